@@ -1,0 +1,1 @@
+"""Data only: machine descriptions and the kernel catalogue."""

@@ -1,0 +1,1 @@
+"""Main-loop schedules for GEMM kernels on AMD GPUs."""

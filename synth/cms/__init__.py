@@ -1,0 +1,1 @@
+"""Kernels with a custom main-loop schedule (CMS), and the ScheduleInfo form."""

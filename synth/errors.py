@@ -1,0 +1,35 @@
+"""The one exception that bad input raises."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message is one line: the cause, then the nearest valid choice."""
+
+
+def unknown_choice(what: str, given: object, choices: Iterable[str]) -> InputError:
+    """The error for a name that is not among `choices`."""
+    names = list(choices)
+    nearest = get_close_matches(str(given).lower(), names, n=1, cutoff=0.4)
+    hint = f"did you mean {nearest[0]}? " if nearest else ""
+    return InputError(f"unknown {what} {str(given)[:60]!r}: {hint}(choose from {', '.join(names)})")
+
+
+def validated(model: type[Model], data: Any, what: str) -> Model:
+    """`data` as a `model`, with pydantic's first complaint turned into an InputError."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = first.get("ctx", {}).get("error")
+        if isinstance(cause, InputError):
+            raise cause from None
+        field = ".".join(map(str, first["loc"]))
+        problem = "is missing" if first["type"] == "missing" else f"is wrong: {first['msg']}"
+        raise InputError(f"{what}: {field or 'the value'} {problem}") from None

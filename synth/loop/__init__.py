@@ -1,0 +1,1 @@
+"""Atoms, the dependency graph, instructions and machines: what every other package shares."""

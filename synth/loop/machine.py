@@ -1,0 +1,118 @@
+"""A GPU's timing and capacity figures, read from a TOML file."""
+
+import tomllib
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from synth.errors import InputError, unknown_choice, validated
+from synth.files import read_text
+from synth.loop.instruction import Cost, Unit
+
+Positive = Annotated[int, Field(gt=0, le=100_000)]
+Natural = Annotated[int, Field(ge=0, le=100_000)]
+
+WIDE_READ_BYTES = 16
+WIDE_LOAD_BYTES = 16 * 64
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class IssuePort(_Table):
+    slot: Positive
+    barrier: Positive
+    branch: Positive
+
+
+class MatrixPipe(_Table):
+    cycles: dict[str, Positive]
+    pack_cycles: Positive
+    scaled_issue: Positive
+    scalar_only: Natural
+    shape_change: Natural
+
+
+class Pipe(_Table):
+    """An in-order memory pipe: a bounded queue, one server, then a fixed latency."""
+
+    issue: Positive
+    service: Positive
+    latency: Natural
+    queue: Annotated[int, Field(gt=0, le=256)]
+    max_count: Annotated[int, Field(ge=0, le=1023)]
+
+
+class Lds(Pipe):
+    narrow_issue: Positive
+    narrow_service: Positive
+    bytes: Annotated[int, Field(gt=0)]
+    banks: Positive
+    bank_bytes: Positive
+    # Per read width in bytes, the groups of lanes that are served together.
+    lane_groups: dict[int, list[list[int]]]
+
+
+class Registers(_Table):
+    vgprs: Positive
+    agprs: Natural
+
+
+class Machine(_Table):
+    """What the clock, the solver and the capacity checks know about one GPU."""
+
+    format_version: Literal[1]
+    name: str
+    calibrated: bool
+    # MFMAs that TensileLite's Subtile interleaver keeps between an LDS read and a wait.
+    read_to_wait_mfmas: Natural
+    issue: IssuePort
+    matrix: MatrixPipe
+    lds: Lds
+    loads: Pipe
+    registers: Registers
+
+    def pipe(self, unit: Unit) -> Pipe:
+        return self.lds if unit is Unit.READ else self.loads
+
+    def mfma(self, shape: tuple[int, int, int], bits: int, *, scaled: bool = False) -> Cost:
+        """A matrix instruction of shape (M, N, K) on inputs of `bits` bits. TF32 is emulated with 16."""
+        name = "{}x{}x{}_b{}".format(*shape, bits)
+        if name not in self.matrix.cycles:
+            raise unknown_choice(f"matrix instruction on {self.name}", name, self.matrix.cycles)
+        return Cost(Unit.MFMA, self.matrix.scaled_issue if scaled else self.issue.slot, self.matrix.cycles[name])
+
+    def read(self, bytes_per_lane: int, ways: int = 1) -> Cost:
+        """An LDS read whose lanes collide `ways` deep on a bank."""
+        if bytes_per_lane >= WIDE_READ_BYTES:
+            return Cost(Unit.READ, self.lds.issue, self.lds.service * ways)
+        return Cost(Unit.READ, self.lds.narrow_issue, self.lds.narrow_service * ways)
+
+    def load(self, bytes_per_wave: int) -> Cost:
+        return Cost(Unit.LOAD, self.loads.issue, -(-self.loads.service * bytes_per_wave // WIDE_LOAD_BYTES))
+
+    def plain(self, unit: Unit) -> Cost:
+        """An instruction whose cost depends on its unit alone."""
+        issue = {Unit.BARRIER: self.issue.barrier, Unit.BRANCH: self.issue.branch}.get(unit, self.issue.slot)
+        return Cost(unit, issue, self.matrix.pack_cycles if unit is Unit.PACK_MFMA else 0)
+
+
+@cache
+def builtin_machine(arch: str) -> Machine:
+    """The shipped description of `arch`, such as gfx950."""
+    folder = files("synth.models") / "machines"
+    known = sorted(entry.name.removesuffix(".toml") for entry in folder.iterdir() if entry.name.endswith(".toml"))
+    if arch not in known:
+        raise unknown_choice("architecture", arch, known)
+    return Machine.model_validate(tomllib.loads((folder / f"{arch}.toml").read_text(encoding="utf-8")))
+
+
+def read_machine(path: Path) -> Machine:
+    try:
+        return validated(Machine, tomllib.loads(read_text(path)), f"machine file {path}")
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"machine file {path} is not valid TOML: {error}") from None

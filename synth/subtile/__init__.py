@@ -1,0 +1,1 @@
+"""Subtile kernels and their dependency-path form."""
