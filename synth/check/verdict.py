@@ -1,0 +1,67 @@
+"""What a check of one schedule finds."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+# A warning that opens with this is a possible race: `check` lets it pass, and `solve` never delivers one.
+RACE_WARNING = "possible race"
+
+
+@dataclass(frozen=True, slots=True)
+class Violation:
+    """One broken rule. The message names the instructions, the rule and the remedy."""
+
+    kind: str
+    message: str
+    # The `Instruction.place` of each instruction involved, the offender first.
+    places: tuple[str, ...] = ()
+
+    def as_race_warning(self, when: str) -> str:
+        """This finding as a warning, where the rule behind it is unconfirmed."""
+        return f"{RACE_WARNING} {when} ({self.kind}): {self.message}"
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """A schedule's violations and warnings, and its cycles per iteration in the model where they can be had."""
+
+    name: str
+    violations: tuple[Violation, ...] = ()
+    warnings: tuple[str, ...] = ()
+    cycles: Fraction | None = None
+    mfma_cycles: int | None = None
+
+    @property
+    def valid(self) -> bool:
+        return not self.violations
+
+    @property
+    def race_warnings(self) -> tuple[str, ...]:
+        """The warnings of a race on entering or leaving the loop, or under an inferred rule."""
+        return tuple(warning for warning in self.warnings if warning.startswith(RACE_WARNING))
+
+    @property
+    def efficiency(self) -> float | None:
+        """The fraction of the cycles in which the matrix pipe is busy."""
+        if not self.cycles or self.mfma_cycles is None:
+            return None
+        return float(self.mfma_cycles / self.cycles)
+
+    def record(self) -> dict[str, Any]:
+        """The line that `check --json` prints."""
+        return {
+            "name": self.name,
+            "valid": self.valid,
+            "violations": [
+                {"kind": violation.kind, "message": violation.message, "places": list(violation.places)}
+                for violation in self.violations
+            ],
+            "warnings": list(self.warnings),
+            "cycles": None if self.cycles is None else json_cycles(self.cycles),
+            "efficiency": self.efficiency,
+        }
+
+
+def json_cycles(cycles: Fraction) -> int | float:
+    return int(cycles) if cycles.denominator == 1 else float(cycles)
