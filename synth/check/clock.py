@@ -1,0 +1,173 @@
+"""The timing model: one wave issuing in order, as a max-plus recurrence over one loop body.
+
+Each instruction's issue and each memory access's end of service is an event. The steady-state period is the
+largest ratio of cycles to iterations over the event graph's circuits, which is found exactly.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from fractions import Fraction
+from typing import NamedTuple
+
+from synth.loop.instruction import MATRIX_UNITS, MEMORY_UNITS, SCALAR_UNITS, Instruction, Unit
+from synth.loop.machine import Machine
+
+
+class Cause(StrEnum):
+    """What an instruction was waiting for when it issued."""
+
+    ISSUE = "issue port"
+    MATRIX_PIPE = "matrix pipe busy"
+    SCALAR_ONLY = "scalar-only slot after an MFMA"
+    READ_QUEUE = "LDS queue full"
+    LOAD_QUEUE = "load queue full"
+    READ_LATENCY = "LDS read in flight"
+    LOAD_LATENCY = "load in flight"
+
+
+_QUEUE = {Unit.READ: Cause.READ_QUEUE, Unit.LOAD: Cause.LOAD_QUEUE}
+_LATENCY = {Unit.READ: Cause.READ_LATENCY, Unit.LOAD: Cause.LOAD_LATENCY}
+
+# (source event, target event, cycles, iterations crossed, cause)
+_Arc = tuple[int, int, int, int, Cause]
+
+
+class Timed(NamedTuple):
+    """An instruction in the steady state. Times count from the start of its iteration."""
+
+    instruction: Instruction
+    start: Fraction
+    stall: Fraction  # cycles that the issue port stood idle just before it
+    cause: Cause
+    done: Fraction  # when its result is there: an MFMA's end, a read's or a load's arrival
+
+
+@dataclass(frozen=True)
+class Timeline:
+    cycles: Fraction
+    entries: tuple[Timed, ...]
+
+
+def cycles(body: Sequence[Instruction], machine: Machine) -> Fraction:
+    """Shader cycles per iteration in the steady state."""
+    return _period(_EventGraph(body, machine))[0]
+
+
+def timeline(body: Sequence[Instruction], machine: Machine) -> Timeline:
+    """When each instruction issues in the steady state, and why no sooner."""
+    graph = _EventGraph(body, machine)
+    period, critical_event = _period(graph)
+    # Longest paths from an event on the critical circuit are the times that the recurrence settles into.
+    scaled, parents, _ = _longest_paths(graph, period, critical_event)
+    times = [Fraction(time, period.denominator) for time in scaled]
+    port_free = origin = times[graph.issue_event[-1]] + body[-1].cost.issue - period
+    entries = []
+    for instruction, event in zip(body, graph.issue_event, strict=True):
+        cost, start = instruction.cost, times[event]
+        done = start + max(cost.issue, cost.service)
+        if cost.unit in MEMORY_UNITS:
+            done = times[event + 1] + machine.pipe(cost.unit).latency
+        arc = parents[event] or max(
+            (arc for arc in graph.arcs if arc[1] == event), key=lambda arc: times[arc[0]] + arc[2] - period * arc[3]
+        )
+        cause = arc[4] if start > port_free else Cause.ISSUE
+        entries.append(Timed(instruction, start - origin, start - port_free, cause, done - origin))
+        port_free = start + cost.issue
+    return Timeline(period, tuple(entries))
+
+
+class _EventGraph:
+    """The recurrence's arcs, sorted by target. A memory access's end of service is the event after its issue."""
+
+    def __init__(self, body: Sequence[Instruction], machine: Machine) -> None:
+        self.issue_event: list[int] = []
+        accesses: dict[Unit, list[int]] = {unit: [] for unit in MEMORY_UNITS}
+        self.size = 0
+        last_matrix = None
+        for instruction in body:
+            unit = instruction.cost.unit
+            self.issue_event.append(self.size)
+            if unit in accesses:
+                accesses[unit].append(self.size + 1)
+                self.size += 1
+            elif unit in MATRIX_UNITS:
+                last_matrix = (self.size, instruction.cost, 1)
+            self.size += 1
+
+        arcs: list[_Arc] = []
+        self.arcs = arcs
+        issued = dict.fromkeys(MEMORY_UNITS, 0)
+        vector_delay = machine.issue.slot + machine.matrix.scalar_only
+        previous = (self.issue_event[-1], body[-1].cost.issue, 1)
+        shadow = None
+
+        def from_access(unit: Unit, back: int, target: int, weight: int, cause: Cause) -> None:
+            if accesses[unit]:
+                lap, index = divmod(issued[unit] - back, len(accesses[unit]))
+                arcs.append((accesses[unit][index], target, weight, -lap, cause))
+
+        for instruction, event in zip(body, self.issue_event, strict=True):
+            unit, issue, service = cost = instruction.cost
+            arcs.append((previous[0], event, previous[1], previous[2], Cause.ISSUE))
+            previous = (event, issue, 0)
+            if shadow is not None and unit not in SCALAR_UNITS:
+                arcs.append((shadow, event, vector_delay, 0, Cause.SCALAR_ONLY))
+                shadow = None
+            if unit in MATRIX_UNITS and last_matrix is not None:
+                source, earlier, laps = last_matrix
+                busy = earlier.service + (machine.matrix.shape_change if earlier.unit is not unit else 0)
+                arcs.append((source, event, busy, laps, Cause.MATRIX_PIPE))
+                last_matrix, shadow = (event, cost, 0), event
+            elif unit in issued:
+                from_access(unit, machine.pipe(unit).queue, event, 0, _QUEUE[unit])
+                arcs.append((event, event + 1, service, 0, Cause.ISSUE))
+                from_access(unit, 1, event + 1, service, _QUEUE[unit])
+                issued[unit] += 1
+            elif unit is Unit.WAIT:
+                for counter, left in ((Unit.READ, instruction.reads_left), (Unit.LOAD, instruction.loads_left)):
+                    if left is not None:
+                        from_access(counter, left + 1, event, machine.pipe(counter).latency, _LATENCY[counter])
+
+
+def _period(graph: _EventGraph) -> tuple[Fraction, int]:
+    """The largest circuit ratio and an event on that circuit: raise the period until no circuit gains time."""
+    period, critical_event = Fraction(0), 0
+    while circuit := _longest_paths(graph, period, critical_event)[2]:
+        period = Fraction(sum(arc[2] for arc in circuit), sum(arc[3] for arc in circuit))
+        critical_event = circuit[0][0]
+    return period, critical_event
+
+
+def _longest_paths(graph: _EventGraph, period: Fraction, root: int) -> tuple[list[int], list[_Arc | None], list[_Arc]]:
+    """Bellman-Ford at a fixed period, in units of its denominator. Stops at the first circuit that gains time."""
+    per_lap, scale = period.numerator, period.denominator
+    weighted = [(arc[0], arc[1], arc[2] * scale - arc[3] * per_lap, arc) for arc in graph.arcs]
+    unreached = -(1 << 60)
+    times = [unreached] * graph.size
+    parents: list[_Arc | None] = [None] * graph.size
+    times[root] = 0
+    while True:
+        changed = -1
+        for source, target, weight, arc in weighted:
+            time = times[source]
+            if time + weight > times[target] and time != unreached:
+                times[target] = time + weight
+                parents[target] = arc
+                changed = target
+        if changed < 0:
+            return times, parents, []
+        if circuit := _circuit_behind(changed, parents):
+            return times, parents, circuit
+
+
+def _circuit_behind(event: int, parents: list[_Arc | None]) -> list[_Arc]:
+    walked: list[_Arc] = []
+    position: dict[int, int] = {}
+    while (arc := parents[event]) is not None:
+        if event in position:
+            return walked[position[event] :]
+        position[event] = len(walked)
+        walked.append(arc)
+        event = arc[0]
+    return []
