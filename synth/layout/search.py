@@ -1,0 +1,72 @@
+"""The pad or swizzle with the fewest bank conflicts, and among those the least LDS."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+from synth.layout.banks import Banks, banks_for
+from synth.layout.operand import OperandTile
+from synth.layout.pricing import PricedLayout, price_on_banks
+from synth.layout.swizzle import Swizzle
+from synth.loop.machine import Machine
+
+# Pads are tried up to one turn of the banks, since longer ones repeat the same conflicts. This bounds odd machines.
+MAX_PADS = 128
+
+
+class _Candidate(NamedTuple):
+    extra_elements: int
+    text: str
+    # From an element's position in the plain tile to its address.
+    address: Callable[[int], int]
+
+
+def best_layout(tile: OperandTile, machine: Machine) -> PricedLayout:
+    """The smallest conflict-free pad or swizzle or, if there is none, the smallest with the fewest ways."""
+    return _best_on_banks(tile, banks_for(tile, machine))
+
+
+@lru_cache(maxsize=64)
+def _best_on_banks(tile: OperandTile, banks: Banks) -> PricedLayout:
+    best = price_on_banks(tile, "pad:0", banks)
+    reads = tile.reads()
+    for candidate in sorted([*_swizzles(tile, banks), *_pads(tile, banks)], key=lambda c: c.extra_elements):
+        if best.ways == 1:
+            break
+        # Most candidates fail on their first read, long before a whole tile is worth pricing.
+        placed = ([candidate.address(position) * tile.element_bits // 8 for position in read] for read in reads)
+        if all(banks.group_ways(read, group) < best.ways for read in placed for group in banks.lane_groups):
+            best = price_on_banks(tile, candidate.text, banks)
+    return best
+
+
+def _turn(tile: OperandTile, banks: Banks) -> int:
+    """Elements in one turn of the banks."""
+    return 8 * banks.count * banks.word_bytes // tile.element_bits
+
+
+def _swizzles(tile: OperandTile, banks: Banks) -> Iterator[_Candidate]:
+    """Those that keep reads whole and stay inside the tile: fewest bits first, then the longest unbroken runs."""
+    width = (tile.elements - 1).bit_length()
+    bank_bits = (_turn(tile, banks) - 1).bit_length()
+    for bits in range(1, bank_bits + 1):
+        for base in reversed(range(tile.vector.bit_length() - 1, bank_bits - bits + 1)):
+            if tile.elements % (1 << (base + bits)) == 0:
+                for shift in range(bits, width - base - bits + 1):
+                    yield _Candidate(0, f"swizzle:{bits},{base},{shift}", Swizzle(bits, base, shift))
+
+
+def _pads(tile: OperandTile, banks: Banks) -> Iterator[_Candidate]:
+    """Aligned pads after each line, after 2, 4, 8... lines, or after a power of two that divides the line."""
+    powers = [1 << exponent for exponent in range(tile.elements.bit_length())]
+    blocks = [tile.line * power for power in powers if tile.elements % (tile.line * power) == 0]
+    blocks += [power for power in powers if _turn(tile, banks) <= power < tile.line and tile.line % power == 0]
+    for block in blocks:
+        suffix = "" if block == tile.line else f"/{block * tile.element_bits // 8}"
+        if block % tile.vector == 0:
+            for pad in range(tile.vector, _turn(tile, banks), tile.vector)[:MAX_PADS]:
+                yield _Candidate(tile.elements // block * pad, f"pad:{pad}{suffix}", partial(_padded, pad, block))
+
+
+def _padded(pad: int, block: int, position: int) -> int:
+    return position + position // block * pad
