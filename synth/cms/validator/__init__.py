@@ -1,0 +1,1 @@
+"""TensileLite's validator of custom schedules: the same verdicts and the same messages."""
