@@ -60,9 +60,13 @@ def _padded(tile: OperandTile, arguments: str) -> str:
 
 
 def _swizzled(tile: OperandTile, arguments: str) -> str:
-    numbers = _SWIZZLE.fullmatch(arguments)
-    if not numbers:
-        raise InputError(f"{arguments[:40]!r} is not a swizzle: write swizzle:BITS,BASE,SHIFT, as in swizzle:3,3,3")
-    swizzle = Swizzle(*map(int, numbers.groups()))
+    """Swizzles joined by + each read the plain address, and their changes are XORed together."""
     plain = _pitched(tile, tile.line)
-    return f"({plain}) ^ ((({plain}) >> {swizzle.shift}) & {swizzle.mask})"
+    terms = [plain]
+    for part in arguments.split("+"):
+        numbers = _SWIZZLE.fullmatch(part.strip())
+        if not numbers:
+            raise InputError(f"{part[:40]!r} is not a swizzle: write swizzle:BITS,BASE,SHIFT, as in swizzle:3,3,3")
+        swizzle = Swizzle(*map(int, numbers.groups()))
+        terms.append(f"(({plain}) >> {swizzle.shift}) & {swizzle.mask}")
+    return " ^ ".join(f"({term})" for term in terms)

@@ -2,7 +2,9 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from math import prod
+from operator import or_
 
 from synth.errors import InputError
 from synth.layout.affine import Layout, Leaf, concat, digits, from_leaves, leaves_of, running_products
@@ -40,7 +42,7 @@ def tabulate(address: Callable[..., int], extents: Sequence[int]) -> list[int]:
 
 
 def recover_table(table: list[int], extents: Sequence[int]) -> ComposedLayout | None:
-    probes = _probes(extents)
+    probes = _probes(table, extents)
     for swizzle in _swizzles(table):
         # In a layout the modes add up independently. A few points show cheaply that most swizzles are wrong.
         origin = swizzle(table[0])
@@ -54,20 +56,22 @@ def recover_table(table: list[int], extents: Sequence[int]) -> ComposedLayout | 
     return None
 
 
-def _probes(extents: Sequence[int]) -> list[list[int]]:
-    """Scattered points, each as the table indices of its projections on the axes."""
+def _probes(table: list[int], extents: Sequence[int]) -> list[list[int]]:
+    """The highest point and scattered others, each as the table indices of its projections on the axes."""
     steps = running_products(tuple(extents))
-    points = (digits(-number * PROBE_STEP % prod(extents), extents) for number in range(1, PROBES + 1))
-    return [[digit * step for digit, step in zip(point, steps, strict=True)] for point in points]
+    indices = [table.index(max(table)), *(number * PROBE_STEP % len(table) for number in range(1, PROBES))]
+    return [[digit * step for digit, step in zip(digits(index, extents), steps, strict=True)] for index in indices]
 
 
 def _swizzles(table: list[int]) -> Iterator[Swizzle]:
-    """Every swizzle that reads only bits which the addresses have, narrowest first."""
+    """Narrowest first. One whose lowest or highest source bit is never set equals a narrower one, and is left out."""
     yield Swizzle()
-    width = min(max(max(table), -min(table)).bit_length(), ADDRESS_BITS)
-    for bits in range(1, width // 2 + 1):
-        for shift in range(bits, width - bits + 1):
-            yield from (Swizzle(bits, base, shift) for base in range(width - bits - shift + 1))
+    ever_set = reduce(or_, table)
+    sources = [bit for bit in range(ADDRESS_BITS) if ever_set >> bit & 1]
+    for bits in range(1, ADDRESS_BITS // 2 + 1):
+        for source in sources:
+            if source + bits - 1 in sources:
+                yield from (Swizzle(bits, base, source - base) for base in range(source - bits + 1))
 
 
 def _unswizzled(table: list[int], swizzle: Swizzle) -> list[int]:

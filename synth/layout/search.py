@@ -1,6 +1,6 @@
 """The pad or swizzle with the fewest bank conflicts, and among those the least LDS."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -28,9 +28,20 @@ def best_layout(tile: OperandTile, machine: Machine) -> PricedLayout:
 
 @lru_cache(maxsize=64)
 def _best_on_banks(tile: OperandTile, banks: Banks) -> PricedLayout:
-    best = price_on_banks(tile, "pad:0", banks)
+    plain = price_on_banks(tile, "pad:0", banks)
+    singles = list(_swizzles(tile, banks))
+    best = _improved(tile, plain, singles)
+    # Transposing reads spread their lanes over K bits that are not adjacent, which takes a second swizzle.
+    if first := next((single for single in singles if single.text == best.text), None):
+        best = _improved(tile, best, (_joined(first, second) for second in singles))
+    return _improved(tile, best, sorted(_pads(tile, banks), key=lambda pad: pad.extra_elements))
+
+
+def _improved(tile: OperandTile, best: PricedLayout, candidates: Iterable[_Candidate]) -> PricedLayout:
+    """The first candidate with the fewest ways, if it has fewer than `best`."""
+    banks = best.banks
     reads = tile.reads()
-    for candidate in sorted([*_swizzles(tile, banks), *_pads(tile, banks)], key=lambda c: c.extra_elements):
+    for candidate in candidates:
         if best.ways == 1:
             break
         # Most candidates fail on their first read, long before a whole tile is worth pricing.
@@ -38,6 +49,11 @@ def _best_on_banks(tile: OperandTile, banks: Banks) -> PricedLayout:
         if all(banks.group_ways(read, group) < best.ways for read in placed for group in banks.lane_groups):
             best = price_on_banks(tile, candidate.text, banks)
     return best
+
+
+def _joined(first: _Candidate, second: _Candidate) -> _Candidate:
+    text = f"{first.text}+{second.text.removeprefix('swizzle:')}"
+    return _Candidate(0, text, lambda position: first.address(position) ^ second.address(position) ^ position)
 
 
 def _turn(tile: OperandTile, banks: Banks) -> int:
