@@ -1,0 +1,57 @@
+"""A second code path whose reads and loads run one MFMA off the first's, so that two waves take turns at a port."""
+
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from synth.check.clock import cycles
+from synth.loop.graph import Kind
+from synth.loop.guards import settled
+from synth.loop.instruction import MEMORY_UNITS
+from synth.loop.plan import Form, Plan
+
+# Each trial is a run of the clock, so a long loop gets fewer of them.
+_TRIAL_INSTRUCTIONS = 60_000
+
+
+def staggered(form: Form[Any], plan: Plan) -> Plan:
+    """Shifts what can be shifted without costing a cycle; `plan` itself if that is nothing.
+
+    Nothing crosses a wait or a barrier, or passes another access, so both paths can share their counts.
+    """
+    period = _cycles(form, plan)
+    orders = [form.issue_order(plan, form.accesses[unit]) for unit in MEMORY_UNITS]
+    fences = plan.read_waits | plan.load_waits | plan.barriers
+    trials = _TRIAL_INSTRUCTIONS // len(plan.stations)
+    second = plan
+
+    def shifted(accesses: list[int], step: int) -> Plan | None:
+        stations = list(second.stations)
+        for access in accesses:
+            with_m0 = [access - 1, access] if form.loop.atoms[access].kind is Kind.GR else [access]
+            for atom in with_m0:
+                crossed = stations[atom] + max(step, 0)
+                if (atom == access and crossed in fences) or not form.allows(atom, stations[atom] + step):
+                    return None
+                stations[atom] += step
+        moved = replace(second, stations=tuple(stations))
+        in_order = all(form.issue_order(moved, order) == order for order in orders)
+        return moved if in_order and settled(form, moved) == moved and _cycles(form, moved) <= period else None
+
+    for step in (1, -1):
+        for order in orders:
+            # Whole runs first: neighbours often block each other one at a time.
+            runs = [[atom for atom in order[::-step] if second.stations[atom] == plan.stations[atom]]]
+            while runs and trials > 0:
+                run = runs.pop()
+                trials -= 1
+                if run and (moved := shifted(run, step)):
+                    second = moved
+                elif len(run) > 1:
+                    runs += [run[len(run) // 2 :], run[: len(run) // 2]]
+    return second
+
+
+def _cycles(form: Form[Any], plan: Plan) -> Fraction:
+    body = form.body(plan)
+    return Fraction(10**9) if body is None else cycles(body, form.machine)
