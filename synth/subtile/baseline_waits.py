@@ -29,7 +29,9 @@ class LoadWaits:
         self._geometry = geometry
         self._loads = loads
         self._stream = [
-            _Issued(slot, load) for slot, nodes in enumerate(loads) for load in sorted(nodes[::-1], key=chain_key)
+            _Issued(slot, load)
+            for slot, nodes in enumerate(loads)
+            for load in sorted(nodes, key=lambda load: (chain_key(load), -load.number))
         ]
         self._writers: dict[tuple[str, int, int], list[_Issued]] = defaultdict(list)
         for issued in self._stream:
