@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from synth.loop.instruction import Instruction, Unit
 from synth.loop.machine import Machine
+from synth.subtile.entry_fences import tolerated_loads
 from synth.subtile.geometry import Geometry
 from synth.subtile.kernel import SubtileKernel
 from synth.subtile.paths import Body, Chain, Kind, Node, Slot
@@ -79,7 +80,7 @@ class Interleaver:
             gaps[0] = [placed for path in slot.paths for placed in self._chain(slot, path)]
         else:
             positions = Positions(len(mfmas), self._machine.read_to_wait_mfmas, multi_du=self._geometry.multi_du)
-            spots = []
+            spots: list[tuple[int, Placed]] = []
             for path in sorted(filter(None, slot.paths), key=lambda path: (not _waits(path), path[0].number)):
                 chain = self._chain(slot, path)
                 spots += zip(positions.place([placed.role for placed in chain], waits=_waits(path)), chain, strict=True)
@@ -100,7 +101,7 @@ class Interleaver:
                 yield placed
                 continue
             adjust, drain = flags[placed.node.number]
-            printed = sum(n * self._geometry.tensors[name].loads_per_atom for name, n in placed.node.counts)
+            printed = tolerated_loads(self._geometry, placed.node)
             count = min((0 if drain else printed) + (buffer_loads if adjust else 0), self._machine.loads.max_count)
             text = f"s_wait_tensorcnt {count}" if self._geometry.tdm else f"s_waitcnt vmcnt({count})"
             yield placed._replace(instruction=replace(placed.instruction, text=text, loads_left=count))

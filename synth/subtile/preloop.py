@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
+from synth.subtile.entry_fences import relies_on_finished_loads, relies_on_finished_reads, tolerated_loads
 from synth.subtile.geometry import Geometry, Tensor
 from synth.subtile.kernel import SubtileKernel
 from synth.subtile.paths import Body, Chain, Kind, Node
@@ -44,7 +45,15 @@ def derive_preloop(kernel: SubtileKernel, main: Body) -> Chain:
         first = _by_slice(geometry, [replace(load, mt=0, uid=None) for load in loads if load.mt])
     reads = _joined_reads(geometry, [node for node in nodes if node.kind is Kind.LR and node.mt])
     pointers = _entry_versions(geometry, nodes, Kind.GR, Kind.GR_INC)
-    return _assembled(geometry, first, reads, ahead, pointers, _entry_versions(geometry, nodes, Kind.LR, Kind.LR_INC))
+    preloop = list(
+        _assembled(geometry, first, reads, ahead, pointers, _entry_versions(geometry, nodes, Kind.LR, Kind.LR_INC))
+    )
+    if relies_on_finished_reads(geometry, main):
+        skip = next((at for at, node in enumerate(preloop) if node.kind is Kind.SKIP), len(preloop))
+        preloop[skip:skip] = [Node(Kind.WAIT_LR), Node(Kind.SYNC)]
+    if relies_on_finished_loads(geometry, main):
+        preloop[-1:-1] = [Node(Kind.WAIT_GR), Node(Kind.SYNC)]
+    return _numbered(preloop)
 
 
 def _early_incs(geometry: Geometry, main: Body) -> list[Node]:
@@ -104,9 +113,7 @@ def _counts_allow_tensile_order(geometry: Geometry, main: Body, own: list[Node],
     issued = 0
     for slot in main:
         for wait in (node for node in slot.nodes() if node.kind is Kind.WAIT_GR):
-            allowed = sum(
-                n * geometry.tensors[name].loads_per_atom for name, n in wait.counts if name in geometry.tensors
-            )
+            allowed = tolerated_loads(geometry, wait)
             retired = max(0, len(own_atoms) + issued - allowed)
             if sorted(own_atoms[:retired]) != sorted(tensile_atoms[:retired]):
                 return False
