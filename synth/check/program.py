@@ -130,7 +130,7 @@ class CodePath:
 
 @dataclass(frozen=True)
 class Program:
-    """A kernel's waves. With more than one code path, every stage must be a single chain."""
+    """A kernel's waves. Where there are several code paths or reused registers, every stage must be a single chain."""
 
     code_paths: Sequence[CodePath]
     buffers: int

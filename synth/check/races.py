@@ -49,13 +49,24 @@ def _pointers(program: Program, trace: Trace) -> Iterator[Finding]:
         advances[advance.op.tensor, advance.op.pointer].append(advance)
     for load in trace.loads:
         if load.op.overwrites:
-            steps, unordered = _steps_before(load, advances[load.op.tensor, Pointer.GLOBAL])
-            if unordered or steps != _version(program, load):
-                yield Finding(Fault.LOAD_BESIDE_ADVANCE if unordered else Fault.WRONG_VERSION, load, unordered)
+            moves = advances[load.op.tensor, Pointer.GLOBAL]
+            steps, unordered = _steps_before(load, moves)
+            if unordered:
+                yield Finding(Fault.LOAD_BESIDE_ADVANCE, load, unordered)
+            elif steps != _version(program, load):
+                yield Finding(Fault.WRONG_VERSION, load, _of_same_body(load, moves))
     for read in trace.reads:
-        steps, unordered = _steps_before(read, advances[read.op.tensor, Pointer.READ])
-        if unordered or (steps - _version(program, read)) % program.buffers:
-            yield Finding(Fault.READ_BESIDE_ADVANCE if unordered else Fault.WRONG_BUFFER, read, unordered)
+        moves = advances[read.op.tensor, Pointer.READ]
+        steps, unordered = _steps_before(read, moves)
+        if unordered:
+            yield Finding(Fault.READ_BESIDE_ADVANCE, read, unordered)
+        elif (steps - _version(program, read)) % program.buffers:
+            yield Finding(Fault.WRONG_BUFFER, read, _of_same_body(read, moves))
+
+
+def _of_same_body(access: Event[Op], advances: Sequence[Event[Advance]]) -> Event[Advance] | None:
+    body = access.context.block, access.context.iteration
+    return next((move for move in advances if (move.context.block, move.context.iteration) == body), None)
 
 
 def _steps_before(access: Event[Op], advances: Sequence[Event[Advance]]) -> tuple[int, Event[Advance] | None]:
@@ -126,15 +137,17 @@ def _operands(trace: Trace, reuses_registers: bool) -> Iterator[Finding]:
     for producer in producers:
         for register, ahead in producer.op.writes:
             writers[register, producer.context.iteration + ahead].append(producer)
-    for user in reversed(trace.computes) if reuses_registers else ():
-        for register, ahead in user.op.uses:
-            for writer in writers.get((register, user.context.iteration + ahead + 1), ()):
-                if not user.precedes(writer):
-                    yield Finding(Fault.OPERAND_OVERWRITTEN, writer, user)
+    last_uses: dict[_Value, Event[Compute]] = {}
     for user in trace.computes:
         for register, ahead in user.op.uses:
-            if finding := _unready(writers.get((register, user.context.iteration + ahead), ()), user):
+            value = register, user.context.iteration + ahead
+            last_uses[value] = user
+            if finding := _unready(writers.get(value, ()), user):
                 yield finding
+    for (register, iteration), user in last_uses.items() if reuses_registers else ():
+        for writer in writers.get((register, iteration + 1), ()):
+            if not user.precedes(writer):
+                yield Finding(Fault.OPERAND_OVERWRITTEN, writer, user)
 
 
 def _unready(writers: Sequence[Event[Read | Compute]], user: Event[Compute]) -> Finding | None:
