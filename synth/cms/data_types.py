@@ -46,7 +46,7 @@ def data_type_letter(value: Any, what: str = "DataType") -> str:
             raise unknown_choice(f"{what} for a CMS kernel", value, [names[0] for names in _COMMON_NAMES.values()])
         return _LETTERS[name]
     for predicate, letter in _PREDICATES:
-        if hasattr(value, predicate) and getattr(value, predicate)():
+        if hasattr(value, predicate) and getattr(value, predicate)() is True:
             return letter
     if value.numBytes() == 4:
         return "S"

@@ -10,7 +10,7 @@ from synth.cms.schedule import Barrier, CmsSchedule, Nop, Wait
 from synth.errors import InputError
 
 INDENT = "    "
-LIST_WIDTH = 100
+LIST_WIDTH = 96
 _TYPE_NAMES = {"16bit": "16bit", "8bit": "8bit", "tf32": "TF32"}
 
 
@@ -87,10 +87,12 @@ def _guards(kernel: CmsKernel) -> list[str]:
         if streams.vector_width_matters(kernel, side):
             guards.append(f'kernel["VectorWidth{side}"] == {kernel.side(side).vector_width}')
     # The stub kernel that registration passes may lack these.
-    derived: dict[str, int] = {"ForceUnrollSubIter": kernel.force_unroll_sub_iter, "LocalSplitU": 1}
+    sub_iterations = f'kernel.get("ForceUnrollSubIter", {kernel.force_unroll_sub_iter})'
+    guards.append(sub_iterations if kernel.force_unroll_sub_iter else f"not {sub_iterations}")
+    guards.append('kernel.get("LocalSplitU", 1) == 1')
     if kernel.is_tf32:
-        derived["UseDirect32XEmulation"] = True
-    return guards + [f'kernel.get("{key}", {value}) == {value}' for key, value in derived.items()]
+        guards.append('kernel.get("UseDirect32XEmulation", True)')
+    return guards
 
 
 def _settings(kernel: CmsKernel) -> dict[str, bool]:

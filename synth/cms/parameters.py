@@ -19,9 +19,10 @@ class Parameters:
         self._mapping = mapping
 
     def raw(self, key: str) -> Any:
-        if key not in self._mapping:
+        try:
+            return self._mapping[key]
+        except KeyError:
             return None
-        return self._mapping[key]
 
     def problem_type(self) -> "Parameters":
         problem = self.raw("ProblemType")

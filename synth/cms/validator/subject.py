@@ -91,6 +91,8 @@ class Subject(NamedTuple):
     traits: Traits
     # None if the stream lengths cannot be derived.
     kernel: CmsKernel | None
+    # An op in a record's syncCode that is neither a wait nor a barrier. In `schedule` a barrier stands in for it.
+    foreign_sync: str | None = None
 
     @classmethod
     def of(cls, source: Any) -> Self:
@@ -98,11 +100,22 @@ class Subject(NamedTuple):
         if isinstance(source, CmsSchedule):
             return cls(source, Traits.of(source.kernel), source.kernel)
         require_record(source)
+        source, foreign = _without_foreign_syncs(source)
         schedule = validated(ScheduleInfo, source, "schedule")
         given = Parameters(source.get("kernel"))
         if given.size("MacroTile0") or len(given.sizes("MatrixInstruction", 3, 4, 9)) == 9:
             # TensileLite also judges kernels that we cannot model.
             with suppress(InputError):
                 kernel = CmsKernel.from_tensile(source["kernel"])
-                return cls(schedule, Traits.of(kernel), kernel)
-        return cls(schedule, Traits.as_given(given), None)
+                return cls(schedule, Traits.of(kernel), kernel, foreign)
+        return cls(schedule, Traits.as_given(given), None, foreign)
+
+
+def _without_foreign_syncs(record: Any) -> tuple[Any, str | None]:
+    code = record.get("syncCode")
+    ops = [sync.get("op") if isinstance(sync, dict) else None for sync in code] if isinstance(code, list) else []
+    foreign = [op for op in ops if isinstance(op, str) and op not in ("SWaitCnt", "SBarrier")]
+    if not foreign:
+        return record, None
+    known = [{"op": "SBarrier"} if op in foreign else sync for op, sync in zip(ops, code, strict=True)]
+    return {**record, "syncCode": known}, foreign[0]

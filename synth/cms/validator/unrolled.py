@@ -146,6 +146,8 @@ def _require_supported(subject: Subject, slots: Slots) -> None:
     traits = subject.traits
     if not traits.direct_to_lds or traits.local_split_u != 1:
         raise Abort("only kernels with DirectToLds and LocalSplitU 1 can be validated")
+    if subject.foreign_sync is not None:
+        raise Abort(f"syncCode may hold only SWaitCnt and SBarrier, not {subject.foreign_sync[:40]!r}")
     if ("LRA1" in slots or "LRB1" in slots) and ("LRA3" in slots or "LRB3" in slots):
         raise Abort("the schedule has both an LR1 and an LR3 key")
     limit = 3 if traits.sub_iterations else (2 if traits.k_steps == 1 else traits.k_steps) - 1
