@@ -16,7 +16,7 @@ from synth.cms.validator.pack_rules import (
 )
 from synth.cms.validator.quad_cycles import start_times
 from synth.cms.validator.subject import Abort, Finding
-from synth.cms.validator.unrolled import COPIES, NEVER, Unrolled
+from synth.cms.validator.unrolled import NEVER, NLL, Unrolled
 
 
 def packs_are_in_time(loop: Unrolled) -> Iterator[Finding]:
@@ -29,7 +29,8 @@ def packs_are_in_time(loop: Unrolled) -> Iterator[Finding]:
     for key in checked:
         yield from _stream_findings(loop, key, starts)
     if traits.tf32 and not traits.pack_mfmas:
-        for copy in range(COPIES):
+        # Copy 2 has the same packs as copy 1, in the same order.
+        for copy in (0, 1, NLL):
             yield from _split_pairs(loop, keys, [key for key in checked if copy in _checked_copies(loop, key)], copy)
 
 
@@ -85,11 +86,12 @@ def _stream_findings(loop: Unrolled, key: str, starts: dict[int, int]) -> Iterat
     rules = _rules(loop, key)
     consumers = _consumers(loop, key, rules)
     lag = bool(KEYS[key].suffix) and not loop.traits.early_packs
+    checks = [(rule.follows, rule.gap, consumer) for rule, consumer in zip(rules, consumers, strict=True)]
     for copy in _checked_copies(loop, key):
         offset = copy * loop.span
         packs, reads = loop.in_copy(key, copy), loop.in_copy(_source(key), copy - lag)
         finished = packs + [loop.done[read] for read in reads]
-        for pack, (follows, _, _, gap), consumer in zip(packs, rules, consumers, strict=True):
+        for pack, (follows, gap, consumer) in zip(packs, checks, strict=True):
             for index in follows:
                 if finished[index] > pack:
                     last = max(follows, key=finished.__getitem__)
