@@ -25,6 +25,11 @@ def find_races(program: Program, trip_counts: Iterable[int] | None = None) -> li
     return [finding for finding in found.values() if not (finding.crosses_paths and finding.groups in within)]
 
 
+def is_race_free(program: Program) -> bool:
+    """Stops at the first fault."""
+    return not any(finding for trips in program.trip_counts for finding in _findings(program, trips))
+
+
 def _findings(program: Program, trips: int) -> Iterator[Finding]:
     traces = [Trace(program, index, trips) for index in range(len(program.code_paths))]
     if traces[0].iterations != trips:

@@ -3,31 +3,29 @@
 A register is named after the stream entry that writes it.
 """
 
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 from synth.cms import streams
 from synth.cms.kernel import CmsKernel
 from synth.cms.mfma_order import Mfma
+from synth.cms.validator.pack_rules import (
+    FOLLOWS_OF_10,
+    GROUP_REGISTERS,
+    LOW_PARTS_OF_24,
+    SCRATCH_ENTRIES,
+    SWAPPED_REGISTERS,
+)
 
 Register = tuple[str, int]
 
-_TILE_REGISTERS = 8  # of a TF32 tile, before conversion
 # The entries that open a TF32 group each convert two registers to their high parts.
 _HIGH_PARTS = 4
 # Per group size, the earlier entries that each later one needs. The last four yield the low parts.
-_NEEDS: dict[int, dict[int, tuple[int, ...]]] = {
-    10: {4: (0, 1), 5: (2, 3), 6: (5,), 7: (5, 6), 8: (4, 7), 9: (4, 8)},
-    24: {entry: (entry - 1 if entry % 2 else (entry - 4) // 4,) for entry in range(4, 20)}
-    | {20: (17, 19), 21: (13, 15, 20), 22: (9, 11, 21), 23: (5, 7, 22)},
-}
-# Per vector width, the pairs of registers that the swaps exchange.
-_SWAPS: dict[int, tuple[tuple[int, int], ...]] = {
-    2: ((1, 8), (3, 10), (5, 12), (7, 14)),
-    4: (
-        *((1, 8), (2, 16), (3, 24), (5, 12), (6, 20), (7, 28)),
-        *((10, 17), (11, 25), (14, 21), (15, 29), (19, 26), (23, 30)),
-    ),
+_NEEDS: dict[int, Mapping[int, tuple[int, ...]]] = {
+    10: FOLLOWS_OF_10,
+    24: {entry: (entry - 1 if entry % 2 else (entry - 4) // 4,) for entry in SCRATCH_ENTRIES} | dict(LOW_PARTS_OF_24),
 }
 
 
@@ -82,25 +80,25 @@ def _half(kernel: CmsKernel, side: str, read_key: str, pack_key: str) -> _Half:
 
 def _converted(reads: list[Register], packs: list[Register], shape: streams.Packs, width: int) -> _Half:
     """TF32: reads land in the operand registers, where packs swap them and split them into high and low parts."""
-    count = _TILE_REGISTERS * shape.groups
+    count = GROUP_REGISTERS * shape.groups
     landed = [reads[_swapped_source(x, width) if shape.swaps else x * len(reads) // count] for x in range(count)]
     holds = list(landed)
     half = _Half([], [], [])
-    for swap, pair in zip(packs, _SWAPS[width] if shape.swaps else (), strict=False):
+    for swap, pair in zip(packs, SWAPPED_REGISTERS[width] if shape.swaps else (), strict=False):
         half.pack_inputs.append([landed[x] for x in pair])
         for x in pair:
             holds[x] = swap
     for tile in range(shape.groups):
         group = packs[shape.swaps + tile * shape.group_size :][: shape.group_size]
-        first = _TILE_REGISTERS * tile
+        first = GROUP_REGISTERS * tile
         half.pack_inputs.extend(holds[first + 2 * entry :][:2] for entry in range(_HIGH_PARTS))
         half.pack_inputs.extend([group[entry] for entry in needs] for needs in _NEEDS[shape.group_size].values())
-        half.operands.append([*dict.fromkeys(landed[first : first + _TILE_REGISTERS]), *group[:_HIGH_PARTS]])
+        half.operands.append([*dict.fromkeys(landed[first : first + GROUP_REGISTERS]), *group[:_HIGH_PARTS]])
         half.low_parts.append(group[-_HIGH_PARTS:])
     return half
 
 
 def _swapped_source(register: int, width: int) -> int:
     """The read that fills a register, where each read serves `width` tiles."""
-    tile, element = divmod(register, _TILE_REGISTERS)
-    return _TILE_REGISTERS * (tile // width) + width * (element // width) + tile % width
+    tile, element = divmod(register, GROUP_REGISTERS)
+    return GROUP_REGISTERS * (tile // width) + width * (element // width) + tile % width

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from synth.check import clock
 from synth.check.finding import Fault, Finding
-from synth.check.races import find_races
+from synth.check.races import find_races, is_race_free
 from synth.check.verdict import Verdict, Violation
 from synth.loop.machine import Machine
 from synth.subtile import conformance
@@ -44,7 +44,7 @@ def check_paths(
     schedule = completed(schedule)
     violations, races = _form_violations(schedule), _races(schedule, machine)
     warnings = [*_excesses(schedule, machine), *_departures(schedule)]
-    if races and not violations and not find_races(as_interleaved(schedule, machine)):
+    if races and not violations and is_race_free(as_interleaved(schedule, machine)):
         races = [replace(race, message=f"{race.message} {SAFE_AS_INTERLEAVED}.") for race in races]
         warnings.insert(0, SAFE_AS_INTERLEAVED)
     cycles = clock.cycles(interleave(kernel, schedule.main, machine, ways), machine) if timed else None
@@ -131,4 +131,4 @@ def _departures(schedule: PathsSchedule) -> Iterator[str]:
             f"{schedule.main[slot].place(0)} need: assign registers by lifetime"
         )
     if list(map(describe, schedule.preloop or ())) != list(map(describe, tensile_preloop(schedule.kernel))):
-        yield "the preloop differs from TensileLite's: run the loop with its own"
+        yield "the preloop differs from TensileLite's: enter the loop through the one that comes with it"

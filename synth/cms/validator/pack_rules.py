@@ -12,10 +12,10 @@ GROUP_REGISTERS = 8
 CONVERSIONS = (0, 1, 2, 3, 20, 21, 22, 23)
 SCRATCH_ENTRIES = range(4, 20)
 
-_LOW_PARTS_OF_24 = {20: (17, 19), 21: (13, 15, 20), 22: (9, 11, 21), 23: (5, 7, 22)}
-_FOLLOWS_OF_10 = {4: (0, 1), 5: (2, 3), 6: (5,), 7: (5, 6), 8: (4, 7), 9: (4, 8)}
+LOW_PARTS_OF_24 = {20: (17, 19), 21: (13, 15, 20), 22: (9, 11, 21), 23: (5, 7, 22)}
+FOLLOWS_OF_10 = {4: (0, 1), 5: (2, 3), 6: (5,), 7: (5, 6), 8: (4, 7), 9: (4, 8)}
 _FEEDS_OF_10 = {0: 4, 1: 4, 2: 5, 3: 5, 4: 8, 5: 6}
-_SWAPPED_REGISTERS = {
+SWAPPED_REGISTERS = {
     1: (),
     2: ((1, 8), (3, 10), (5, 12), (7, 14)),
     4: (
@@ -63,15 +63,15 @@ def rules_of_24(key: str, packs: int, reads: int) -> tuple[Rule, ...]:
             low, high = (first_read + register // registers_per_read for register in (2 * entry, 2 * entry + 1))
             rules.append(Rule(tuple(range(low, high + 1)), Use(group), gap=CONVERSION_GAP))
         rules += [Rule((start + (entry - 1 if entry % 2 else (entry - 4) // 4),)) for entry in SCRATCH_ENTRIES]
-        for follows in _LOW_PARTS_OF_24.values():
+        for follows in LOW_PARTS_OF_24.values():
             rules.append(Rule(tuple(start + entry for entry in follows), Use(group, True), gap=CONVERSION_GAP))
     return _within(key, rules, reads)
 
 
 def swap_count(vector_width: int) -> int:
-    if vector_width not in _SWAPPED_REGISTERS:
+    if vector_width not in SWAPPED_REGISTERS:
         raise Abort(f"the register swaps for VectorWidth {vector_width} are unknown: it must be 1, 2 or 4")
-    return len(_SWAPPED_REGISTERS[vector_width])
+    return len(SWAPPED_REGISTERS[vector_width])
 
 
 @lru_cache(maxsize=256)
@@ -82,7 +82,7 @@ def rules_of_10(key: str, packs: int, reads: int, vector_width: int) -> tuple[Ru
         raise Abort(f"{key} must be {swaps} swaps and then whole groups of 10")
     producers = [packs + read for read in _register_sources(key, groups, reads, vector_width)]
     rules = []
-    for index, (first, second) in enumerate(_SWAPPED_REGISTERS[vector_width]):
+    for index, (first, second) in enumerate(SWAPPED_REGISTERS[vector_width]):
         rules.append(Rule((producers[first], producers[second])))
         producers[first] = producers[second] = index
     for group in range(groups):
@@ -93,7 +93,7 @@ def rules_of_10(key: str, packs: int, reads: int, vector_width: int) -> tuple[Ru
                 register = GROUP_REGISTERS * group + 2 * entry
                 rules.append(Rule(tuple(producers[register : register + 2]), Use(group), feeds, CONVERSION_GAP))
                 continue
-            follows = tuple(start + earlier for earlier in _FOLLOWS_OF_10[entry])
+            follows = tuple(start + earlier for earlier in FOLLOWS_OF_10[entry])
             if feeds is None:
                 rules.append(Rule(follows, Use(group, True), gap=CONVERSION_GAP))
             else:
