@@ -1,0 +1,1 @@
+"""Kernels and schedules, read from the forms in which users have them."""

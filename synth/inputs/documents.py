@@ -1,0 +1,180 @@
+"""JSON, TOML and YAML text as plain values, within limits on size and nesting."""
+
+import json
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import accumulate
+from typing import Any
+
+from synth.errors import InputError
+
+MAX_NESTING = 100
+# TOML, YAML and Python are parsed far more slowly than JSON.
+MAX_SOURCE_CHARACTERS = 2**20
+MAX_YAML_VALUES = 1_000_000
+FORMAT_VERSION = 1
+
+_BLANKS = re.compile(r"\s*")
+_ALL_BUT_BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"|[^\[\]{}"]+')
+_TOO_DEEP = f"values are nested deeper than the limit of {MAX_NESTING} levels: flatten them"
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Says where an InputError arose."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(within(place, str(error))) from None
+
+
+def within(place: str, text: str) -> str:
+    return ": ".join(filter(None, (place, text)))
+
+
+def uniform_text(text: str) -> str:
+    """Text from memory as `read_text` gives that of a file."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def require_short(text: str, language: str) -> None:
+    if len(text) > MAX_SOURCE_CHARACTERS:
+        raise InputError(f"the {language} text is larger than the limit of {MAX_SOURCE_CHARACTERS >> 20} MiB: split it")
+
+
+def is_json(text: str) -> bool:
+    return text.lstrip().startswith(("{", "["))
+
+
+def json_values(text: str) -> Iterator[tuple[str, Any]]:
+    """Each value of a JSON text, a JSON list or JSON Lines, with its place among several."""
+    decoder = json.JSONDecoder(object_pairs_hook=_without_duplicates)
+    start = _after_blanks(text, 0)
+    line, first = 1 + text.count("\n", 0, start), start
+    while start < len(text):
+        value, end = _json_value(decoder, text, start, line)
+        following = _after_blanks(text, end)
+        place = "" if start == first and following == len(text) else f"line {line}"
+        if isinstance(value, list):
+            yield from ((within(place, f"item {number}"), item) for number, item in enumerate(value, 1))
+        else:
+            yield place, value
+        line += text.count("\n", start, following)
+        start = following
+
+
+def _after_blanks(text: str, start: int) -> int:
+    blanks = _BLANKS.match(text, start)
+    return blanks.end() if blanks else start
+
+
+def _json_value(decoder: json.JSONDecoder, text: str, start: int, line: int) -> tuple[Any, int]:
+    try:
+        value, end = decoder.raw_decode(text, start)
+    except json.JSONDecodeError as error:
+        # A record that is cut short shows only where the next line begins.
+        begun = f", in the value that starts on line {line}" if error.lineno != line else ""
+        raise InputError(f"line {error.lineno}, column {error.colno}{begun}: not valid JSON: {error.msg}") from None
+    except RecursionError:
+        raise InputError(f"line {line}: {_TOO_DEEP}") from None
+    except InputError as error:
+        raise InputError(f"line {line}: {error}") from None
+    except ValueError:
+        raise InputError(f"line {line}: a number has too many digits: shorten it") from None
+    if text.count("[", start, end) + text.count("{", start, end) > MAX_NESTING:
+        brackets = _ALL_BUT_BRACKETS.sub("", text[start:end])
+        if max(accumulate(1 if bracket in "[{" else -1 for bracket in brackets), default=0) > MAX_NESTING:
+            raise InputError(f"line {line}: {_TOO_DEEP}")
+    return value, end
+
+
+def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        raise duplicate_key(Counter(key for key, _ in pairs).most_common(1)[0][0])
+    return mapping
+
+
+def duplicate_key(key: object) -> InputError:
+    return InputError(f"the key {str(key)[:40]!r} appears twice, which is ambiguous: keep one")
+
+
+def toml_value(text: str) -> dict[str, Any]:
+    require_short(text, "TOML")
+    # The parser takes quadratic time over a dotted key.
+    if re.search(rf"^(?:[^.\n=#]*+\.){{{MAX_NESTING}}}", text, re.MULTILINE):
+        raise InputError(_TOO_DEEP)
+    try:
+        document = tomllib.loads(text)
+    except ValueError as error:
+        raise InputError(f"not valid TOML: {str(error)[:200]}") from None
+    except RecursionError:
+        raise InputError(_TOO_DEEP) from None
+    level: list[Any] = [document]
+    for _ in range(MAX_NESTING):
+        nested = (value.values() if isinstance(value, dict) else value for value in level)
+        level = [item for items in nested for item in items if isinstance(item, dict | list)]
+    if level:
+        raise InputError(_TOO_DEEP)
+    return document
+
+
+def yaml_value(text: str) -> Any:
+    import yaml
+
+    require_short(text, "YAML")
+    try:
+        _require_small_yaml(yaml.parse(text, yaml.SafeLoader))
+        return yaml.safe_load(text)
+    except InputError:
+        raise
+    except yaml.MarkedYAMLError as error:
+        place = f"line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(within(place, f"not valid YAML: {str(error.problem)[:200]}")) from None
+    except RecursionError:
+        raise InputError(_TOO_DEEP) from None
+    # The constructors of dates, numbers and tagged values let Python's own errors through.
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError, OverflowError) as error:
+        raise InputError(f"not valid YAML: {' '.join(str(error).split())[:200]}") from None
+
+
+def _require_small_yaml(events: Iterator[Any]) -> None:
+    """Measures the document as it would be with every alias written out."""
+    import yaml
+
+    anchored: dict[str, tuple[int, int]] = {}  # the values in each finished anchor, and its height
+    opened: list[tuple[str, int]] = []  # each open collection's anchor, and the count at its start
+    heights, count = [0], 0
+    for event in events:
+        size, height = 1, 0
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((str(event.anchor), count))
+            heights.append(0)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            size, height = 0, heights.pop() + 1
+            anchored[anchor] = count - before, height
+        elif isinstance(event, yaml.AliasEvent):
+            if any(anchor == event.anchor for anchor, _ in opened):
+                raise InputError("a YAML alias stands inside its own anchor: write the values out")
+            size, height = anchored.get(str(event.anchor), (1, 0))
+        count += size
+        heights[-1] = max(heights[-1], height)
+        if len(opened) + height > MAX_NESTING:
+            raise InputError(_TOO_DEEP)
+        if count > MAX_YAML_VALUES:
+            raise InputError(f"the YAML's aliases expand past the limit of {MAX_YAML_VALUES:,} values: use fewer")
+
+
+def inner_record(document: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The record inside a result of `solve`, or the document itself if it holds none."""
+    version = document.get("format_version", FORMAT_VERSION)
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"format_version is {version!r:.20}, but this synth reads {FORMAT_VERSION}: use the synth that wrote it"
+        )
+    inner = document.get("schedule")
+    return inner if isinstance(inner, Mapping) else document

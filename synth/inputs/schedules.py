@@ -1,0 +1,164 @@
+"""Schedules from records, paths text, pasted Python and live objects."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from synth.cms.kernel import CmsKernel
+from synth.cms.schedule import CmsSchedule, live_record
+from synth.errors import InputError
+from synth.files import read_text
+from synth.inputs import documents
+from synth.inputs.documents import located, within
+from synth.inputs.families import LDS_LAYOUT_KEYS
+from synth.inputs.kernels import KernelInput, KernelSpec, read_kernel
+from synth.inputs.options import CMS, NO_OPTIONS, SUBTILE, KernelOptions
+from synth.inputs.python_source import read_python
+from synth.subtile.inference import infer_kernel
+from synth.subtile.paths import PathsSchedule
+from synth.subtile.record import paths_from_record, paths_record
+from synth.subtile.text import parse_paths
+
+_FENCE = re.compile(r"^[ \t]*```.*$", re.MULTILINE)
+# What comes along when paths text is copied out of a test: comments, and the quotes of its string.
+_AROUND_PATHS = re.compile(r"#.*|^[ \t]*(?:\w+[ \t]*=[ \t]*)?\"\"\"\\?|\"\"\"$", re.MULTILINE)
+_PATHS_LINE = re.compile(r"^[ \t]*(?:MAINLOOP\b|Partition[ \t]*[0-9]+:|MFMA:)", re.MULTILINE | re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class ScheduleInput:
+    name: str
+    family: str
+    # As JSON would hold it, with the kernel that applies. It is not validated until `schedule` is asked for.
+    record: Mapping[str, Any]
+    assumptions: tuple[str, ...] = ()
+    # The file and line, for messages.
+    place: str = ""
+
+    @cached_property
+    def schedule(self) -> CmsSchedule | PathsSchedule:
+        with located(self.place):
+            return CmsSchedule.from_record(self.record) if self.family == CMS else paths_from_record(self.record)
+
+
+def read_schedules(
+    source: object, kernel: KernelSpec | None = None, options: KernelOptions = NO_OPTIONS
+) -> Iterator[ScheduleInput]:
+    """Each schedule in a file, a text, a record or a live ScheduleInfo. `kernel` takes the place of its own."""
+    options.choices()
+    is_path = isinstance(source, os.PathLike) or (isinstance(source, str) and not re.search(r"[\n\0{]|^\s*\[", source))
+    path = Path(source) if is_path and isinstance(source, str | os.PathLike) else None
+    reader = _Reader(kernel, options, path)
+    content = read_text(path) if path else source
+    empty = True
+    with located(reader.origin):
+        for found in reader.text(content) if isinstance(content, str) else reader.objects(content):
+            empty = False
+            yield found
+        if empty:
+            raise InputError("there is no schedule in it: give a JSON record, paths text or a pasted function")
+
+
+class _Reader:
+    def __init__(self, kernel: KernelSpec | None, options: KernelOptions, path: Path | None) -> None:
+        self.origin = str(path or "")
+        self._spec, self._options, self._path = kernel, options, path
+        self._named: dict[str, KernelInput] = {}
+
+    def text(self, text: str) -> Iterator[ScheduleInput]:
+        text = documents.uniform_text(text)
+        text = _FENCE.sub("", text) if "```" in text else text
+        if documents.is_json(text) or (self._path and self._path.suffix.lower() in (".json", ".jsonl")):
+            for place, value in documents.json_values(text):
+                yield self._record(value, place)
+        elif _PATHS_LINE.search(bare := _AROUND_PATHS.sub("", text)):
+            yield self._paths(bare)
+        elif re.search("optSchedule|ScheduleInfo|RegisterSchedule|_get_schedule", text):
+            yield from self._python(text)
+
+    def objects(self, source: object) -> Iterator[ScheduleInput]:
+        if isinstance(source, list | tuple):
+            yield from (self._record(item, f"item {number}") for number, item in enumerate(source, 1))
+        else:
+            yield self._record(source, "")
+
+    def _record(self, value: object, place: str) -> ScheduleInput:
+        with located(place):
+            record = _as_record(value)
+            family = CMS if "optSchedule" in record else SUBTILE
+            return self._input(record, family, place, self._kernel_of(record, family))
+
+    def _kernel_of(self, record: Mapping[str, Any], family: str) -> KernelInput | None:
+        """None where the record's own kernel stands as it is."""
+        if named := self._named_kernel(family):
+            return named
+        if record.get("kernel" if family == CMS else "config") is None:
+            return None if family == CMS else self._inferred(str(record["paths"]))
+        is_plain = not isinstance(record.get("kernel"), str) and not any(key in record for key in LDS_LAYOUT_KEYS)
+        if is_plain and self._options == NO_OPTIONS:
+            return None
+        keys = ("config", "kernel", *LDS_LAYOUT_KEYS)
+        return read_kernel({key: record[key] for key in keys if key in record}, self._options_for(family))
+
+    def _paths(self, text: str) -> ScheduleInput:
+        parse_paths(text)
+        kernel = self._named_kernel(SUBTILE) or self._kernel_beside() or self._inferred(text)
+        return self._input({"paths": text}, SUBTILE, "", kernel)
+
+    def _python(self, text: str) -> Iterator[ScheduleInput]:
+        named = self._named_kernel(CMS)
+        kernel = named.kernel if named and isinstance(named.kernel, CmsKernel) else None
+        for record, assumptions in read_python(text, kernel, self._options_for(CMS).choices()):
+            assumed = (*(named.assumptions if named else ()), *assumptions)
+            yield ScheduleInput(record["name"], CMS, record, assumed, self.origin)
+
+    def _named_kernel(self, family: str) -> KernelInput | None:
+        if self._spec is not None and family not in self._named:
+            self._named[family] = read_kernel(self._spec, self._options_for(family))
+        return self._named.get(family)
+
+    def _kernel_beside(self) -> KernelInput | None:
+        beside = self._path and self._path.with_suffix(".json")
+        return read_kernel(beside, self._options_for(SUBTILE)) if beside and beside.is_file() else None
+
+    def _inferred(self, text: str) -> KernelInput:
+        inferred = infer_kernel(parse_paths(text))
+        found = read_kernel({"config": inferred.kernel.record()["config"]}, self._options_for(SUBTILE))
+        assumed = inferred.assumed.replace(inferred.kernel.name, found.kernel.name)
+        return replace(found, assumptions=(assumed.replace(inferred.kernel.arch, found.kernel.arch),))
+
+    def _options_for(self, family: str) -> KernelOptions:
+        """A bare tile is of the schedule's family."""
+        if (asked := self._options.choices().family) not in (None, family):
+            raise InputError(f"this is a {family} schedule, but --family is {asked}: drop the option")
+        return replace(self._options, family=family)
+
+    def _input(self, record: Mapping[str, Any], family: str, place: str, found: KernelInput | None) -> ScheduleInput:
+        if found:
+            stored = found.kernel.record()
+            record = {**record, **({"kernel": stored} if family == CMS else stored)}
+        name = record.get("name") or within(self._path.stem if self._path else "", place) or "schedule"
+        # JSON can spell half of a surrogate pair, which no output could encode.
+        printable = str(name).encode(errors="replace").decode()
+        return ScheduleInput(printable, family, record, found.assumptions if found else (), within(self.origin, place))
+
+
+def _as_record(value: object) -> Mapping[str, Any]:
+    if isinstance(value, CmsSchedule):
+        return value.record()
+    if isinstance(value, PathsSchedule):
+        return paths_record(value)
+    if hasattr(value, "optSchedule"):
+        return live_record(value)
+    if not isinstance(value, Mapping):
+        raise InputError(f"a schedule must be a record with `optSchedule` or `paths`, not a {type(value).__name__}")
+    record = documents.inner_record(value)
+    if "optSchedule" in record or "paths" in record:
+        return record
+    if "status" in record:
+        raise InputError(f"this result holds no schedule, since its status is {record['status']!s:.20}: solve again")
+    raise InputError("the record holds no schedule: it needs `optSchedule` (CMS) or `paths` (Subtile)")
