@@ -68,11 +68,10 @@ def parse_kernel_name(name: str) -> tuple[dict[str, Any], list[str]]:
     fields, notes = _fields("MT" + found[4]), []
     if not found[4].endswith("_") and not _LAST_FIELD.fullmatch(fields[-1]):
         last = fields.pop()
-        kept = _reliable_part(last, fields, problem["DataType"])
+        kept = _reliable_part(last, fields, str(problem["DataType"]))
         fields += [kept] if kept else []
-        notes += [f"the name ends inside {last}, which is " + (f"read as {kept}" if kept else "ignored")] * (
-            kept != last
-        )
+        if kept != last:
+            notes.append(f"the name may end inside {last}, which is " + (f"read as {kept}" if kept else "ignored"))
     # After an ellipsis in the middle, the first word is only the end of a field.
     fields += _fields("_".join(re.findall(r"[A-Z0-9]+", "".join(rest).partition("_")[2])))
     return _parameters(fields, problem), notes

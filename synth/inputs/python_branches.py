@@ -62,27 +62,22 @@ def branches(
                 yield Branch(guards, walk.settings, info)
 
 
-def _constructor(kind: Callable[..., Any], name: str, fields: Sequence[str], **fixed: str) -> Callable[..., Any]:
-    def construct(*values: Any, **keywords: Any) -> Any:
-        if len(values) > len(fields) or not keywords.keys() <= set(fields[len(values) :]):
-            raise TypeError(f"{name} takes {', '.join(fields)}")
-        return kind(fixed | dict(zip(fields, values, strict=False)) | keywords)
+def _constructor(name: str, fields: Sequence[str], by_name: bool = False) -> Callable[..., Any]:
+    def construct(*values: Any, **keywords: Any) -> dict[str, Any]:
+        if len(values) > (0 if by_name else len(fields)) or not keywords.keys() <= set(fields[len(values) :]):
+            raise TypeError(f"{name} takes {', '.join(fields)}" + ", by name" * by_name)
+        arguments = dict(zip(fields, values, strict=False)) | keywords
+        return _Info(arguments) if name == "ScheduleInfo" else {"op": name} | arguments
 
     return construct
 
 
 _CONSTRUCTORS = {
-    "ScheduleInfo": _constructor(_Info, "ScheduleInfo", INFO_FIELDS),
-    "SWaitCnt": _constructor(dict, "SWaitCnt", ("vlcnt", "vscnt", "dscnt", "comment"), op="SWaitCnt"),
-    "SBarrier": _constructor(dict, "SBarrier", ("comment",), op="SBarrier"),
-    "SNop": _constructor(dict, "SNop", ("waitState", "comment"), op="SNop"),
+    "ScheduleInfo": _constructor("ScheduleInfo", INFO_FIELDS),
+    "SWaitCnt": _constructor("SWaitCnt", ("dscnt", "vlcnt", "vscnt", "comment"), by_name=True),
+    "SBarrier": _constructor("SBarrier", ("comment",)),
+    "SNop": _constructor("SNop", ("waitState", "comment")),
 }
-
-
-def _wait(*values: Any, **keywords: Any) -> Any:
-    if values:
-        raise TypeError("SWaitCnt needs its counts by name, as in dscnt=0")
-    return _CONSTRUCTORS["SWaitCnt"](**keywords)
 
 
 class _Walk:
@@ -92,7 +87,7 @@ class _Walk:
         self.settings: dict[str, Any] = {}
         self._parameters = parameters
         tests = {f"is{layout}": partial(self._has_layout, layout) for layout in LAYOUTS}
-        self._evaluator = Evaluator({**_CONSTRUCTORS, "SWaitCnt": _wait, **tests}, budget)
+        self._evaluator = Evaluator({**_CONSTRUCTORS, **tests}, budget)
         kernel = Table(self._read, self.settings.__setitem__)
         values = kernel, partial(self._read, "LDSTrInst"), partial(self._read, "TransposeLDS")
         self._evaluator.names.update(zip(arguments, values, strict=False))

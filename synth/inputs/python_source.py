@@ -49,7 +49,9 @@ class _Function(NamedTuple):
 def read_python(text: str, kernel: CmsKernel | None, choices: Choices) -> list[Pasted]:
     """The schedule of each function in the text, or the one that its bare statements make up."""
     require_short(text, "Python")
-    budget, found, offered = Budget(), [], []
+    budget = Budget()
+    found: list[Pasted] = []
+    offered: list[str] = []
     try:
         for function in _functions(_parsed(text)):
             with located(function.name):
@@ -115,7 +117,7 @@ def _registration(function: _Function, budget: Budget) -> tuple[dict[str, Any], 
         return {}, ()
     nodes = dict(zip(_KEYWORDS, function.decorator.args, strict=False))
     nodes |= {keyword.arg or "": keyword.value for keyword in function.decorator.keywords}
-    evaluator = Evaluator({"TileConfig": lambda *values, **named: [*values, *named.values()]}, budget)
+    evaluator = Evaluator({"TileConfig": lambda *values: values}, budget)
     try:
         dtypes = _DTYPES[getattr(nodes["dtype_predicate"], "id", "")]
         tile, widths, shape, group = (evaluator.value(nodes[key]) for key in _KEYWORDS if key != "dtype_predicate")

@@ -170,7 +170,7 @@ class Evaluator:
         raise Computed(node)
 
     def _items(self, nodes: list[ast.expr]) -> list[Any]:
-        items = []
+        items: list[Any] = []
         for node in nodes:
             items += self.whole(self.value(node.value)) if isinstance(node, ast.Starred) else [self.value(node)]
         return items
