@@ -10,6 +10,7 @@ from enum import StrEnum
 from fractions import Fraction
 from typing import NamedTuple
 
+from synth.loop.circuits import Arc, critical_circuit, longest_paths, ratio
 from synth.loop.instruction import MATRIX_UNITS, MEMORY_UNITS, SCALAR_UNITS, Instruction, Unit
 from synth.loop.machine import Machine
 
@@ -28,9 +29,6 @@ class Cause(StrEnum):
 
 _QUEUE = {Unit.READ: Cause.READ_QUEUE, Unit.LOAD: Cause.LOAD_QUEUE}
 _LATENCY = {Unit.READ: Cause.READ_LATENCY, Unit.LOAD: Cause.LOAD_LATENCY}
-
-# (source event, target event, cycles, iterations crossed, cause)
-_Arc = tuple[int, int, int, int, Cause]
 
 
 class Timed(NamedTuple):
@@ -51,15 +49,17 @@ class Timeline:
 
 def cycles(body: Sequence[Instruction], machine: Machine) -> Fraction:
     """Shader cycles per iteration in the steady state."""
-    return _period(_EventGraph(body, machine))[0]
+    graph = _EventGraph(body, machine)
+    return ratio(critical_circuit(graph.size, graph.arcs))
 
 
 def timeline(body: Sequence[Instruction], machine: Machine) -> Timeline:
     """When each instruction issues in the steady state, and why no sooner."""
     graph = _EventGraph(body, machine)
-    period, critical_event = _period(graph)
+    circuit = critical_circuit(graph.size, graph.arcs)
+    period = ratio(circuit)
     # Longest paths from an event on the critical circuit are the times that the recurrence settles into.
-    scaled, parents, _ = _longest_paths(graph, period, critical_event)
+    scaled, parents, _ = longest_paths(graph.size, graph.arcs, period, root=circuit[0][0])
     times = [Fraction(time, period.denominator) for time in scaled]
     port_free = origin = times[graph.issue_event[-1]] + body[-1].cost.issue - period
     entries = []
@@ -95,7 +95,7 @@ class _EventGraph:
                 last_matrix = (self.size, instruction.cost, 1)
             self.size += 1
 
-        arcs: list[_Arc] = []
+        arcs: list[Arc[Cause]] = []
         self.arcs = arcs
         issued = dict.fromkeys(MEMORY_UNITS, 0)
         vector_delay = machine.issue.slot + machine.matrix.scalar_only
@@ -128,46 +128,3 @@ class _EventGraph:
                 for counter, left in ((Unit.READ, instruction.reads_left), (Unit.LOAD, instruction.loads_left)):
                     if left is not None:
                         from_access(counter, left + 1, event, machine.pipe(counter).latency, _LATENCY[counter])
-
-
-def _period(graph: _EventGraph) -> tuple[Fraction, int]:
-    """The largest circuit ratio and an event on that circuit: raise the period until no circuit gains time."""
-    period, critical_event = Fraction(0), 0
-    while circuit := _longest_paths(graph, period, critical_event)[2]:
-        period = Fraction(sum(arc[2] for arc in circuit), sum(arc[3] for arc in circuit))
-        critical_event = circuit[0][0]
-    return period, critical_event
-
-
-def _longest_paths(graph: _EventGraph, period: Fraction, root: int) -> tuple[list[int], list[_Arc | None], list[_Arc]]:
-    """Bellman-Ford at a fixed period, in units of its denominator. Stops at the first circuit that gains time."""
-    per_lap, scale = period.numerator, period.denominator
-    weighted = [(arc[0], arc[1], arc[2] * scale - arc[3] * per_lap, arc) for arc in graph.arcs]
-    unreached = -(1 << 60)
-    times = [unreached] * graph.size
-    parents: list[_Arc | None] = [None] * graph.size
-    times[root] = 0
-    while True:
-        changed = -1
-        for source, target, weight, arc in weighted:
-            time = times[source]
-            if time + weight > times[target] and time != unreached:
-                times[target] = time + weight
-                parents[target] = arc
-                changed = target
-        if changed < 0:
-            return times, parents, []
-        if circuit := _circuit_behind(changed, parents):
-            return times, parents, circuit
-
-
-def _circuit_behind(event: int, parents: list[_Arc | None]) -> list[_Arc]:
-    walked: list[_Arc] = []
-    position: dict[int, int] = {}
-    while (arc := parents[event]) is not None:
-        if event in position:
-            return walked[position[event] :]
-        position[event] = len(walked)
-        walked.append(arc)
-        event = arc[0]
-    return []

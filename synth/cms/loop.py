@@ -63,6 +63,7 @@ def build_loop(
             for slot in range(-1, count)
         },
         pins=builder.pins(pins, range(-1, count)),
+        vgpr_doubt=int(machine.registers.vgprs * (capacity.NEAR_MISS - 1)),
         entry_reads=tuple(read for side in SIDES for read in builder.stream("LR", Half(side, True))),
         opens_with_wait=bool(unpacked),
         case=f"{streams.loaded_side(kernel, 'GRA')} loaded first",

@@ -118,6 +118,8 @@ class Loop:
     lifetimes: tuple[Lifetime, ...] = ()
     # VGPRs that no lifetime covers: addresses, and accumulators beyond the AGPRs.
     fixed_vgprs: int = 0
+    # By how much `vgprs` may overestimate. Only a demand beyond the machine's registers and this is impossible.
+    vgpr_doubt: int = 0
     # The reads in flight on entry, in the prologue's order.
     entry_reads: tuple[int, ...] = ()
     # Whatever the order of the MFMAs, the first one needs a wait between the top of the body and itself.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from synth.cms.form import GapForm
-from synth.loop.graph import Edge, Guard, Kind
+from synth.loop.graph import Edge, Guard, Kind, Rule
 from synth.loop.guards import edges_to_guard
 from synth.loop.instruction import MATRIX_UNITS, MEMORY_UNITS, SCALAR_UNITS, Unit
 from synth.loop.plan import Plan
@@ -23,11 +23,18 @@ class Policy(NamedTuple):
     haste: float = 0.0
     # Whether a barrier is spent as soon as it would free something, or only when that is due.
     eager_barriers: bool = False
+    # If given, the only stations with a barrier: the one before the loads and the one before the next reads.
+    barriers: tuple[int, int] | None = None
 
 
 def list_schedules(form: GapForm, period: float, policy: Policy) -> Iterator[Plan]:
     """Fills the gaps of successive iterations, each meeting the accesses that the last one left in flight."""
-    if (windows := form.tightened(form.windows)) is None:
+    limited = list(form.windows)
+    for edge, station in _fixed_barriers(form, policy):
+        limited[edge.target] = (max(limited[edge.target][0], station), limited[edge.target][1])
+        if edge.distance == 0:
+            limited[edge.source] = (limited[edge.source][0], min(limited[edge.source][1], station - 1))
+    if (windows := form.tightened(limited)) is None:
         return
     scheduler = _Scheduler(form, windows, period, policy)
     edges = form.guarded_edges
@@ -35,6 +42,12 @@ def list_schedules(form: GapForm, period: float, policy: Policy) -> Iterator[Pla
         plan = scheduler.iteration(lap, edges)
         edges = edges_to_guard(form, plan)
         yield plan
+
+
+def _fixed_barriers(form: GapForm, policy: Policy) -> Iterator[tuple[Edge, int]]:
+    for edge in form.guarded_edges:
+        if policy.barriers and edge.guard is Guard.WAIT_BARRIER:
+            yield edge, policy.barriers[edge.rule is Rule.READ_AFTER_LOAD]
 
 
 class _Gap(NamedTuple):
@@ -69,6 +82,10 @@ class _Scheduler:
         for atom, (_, last) in enumerate(windows):
             self.forced[last].append(atom)
 
+        self.fenced: list[list[int]] = [[] for _ in range(form.station_count)]
+        for edge, station in _fixed_barriers(form, policy):
+            self.fenced[station].append(edge.target)
+
         self.now = 0
         self.matrix = (_LONG_AGO, self.costs[form.closers.start])
         # Per pipe: when each access ever issued ends its service, and how many are retired and published.
@@ -98,7 +115,7 @@ class _Scheduler:
         return Plan(stations, *(frozenset(self.waits[unit]) for unit in MEMORY_UNITS), frozenset(self.barriers))
 
     def _unmet(self, atom: int) -> list[tuple[Unit, int, bool]]:
-        """Each guard that an atom still lacks: the pipe, how many of its accesses must retire, and whether a barrier."""
+        """Each guard that an atom lacks: the pipe, how many of its accesses must retire, and whether a barrier."""
         unmet = []
         for edge in self.guards.get(atom, ()):
             unit, needs_barrier = self.costs[edge.source].unit, edge.guard is Guard.WAIT_BARRIER
@@ -115,6 +132,7 @@ class _Scheduler:
 
     def _fence(self, station: int, forced: list[int]) -> None:
         needs = [need for atom in forced for need in self._unmet(atom)]
+        needs += [need for atom in self.fenced[station] for need in self._unmet(atom) if need[2]]
         waiting = {atom: self._unmet(atom) for atom in self.ready if station >= self.windows[atom][0]}
         other_packs = any(not unmet and self.costs[atom].unit is Unit.VECTOR for atom, unmet in waiting.items())
         for atom, unmet in waiting.items():

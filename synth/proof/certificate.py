@@ -1,0 +1,147 @@
+"""A stored proof of infeasibility or of a lower bound, and its verification."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict
+
+from synth.check.verdict import json_cycles
+from synth.errors import InputError, validated
+from synth.families import kernel_from_record, kernel_record
+from synth.loop.limits import Limits
+from synth.loop.machine import Machine, builtin_machine
+from synth.problem import Problem
+from synth.proof.argument import Argument
+from synth.proof.arithmetic import Arithmetic, lower_bound, refutes
+from synth.proof.premises import Premises, stated
+
+FORMAT_VERSION = 1
+
+
+class Certificate(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    format_version: Literal[1] = 1
+    claim: Literal["infeasible", "lower_bound"]
+    lower_bound: int | float | None
+    # "arithmetic" has an argument for each case. "solver" has only the conflict, for a second solver to confirm.
+    kind: Literal["arithmetic", "solver"]
+    premises: tuple[str, ...]
+    arguments: tuple[Argument, ...]
+    kernel: dict[str, Any]
+    limits: Limits
+    machine: Machine
+
+
+class Verification(NamedTuple):
+    """`accepted` is None if the second solver gave no answer in time."""
+
+    accepted: bool | None
+    kind: str
+    messages: tuple[str, ...]
+
+
+def certify(
+    problem: Problem, premises: Premises, arguments: Sequence[Argument], bound: Fraction | None
+) -> dict[str, Any]:
+    """The certificate of `bound`, or of infeasibility if that is None. Without arguments it is of the solver kind."""
+    content = Certificate(
+        claim="infeasible" if bound is None else "lower_bound",
+        lower_bound=None if bound is None else json_cycles(bound),
+        kind="arithmetic" if arguments else "solver",
+        premises=tuple(sorted(map(str, premises))),
+        arguments=tuple(arguments),
+        kernel=kernel_record(problem.kernel),
+        limits=problem.limits,
+        machine=problem.machine,
+    ).model_dump(mode="json")
+    return content | {"sha256": digest(content)}
+
+
+def digest(content: Mapping[str, Any]) -> str:
+    """Tells an edited certificate from the one that was issued. The proof itself is checked regardless."""
+    issued = json.dumps({key: value for key, value in content.items() if key != "sha256"})
+    # Tools that rewrite JSON turn 800.0 into 800, which changes nothing.
+    canonical = json.dumps(json.loads(issued, parse_int=float), sort_keys=True)
+    return hashlib.sha256(canonical.encode()).hexdigest()
+
+
+def verify(record: Any, machine: Machine | None = None, seconds: float = 120) -> Verification:
+    """Rebuilds the Loops from the certificate's kernel and checks the proof. With `machine`, it must be for that one."""
+    if not isinstance(record, Mapping) or "claim" not in record:
+        raise InputError("this is no certificate: make one with `synth solve --certificate FILE`")
+    if record.get("format_version") != FORMAT_VERSION:
+        raise InputError(
+            f"the certificate's format_version is not {FORMAT_VERSION}: verify it with the synth that wrote it"
+        )
+    if record.get("sha256") != digest(record):
+        return Verification(False, str(record.get("kind")), ("it was changed after it was issued: its sha256 differs",))
+    certificate = validated(Certificate, {key: record[key] for key in record if key != "sha256"}, "certificate")
+    problem = Problem(kernel_from_record(certificate.kernel), certificate.machine, certificate.limits)
+    premises, known = frozenset(certificate.premises), stated(problem)
+    if machine not in (None, certificate.machine):
+        return Verification(False, certificate.kind, ("it is for another machine than the one given",))
+    if unknown := sorted(premises - known.keys()):
+        return Verification(False, certificate.kind, (f"it assumes {', '.join(unknown)}, which this problem does not",))
+    check = _by_arithmetic if certificate.kind == "arithmetic" else _by_second_solver
+    accepted, messages = check(certificate, problem, premises, seconds)
+    if accepted:
+        claim = (
+            "has no schedule"
+            if certificate.claim == "infeasible"
+            else f"needs {certificate.lower_bound:,} cycles or more"
+        )
+        shipped = certificate.machine == builtin_machine(problem.kernel.arch)
+        model = f"{'the shipped' if shipped else 'its own, not the shipped,'} model of {certificate.machine.name}"
+        messages = [f"{problem.kernel.name} {claim} in {model}", *messages]
+        messages += [f"given: {text}" for name, text in known.items() if name in premises]
+    return Verification(accepted, certificate.kind, tuple(messages))
+
+
+def _by_arithmetic(certificate: Certificate, problem: Problem, premises: Premises, _: float) -> tuple[bool, list[str]]:
+    if len(certificate.arguments) != len(problem.cases):
+        return False, [f"it argues {len(certificate.arguments)} of the kernel's {len(problem.cases)} cases"]
+    retraced = []
+    for loop, argument in zip(problem.cases, certificate.arguments, strict=True):
+        again = Arithmetic(problem, loop, premises).retrace(argument)
+        if again is None:
+            return False, [f"its {argument.kind} argument does not hold of this kernel"]
+        if _numbers(again) != _numbers(argument):
+            return False, [f"its numbers differ from this kernel's: {again.sentence()}"]
+        retraced.append(again)
+    if certificate.claim == "infeasible":
+        if not all(refutes(argument, problem, premises) for argument in retraced):
+            return False, ["its arguments do not exceed the limits"]
+    elif (bound := lower_bound(retraced)) is None or json_cycles(bound) != certificate.lower_bound:
+        return False, [f"its arguments do not give the bound of {certificate.lower_bound}"]
+    return True, sentences(retraced, problem.limits.cycle_budget if certificate.claim == "infeasible" else None)
+
+
+def _numbers(argument: Argument) -> tuple[object, ...]:
+    return [amount for _, amount in argument.terms], argument.iterations, argument.allowed
+
+
+def _by_second_solver(
+    certificate: Certificate, problem: Problem, premises: Premises, seconds: float
+) -> tuple[bool | None, list[str]]:
+    from synth.proof.smt import is_satisfiable
+
+    if certificate.claim != "infeasible" or certificate.lower_bound is not None or certificate.arguments:
+        return False, ["a certificate of the solver kind holds a conflict, and no bound or argument"]
+    answers = [is_satisfiable(problem, loop, premises, seconds) for loop in problem.cases]
+    if any(answers):
+        return False, ["Z3 finds that its premises can all hold"]
+    if None in answers:
+        return None, [f"Z3 gave no answer within {seconds:g} s"]
+    return True, ["Z3 confirms that these premises cannot all hold"]
+
+
+def sentences(arguments: Sequence[Argument], budget: Fraction | None) -> list[str]:
+    """One per case, or a single one where the cases agree."""
+    texts = [argument.sentence(budget) for argument in arguments]
+    if len(set(texts)) == 1:
+        return texts[:1]
+    return [f"with {argument.case}: {text}" for argument, text in zip(arguments, texts, strict=True)]

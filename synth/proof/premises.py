@@ -1,0 +1,64 @@
+"""The rules, resources and limits that a proof may rest on. A conflict is a set of them that cannot all hold."""
+
+from enum import StrEnum
+
+from synth.check.verdict import json_cycles
+from synth.loop.graph import Pin, Rule
+from synth.loop.instruction import Unit
+from synth.problem import Problem
+
+# Certificates store premises under these names.
+Premises = frozenset[str]
+
+
+class Premise(StrEnum):
+    MAX_CYCLES = "max-cycles"
+    MAX_BARRIERS = "max-barriers"
+    MAX_VGPRS = "max-vgprs"
+    VGPR_FILE = "register-file"
+    LDS_SIZE = "lds-size"
+    VGPR_DEMAND = "register-demand"
+    LDS_DEMAND = "lds-demand"
+    ISSUE_PORT = "issue-port"
+    MATRIX_PIPE = "matrix-pipe"
+    LDS_PIPE = "lds-pipe"
+    LOAD_PIPE = "load-pipe"
+
+
+PIPES = {Unit.READ: Premise.LDS_PIPE, Unit.LOAD: Premise.LOAD_PIPE}
+
+
+def of_rule(rule: Rule) -> str:
+    return rule.name.lower().replace("_", "-")
+
+
+def of_pin(pin: Pin) -> str:
+    return f"pin:{pin.name}"
+
+
+def stated(problem: Problem) -> dict[str, str]:
+    """Every premise of a problem in the engineer's terms: the user's limits first, then the machine's, then rules."""
+    limits, machine, loop = problem.limits, problem.machine, problem.cases[0]
+    found: dict[str, str] = {}
+    if limits.cycle_budget is not None:
+        found[Premise.MAX_CYCLES] = f"at most {json_cycles(limits.cycle_budget)} cycles (--max-cycles)"
+    if limits.max_barriers is not None:
+        found[Premise.MAX_BARRIERS] = f"at most {limits.max_barriers} barriers (--max-barriers)"
+    if limits.max_vgprs is not None:
+        found[Premise.MAX_VGPRS] = f"at most {limits.max_vgprs} VGPRs (--max-vgprs)"
+    for pin in loop.pins:
+        slots = f"slot {pin.first}" if pin.first == pin.last else f"slots {pin.first} to {pin.last}"
+        found[of_pin(pin)] = f"{pin.name} is pinned to {slots}"
+    found |= {
+        Premise.VGPR_FILE: f"{machine.name} has {machine.registers.vgprs} VGPRs",
+        Premise.LDS_SIZE: f"{machine.name} has {machine.lds.bytes:,} bytes of LDS",
+        Premise.VGPR_DEMAND: f"the kernel's registers come to {loop.vgprs.total} VGPRs",
+        Premise.LDS_DEMAND: f"the kernel's buffers come to {loop.lds_bytes.total:,} bytes of LDS",
+        Premise.ISSUE_PORT: "a wave issues one instruction at a time, and only a scalar one right after an MFMA",
+        Premise.MATRIX_PIPE: "the matrix pipe runs one MFMA at a time",
+        Premise.LDS_PIPE: f"LDS serves one read at a time, and queues {machine.lds.queue}",
+        Premise.LOAD_PIPE: f"memory serves one load at a time, and queues {machine.loads.queue}",
+    }
+    rules = {edge.rule for case in problem.cases for edge in case.edges if edge.required}
+    rules |= {Rule.OPERAND} if loop.opens_with_wait else set()
+    return {str(name): text for name, text in found.items()} | {of_rule(r): str(r) for r in Rule if r in rules}

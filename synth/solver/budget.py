@@ -1,0 +1,58 @@
+"""A time limit turned into deterministic work, so that equal input gives equal output on any machine."""
+
+import time
+
+from ortools.sat.python import cp_model
+
+# Seconds that each kind of work takes on the machine that docs/performance.md describes.
+_PER_DETERMINISTIC_SECOND = 4.5
+_PER_CONSTRAINT = 45e-6
+_PER_INSTRUCTION_TIMED = 14e-6
+
+# The wall clock ends a run only if the machine is far slower than that.
+_BACKSTOP_FACTOR = 2
+_BACKSTOP_GRACE = 10
+
+
+class Budget:
+    def __init__(self, seconds: float) -> None:
+        self.total = self.left = seconds
+        self.reproducible = True
+        self._deadline = time.monotonic() + _BACKSTOP_FACTOR * seconds + _BACKSTOP_GRACE
+
+    @property
+    def exhausted(self) -> bool:
+        if self.left > 0 and time.monotonic() > self._deadline:
+            self.abandon()
+        return self.left <= 0
+
+    def abandon(self) -> None:
+        """Ends the run for a reason that another run might not meet."""
+        self.left, self.reproducible = 0, False
+
+    def charge_timing(self, instructions: int) -> None:
+        self.left -= instructions * _PER_INSTRUCTION_TIMED
+
+    def run(
+        self,
+        model: cp_model.CpModel,
+        solver: cp_model.CpSolver,
+        seconds: float,
+        callback: cp_model.CpSolverSolutionCallback | None = None,
+    ) -> cp_model.CpSolverStatus:
+        """Solves for about `seconds` at the most, and charges for building and solving."""
+        self.left -= len(model.proto.constraints) * _PER_CONSTRAINT
+        parameters = solver.parameters
+        # Several workers are not reproducible; sweeps use the other cores for other kernels.
+        parameters.num_workers = 1
+        parameters.max_deterministic_time = max(0, min(seconds, self.left)) / _PER_DETERMINISTIC_SECOND
+        parameters.max_time_in_seconds = max(0, self._deadline - time.monotonic())
+        # Python raises KeyboardInterrupt when this call returns, and the search keeps its best schedule.
+        parameters.catch_sigint_signal = False
+        status = solver.solve(model, callback)
+        if status == cp_model.MODEL_INVALID:
+            raise RuntimeError(f"CP-SAT refused the model: {model.validate()}")
+        self.left -= solver.deterministic_time * _PER_DETERMINISTIC_SECOND
+        if time.monotonic() > self._deadline:
+            self.abandon()
+        return status

@@ -1,0 +1,77 @@
+"""Plans to start a search from: a given loop's placement, and simple placements that are always safe."""
+
+from collections.abc import Iterator
+
+from synth.loop.graph import Rule
+from synth.loop.guards import settled
+from synth.loop.plan import Plan
+from synth.subtile.chains import Phase
+from synth.subtile.form import PHASES, SlotForm
+from synth.subtile.operations import Operation
+from synth.subtile.paths import Body, Kind
+
+
+def plan_of(form: SlotForm, main: Body) -> Plan | None:
+    """The safe plan nearest to a loop's placement of reads and loads, even if that loop races."""
+    count = form.station_count
+    cells: dict[tuple[Kind, str, int, int], list[int]] = {}
+    for index, slot in enumerate(main):
+        for chain in (slot.pre, *slot.paths):
+            phase = Phase.PRE_OPENING if chain is slot.pre else Phase.EARLY
+            for node in chain:
+                if node.kind is Kind.SYNC:
+                    phase = Phase.PRE_CLOSING if chain is slot.pre else Phase.LATE
+                for tile, step in ((tile, step) for tile in node.tiles for step in node.steps):
+                    station = PHASES * index + phase - node.mt * count
+                    cells.setdefault((node.kind, node.tensor, tile, step), []).append(station)
+    wanted = {}
+    for operation in form.built.operations:
+        if operation.kind in (Kind.LR, Kind.GR):
+            given = cells.get((operation.kind, operation.tensor.name, *(span.start for span in operation.atom)), [])
+            if in_time := [station for station in given if station < PHASES * operation.first_slot + Phase.EARLY]:
+                wanted[operation] = max(in_time)
+    return _nearest(form, wanted)
+
+
+def simple_plans(form: SlotForm) -> Iterator[Plan]:
+    """Reads one slot ahead or just in time, with the loads as early as they can go or spread out behind that."""
+    count, pgr = form.station_count, form.geometry.pgr
+    loads = [operation for operation in form.built.operations if operation.kind is Kind.GR]
+    for ahead in (PHASES - Phase.EARLY, -Phase.PRE_CLOSING):
+        reads = {op: PHASES * op.first_slot - ahead for op in form.built.operations if op.kind is Kind.LR}
+        for spread in (0, len(form.geometry.slots)):
+            first = -pgr * count + (Phase.EARLY if pgr else Phase.PRE_OPENING)
+            wanted = {load: first + PHASES * (index * spread // len(loads)) for index, load in enumerate(loads)}
+            if plan := _nearest(form, reads | wanted):
+                yield plan
+
+
+def _nearest(form: SlotForm, wanted: dict[Operation, int]) -> Plan | None:
+    """Fixes the reads, then the loads, each as near to its wish as the rest allows. An inc leads what follows it."""
+    windows = form.tightened(form.windows)
+    operations = form.built.operations
+    for kinds in ((Kind.LR,), (Kind.GR,), (Kind.LR_INC, Kind.GR_INC)):
+        if windows is None:
+            return None
+        group = [operation for operation in operations if operation.kind in kinds]
+        raised = list(windows)
+        for operation in group:
+            first, last = windows[operation.instructions[0]]
+            raised[operation.instructions[0]] = (max(first, min(last, wanted.get(operation, last))), last)
+        # Every window is tight, so starting each one later leaves them consistent with each other.
+        windows = form.tightened(raised)
+        if windows is not None:
+            for atom in (atom for operation in group for atom in operation.instructions):
+                windows[atom] = (windows[atom][0],) * 2
+            windows = form.tightened(windows)
+    if windows is None:
+        return None
+    stations = tuple(first for first, _ in windows)
+    # Await each load just before its first reader. An earlier fence would also be safe, but would stall.
+    first_reader: dict[int, int] = {}
+    for edge in form.guarded_edges:
+        if edge.rule is Rule.READ_AFTER_LOAD:
+            first_reader[edge.source] = min(stations[edge.target], first_reader.get(edge.source, form.station_count))
+    fences = frozenset(station % form.station_count for station in first_reader.values()) & form.fences
+    operands = frozenset(stations[mfmas[0]] for mfmas in form.built.mfmas)
+    return settled(form, Plan(stations, operands, fences, fences, styles=(0,) * len(form.geometry.slots)))
