@@ -17,6 +17,7 @@ MAX_SOURCE_CHARACTERS = 2**20
 MAX_YAML_VALUES = 1_000_000
 FORMAT_VERSION = 1
 
+_FENCE = re.compile(r"^[ \t]*```.*$", re.MULTILINE)
 _BLANKS = re.compile(r"\s*")
 _ALL_BUT_BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"|[^\[\]{}"]+')
 _TOO_DEEP = f"values are nested deeper than the limit of {MAX_NESTING} levels: flatten them"
@@ -36,8 +37,9 @@ def within(place: str, text: str) -> str:
 
 
 def uniform_text(text: str) -> str:
-    """Text from memory as `read_text` gives that of a file."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    """Text with one kind of line end, and without the fences and hard spaces of a page that it was copied from."""
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
+    return _FENCE.sub("", text) if "```" in text else text
 
 
 def require_short(text: str, language: str) -> None:

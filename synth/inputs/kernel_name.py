@@ -138,6 +138,8 @@ def _parameters(fields: list[str], problem: dict[str, Any]) -> dict[str, Any]:
         for key, value in _meaning(field, parameters).items():
             if parameters.setdefault(key, value) != value:
                 raise InputError(f"the kernel name gives {key} twice, with different values: keep one")
+    if "MatrixInstruction" not in parameters and any(re.match("TT[0-9]", field) for field in fields):
+        raise InputError("the kernel name has a ThreadTile and no MatrixInstruction: only MFMA kernels are modelled")
     return parameters
 
 

@@ -112,15 +112,17 @@ def _listed(entries: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
 
 def _entries(spec: object) -> Iterable[tuple[str, Any]]:
     if isinstance(spec, str) and ("\n" in spec or documents.is_json(spec)):
-        return _text_entries(documents.uniform_text(spec), "")
+        return _text_entries(spec, "")
     return [("", spec)]
 
 
 def _text_entries(text: str, suffix: str) -> Iterable[tuple[str, Any]]:
+    text = documents.uniform_text(text)
     if suffix == ".toml" or (not suffix and re.search(r"^[ \t]*(tile[ \t]*=|\[(kernel|config)\b)", text, re.MULTILINE)):
         return [("", documents.toml_value(text))]
     if suffix in (".yaml", ".yml") or re.search(r"^[ \t]*BenchmarkProblems[ \t]*:", text, re.MULTILINE):
-        return [("", documents.yaml_value(text))]
+        document = documents.yaml_value(text)
+        return [] if document is None else [("", document)]
     if suffix in (".json", ".jsonl") or documents.is_json(text):
         return documents.json_values(text)
     lines = ((number, line.partition("#")[0].strip()) for number, line in enumerate(text.split("\n"), 1))

@@ -144,6 +144,10 @@ class _Walk:
         evaluator = self._evaluator
         evaluator.budget.spend(1)
         match statement:
+            case ast.Assign([ast.Attribute(holder, name)], expression) if name in INFO_FIELDS:
+                if not isinstance(info := evaluator.value(holder), _Info):
+                    raise Computed(statement)
+                info[name] = evaluator.value(expression)
             case ast.Assign(targets, expression):
                 value = evaluator.value(expression)
                 for target in targets:

@@ -78,7 +78,7 @@ def read_python(text: str, kernel: CmsKernel | None, choices: Choices) -> list[P
 
 def _parsed(text: str) -> ast.Module:
     """The tree of text that may be indented, perhaps with the first line's indentation lost in copying."""
-    lines = text.replace("\N{NO-BREAK SPACE}", " ").expandtabs(4).split("\n")
+    lines = text.expandtabs(4).split("\n")
     code = [index for index, line in enumerate(lines) if line.strip() and not line.lstrip().startswith("#")]
     if not code:
         return ast.Module([], [])

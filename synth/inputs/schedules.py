@@ -23,7 +23,6 @@ from synth.subtile.paths import PathsSchedule
 from synth.subtile.record import paths_from_record, paths_record
 from synth.subtile.text import parse_paths
 
-_FENCE = re.compile(r"^[ \t]*```.*$", re.MULTILINE)
 # What comes along when paths text is copied out of a test: comments, and the quotes of its string.
 _AROUND_PATHS = re.compile(r"#.*|^[ \t]*(?:\w+[ \t]*=[ \t]*)?\"\"\"\\?|\"\"\"$", re.MULTILINE)
 _PATHS_LINE = re.compile(r"^[ \t]*(?:MAINLOOP\b|Partition[ \t]*[0-9]+:|MFMA:)", re.MULTILINE | re.IGNORECASE)
@@ -50,7 +49,9 @@ def read_schedules(
 ) -> Iterator[ScheduleInput]:
     """Each schedule in a file, a text, a record or a live ScheduleInfo. `kernel` takes the place of its own."""
     options.choices()
-    is_path = isinstance(source, os.PathLike) or (isinstance(source, str) and not re.search(r"[\n\0{]|^\s*\[", source))
+    is_path = isinstance(source, os.PathLike) or (
+        isinstance(source, str) and not re.search(r"[\n\0{]|^\s*(\[|$)", source)
+    )
     path = Path(source) if is_path and isinstance(source, str | os.PathLike) else None
     reader = _Reader(kernel, options, path)
     content = read_text(path) if path else source
@@ -71,7 +72,6 @@ class _Reader:
 
     def text(self, text: str) -> Iterator[ScheduleInput]:
         text = documents.uniform_text(text)
-        text = _FENCE.sub("", text) if "```" in text else text
         if documents.is_json(text) or (self._path and self._path.suffix.lower() in (".json", ".jsonl")):
             for place, value in documents.json_values(text):
                 yield self._record(value, place)
@@ -96,13 +96,14 @@ class _Reader:
         """None where the record's own kernel stands as it is."""
         if named := self._named_kernel(family):
             return named
+        options = self._options_for(family)
         if record.get("kernel" if family == CMS else "config") is None:
-            return None if family == CMS else self._inferred(str(record["paths"]))
+            return None if family == CMS else self._inferred(str(record["paths"]), record.get("kernel"))
         is_plain = not isinstance(record.get("kernel"), str) and not any(key in record for key in LDS_LAYOUT_KEYS)
-        if is_plain and self._options == NO_OPTIONS:
+        if is_plain and replace(options, family=None, machine=None) == NO_OPTIONS:
             return None
         keys = ("config", "kernel", *LDS_LAYOUT_KEYS)
-        return read_kernel({key: record[key] for key in keys if key in record}, self._options_for(family))
+        return read_kernel({key: record[key] for key in keys if key in record}, options)
 
     def _paths(self, text: str) -> ScheduleInput:
         parse_paths(text)
@@ -125,9 +126,9 @@ class _Reader:
         beside = self._path and self._path.with_suffix(".json")
         return read_kernel(beside, self._options_for(SUBTILE)) if beside and beside.is_file() else None
 
-    def _inferred(self, text: str) -> KernelInput:
+    def _inferred(self, text: str, parameters: object = None) -> KernelInput:
         inferred = infer_kernel(parse_paths(text))
-        found = read_kernel({"config": inferred.kernel.record()["config"]}, self._options_for(SUBTILE))
+        found = read_kernel(inferred.kernel.record() | {"kernel": parameters}, self._options_for(SUBTILE))
         assumed = inferred.assumed.replace(inferred.kernel.name, found.kernel.name)
         return replace(found, assumptions=(assumed.replace(inferred.kernel.arch, found.kernel.arch),))
 

@@ -56,6 +56,7 @@ def test_tiles_and_partitions():
         (NAME.replace("DTLA1", "DTLA0"), {}, "DirectToLdsA"),
         (NAME.replace("ISA950", "ISA942"), {}, "gfx942"),
         (NAME.replace("WG64_4_1", "WG64_2_2"), {}, "LocalSplitU"),
+        (NAME.replace("MI16x16x1", "TT8_8"), {}, "MatrixInstruction"),
         (NAME.replace("_Bias", "_SPA"), {}, "Sparse"),
         (NAME.replace("BBS_BH", "DB"), {}, "DataType"),
         (NAME.replace("BBS", "F8H_HHS"), {}, "mixes"),
@@ -98,6 +99,11 @@ def test_the_examples():
     assert len(read_kernels(str(EXAMPLES / "tiles.txt"))) == 4
     forks = [(found.kernel.macro_tile_0, found.kernel.lds_buffers) for found in read_kernels(BENCHMARK)]
     assert forks == [(128, 2), (128, 3), (256, 2), (256, 3)]
+
+
+def test_a_file_copied_from_a_page_reads_the_same():
+    copied = f"```yaml\n{BENCHMARK}```".replace(": ", ":\N{NO-BREAK SPACE}").replace("\n", "\r\n")
+    assert read_kernels(copied) == read_kernels(BENCHMARK)
 
 
 def test_groups_fork_together_and_a_bad_fork_stops_no_other():

@@ -34,7 +34,7 @@ def test_records_alone_in_lists_and_in_results():
 
 
 def test_a_partial_kernel_is_refused_only_when_the_schedule_is_built():
-    found = one(small_record() | {"kernel": {"DepthU": 64}})
+    found = one(small_record() | {"kernel": {"DepthU": 64}}, family="cms")
     assert found.record["kernel"] == {"DepthU": 64}
     with pytest.raises(InputError, match="DataType"):
         _ = found.schedule
@@ -78,6 +78,8 @@ def with_statement(statement):
 def test_changes_to_the_lists_are_followed():
     text = with_statement('alias = optSchedule["LCC"][0]; alias += [i + 1 for i in range(2)]')
     assert one(text).schedule.opt_schedule["LCC"] == ((7, 7, 1, 2),)
+    text = FUNCTION.replace("return True, Sch", "info = Sch") + "    info.nllZeroDscnt = True\n    return True, info"
+    assert one(text).schedule.nll_zero_dscnt
 
 
 @pytest.mark.parametrize(
