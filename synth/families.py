@@ -1,10 +1,10 @@
 """The two kernel families behind one set of functions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from synth.check.verdict import Verdict
+from synth.checker.verdict import Verdict
 from synth.cms.kernel import CmsKernel
 from synth.cms.schedule import CmsSchedule
 from synth.cms.timeline import instructions
@@ -56,11 +56,19 @@ def bodies(schedule: Schedule, machine: Machine) -> list[list[Instruction]]:
     return [instructions(schedule, path, machine, ways) for path in range(schedule.num_code_paths)]
 
 
-def judge(schedule: Schedule, machine: Machine, *, name: str = "", timed: bool = True) -> Verdict:
+def judge(
+    schedule: Schedule,
+    machine: Machine,
+    *,
+    name: str = "",
+    timed: bool = True,
+    only: Iterable[str] | None = None,
+    disabled: Mapping[str, str] | None = None,
+) -> Verdict:
     """Every rule, and the cycles under the kernel's own LDS layouts."""
     lds = lds_use(schedule.kernel, machine)
     if isinstance(schedule, CmsSchedule):
-        verdict = check_cms(schedule, machine, ways=lds.ways, timed=timed)
+        verdict = check_cms(schedule, machine, ways=lds.ways, timed=timed, only=only, disabled=disabled)
     else:
         verdict = check_paths(schedule, machine, lds.ways, timed=timed)
     warnings = verdict.warnings

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from synth.cms.form import GapForm
 from synth.cms.kernel import CmsKernel
@@ -18,6 +18,9 @@ from synth.loop.plan import Form
 from synth.subtile.form import SlotForm
 from synth.subtile.kernel import SubtileKernel
 from synth.subtile.loop import SubtileLoop, tensors_to_reread
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,12 @@ class Problem:
         if isinstance(self.kernel, SubtileKernel):
             return (self._subtile_loop(self.kernel, ()).loop,)
         return tuple(self.gap_form(kernel, Arrangement()).loop for kernel in self._load_orders(self.kernel))
+
+    @property
+    def graph(self) -> "nx.MultiDiGraph[str]":
+        """The dependency graph of the kernel as it was given."""
+        kernel = self.kernel
+        return (self.gap_form(kernel, Arrangement()).loop if isinstance(kernel, CmsKernel) else self.cases[0]).graph
 
     def forms(self) -> Iterator[Form[Any]]:
         """The narrowed forms to search in, the likeliest first."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel
 
-from synth.check.verdict import json_cycles
+from synth.checker.verdict import json_cycles
 from synth.errors import InputError, validated
 from synth.families import (
     Kernel,
@@ -20,6 +20,7 @@ from synth.families import (
 )
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
+from synth.problem import Problem
 from synth.subtile.lifetimes import assign_registers
 from synth.subtile.paths import PathsSchedule
 from synth.subtile.registers import two_sets_hold
@@ -52,6 +53,8 @@ class Result:
     conflict: Mapping[str, str] = field(default_factory=dict)
     remedies: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    # What was filled in for an input that left it open.
+    assumptions: tuple[str, ...] = ()
     # False if Ctrl-C or the wall clock ended the search, so that another run may answer differently.
     reproducible: bool = True
     # The proof of infeasibility or of the lower bound, as `verify` reads it.
@@ -60,10 +63,7 @@ class Result:
     @property
     def graph(self) -> "nx.MultiDiGraph[str]":
         """The kernel's dependency graph: a node per instruction, and edges with `rule`, `guard` and `distance`."""
-        from synth.problem import Problem
-
-        loops = Problem(self.kernel, self.machine, self.limits).cases
-        return loops[-1 if getattr(self.kernel, "swap_global_read_order", False) else 0].graph.copy()
+        return Problem(self.kernel, self.machine, self.limits).graph
 
     def record(self) -> dict[str, Any]:
         """What `--format json` prints."""
@@ -82,6 +82,7 @@ class Result:
             "conflict": dict(self.conflict),
             "remedies": list(self.remedies),
             "warnings": list(self.warnings),
+            "assumptions": list(self.assumptions),
             "schedule": self.schedule and schedule_record(self.schedule),
         }
         if isinstance(self.schedule, PathsSchedule):
@@ -114,6 +115,7 @@ class Result:
             conflict=stored.conflict,
             remedies=stored.remedies,
             warnings=stored.warnings,
+            assumptions=stored.assumptions,
             reproducible=stored.reproducible,
         )
 
@@ -134,5 +136,6 @@ class _Stored(BaseModel, allow_inf_nan=False):
     conflict: dict[str, str] = {}
     remedies: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    assumptions: tuple[str, ...] = ()
     schedule: dict[str, Any] | None
     problem: _StoredProblem

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from synth.check.verdict import Verdict
+from synth.checker.verdict import Verdict
 from synth.cms.kernel import CmsKernel
 from synth.cms.schedule import Barrier, CmsSchedule
 from synth.errors import InputError

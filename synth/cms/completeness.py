@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from synth.check.verdict import Violation
+from synth.checker.verdict import Violation
 from synth.cms.schedule import Barrier, CmsSchedule
 from synth.cms.streams import KEYS, Kind, stream_lengths
 from synth.cms.timeline import Entry, executed_mfmas

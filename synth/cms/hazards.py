@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from synth.check.verdict import Violation
+from synth.checker.verdict import Violation
 from synth.cms import streams
 from synth.cms.kernel import CmsKernel
 from synth.cms.program import label

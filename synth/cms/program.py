@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from synth.check import program as ops
-from synth.check.program import Block, CodePath, Op, Pointer, Program, Site, Skip, Value
+from synth.checker import program as ops
+from synth.checker.program import Block, CodePath, Op, Pointer, Program, Site, Skip, Value
 from synth.cms import streams
 from synth.cms.dataflow import Register, dataflow
 from synth.cms.schedule import NO_WAIT, Barrier, CmsSchedule, Wait

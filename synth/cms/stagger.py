@@ -4,7 +4,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from synth.check.clock import cycles
+from synth.checker.clock import cycles
 from synth.loop.graph import Kind
 from synth.loop.guards import settled
 from synth.loop.instruction import MEMORY_UNITS

@@ -6,10 +6,10 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any
 
-from synth.check import clock
-from synth.check.finding import Finding
-from synth.check.races import find_races
-from synth.check.verdict import Verdict, Violation
+from synth.checker import clock
+from synth.checker.finding import Finding
+from synth.checker.races import find_races
+from synth.checker.verdict import Verdict, Violation
 from synth.cms import completeness
 from synth.cms.capacity import excesses
 from synth.cms.hazards import PathHazards, accumulator_order, counter_width

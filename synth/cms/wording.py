@@ -1,6 +1,6 @@
 """The abstract machine's findings in the terms of a CMS schedule."""
 
-from synth.check.finding import Fault, Wording
+from synth.checker.finding import Fault, Wording
 
 _LANDING = "The order must be load, SWaitCnt, SBarrier, read"
 _REUSE = "The order must be read, SWaitCnt, SBarrier, load"

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from synth.check.verdict import json_cycles
+from synth.checker.verdict import json_cycles
 
 
 class Argument(BaseModel):

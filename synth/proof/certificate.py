@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
-from synth.check.verdict import json_cycles
+from synth.checker.verdict import json_cycles
 from synth.errors import InputError, validated
 from synth.families import kernel_from_record, kernel_record
 from synth.loop.limits import Limits

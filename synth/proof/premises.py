@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from synth.check.verdict import json_cycles
+from synth.checker.verdict import json_cycles
 from synth.loop.graph import Pin, Rule
 from synth.loop.instruction import Unit
 from synth.problem import Problem

@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from synth.check.clock import cycles
+from synth.checker.clock import cycles
 from synth.loop.guards import settled
 from synth.loop.instruction import Instruction
 from synth.loop.limits import Limits

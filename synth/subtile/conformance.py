@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from synth.check.verdict import Violation
+from synth.checker.verdict import Violation
 from synth.subtile.geometry import Geometry, SlotShape, Tensor
 from synth.subtile.paths import Body, Chain, Kind, Node, Slot
 from synth.subtile.program import MAIN, NGLL, NLL, site

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from synth.check import program as ops
-from synth.check.program import Block, CodePath, Op, Pointer, Program, Site, Skip, Stage, Value
+from synth.checker import program as ops
+from synth.checker.program import Block, CodePath, Op, Pointer, Program, Site, Skip, Stage, Value
 from synth.loop.instruction import Unit
 from synth.loop.machine import Machine
 from synth.subtile.geometry import Atom, Geometry, Tensor

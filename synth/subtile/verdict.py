@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from synth.check import clock
-from synth.check.finding import Fault, Finding
-from synth.check.races import find_races, is_race_free
-from synth.check.verdict import Verdict, Violation
+from synth.checker import clock
+from synth.checker.finding import Fault, Finding
+from synth.checker.races import find_races, is_race_free
+from synth.checker.verdict import Verdict, Violation
 from synth.loop.machine import Machine
 from synth.subtile import conformance
 from synth.subtile.drain import derive_ngll, derive_nll

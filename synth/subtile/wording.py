@@ -1,6 +1,6 @@
 """The abstract machine's findings in the terms of the paths form."""
 
-from synth.check.finding import Fault, Wording
+from synth.checker.finding import Fault, Wording
 
 _LANDING = "The order must be GR, wait_gr, sync, LR under every merge"
 _REUSE = "The order must be LR, wait_lr, sync, GR under every merge"

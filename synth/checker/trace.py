@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from synth.check.program import Advance, Barrier, Compute, Load, Op, Program, Read, Stage, Wait
+from synth.checker.program import Advance, Barrier, Compute, Load, Op, Program, Read, Stage, Wait
 
 AnyOp = TypeVar("AnyOp", bound=Op, covariant=True)
 

@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import pytest
 
-from synth.check.clock import Cause, cycles, timeline
+from synth.checker.clock import Cause, cycles, timeline
 from synth.loop.instruction import MATRIX_UNITS, SCALAR_UNITS, Instruction, Unit
 from synth.loop.machine import builtin_machine
 

@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from synth.check.finding import Fault
-from synth.check.program import (
+from synth.checker.finding import Fault
+from synth.checker.program import (
     Advance,
     Barrier,
     Block,
@@ -19,8 +19,8 @@ from synth.check.program import (
     Value,
     Wait,
 )
-from synth.check.races import find_races
-from synth.check.trace import Trace
+from synth.checker.races import find_races
+from synth.checker.trace import Trace
 
 
 def site(name):

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import product
 
-from synth.check.finding import Fault, Finding
-from synth.check.program import Advance, Compute, Load, Op, Pointer, Program, Read
-from synth.check.trace import Event, Trace
+from synth.checker.finding import Fault, Finding
+from synth.checker.program import Advance, Compute, Load, Op, Pointer, Program, Read
+from synth.checker.trace import Event, Trace
 
 # A tensor, a version of it, and a cell.
 _Cell = tuple[str, int, Hashable]

@@ -4,9 +4,9 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from synth.check.program import Advance, Load, Op, Read
-from synth.check.trace import Event
-from synth.check.verdict import Violation
+from synth.checker.program import Advance, Load, Op, Read
+from synth.checker.trace import Event
+from synth.checker.verdict import Violation
 
 
 class Fault(Enum):

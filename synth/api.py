@@ -1,0 +1,137 @@
+"""The public functions. `synth` exports them, and the command line is built on them."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from synth.checker.verdict import Verdict
+from synth.cms.verdict import RULES, check_cms
+from synth.errors import InputError, unknown_choice
+from synth.families import judge
+from synth.files import read_text
+from synth.inputs.documents import json_values, located
+from synth.inputs.kernels import KernelOptions, KernelSpec, read_kernel
+from synth.inputs.options import CMS
+from synth.inputs.schedules import ScheduleInput, read_schedules
+from synth.loop.machine import Machine, builtin_machine
+from synth.questions import DEFAULT_TIME_LIMIT, MachineSpec, checked_time_limit, given_machine, machine_for, pose
+from synth.result import Result
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+    from synth.proof.certificate import Verification
+
+
+def solve(
+    kernel: KernelSpec | None = None,
+    *,
+    machine: MachineSpec = None,
+    time_limit: float = DEFAULT_TIME_LIMIT,
+    max_cycles: float | None = None,
+    max_barriers: int | None = None,
+    max_vgprs: int | None = None,
+    pins: Mapping[str, int | Sequence[int]] | None = None,
+    start_from: object = None,
+    **kernel_options: Any,
+) -> Result:
+    """The best schedule that `time_limit` allows, checked; or a proof that the limits leave none.
+
+    `kernel` is a tile such as "256x256x64", a kernel name, a file, a record or a live Tensile kernel. The
+    `kernel_options` are family, dtype, layout, arch, pgr, wave_group, partition, lds_buffers, data_depth and
+    lds_layout. `start_from` is a valid schedule, as `check` takes it; the result is never slower.
+    """
+    from synth.remedies import with_remedies
+    from synth.solving import solve_problem
+
+    seconds, options = checked_time_limit(time_limit), _options(machine, kernel_options)
+    start, assumed = None, ()  # type: tuple[Any, tuple[str, ...]]
+    if start_from is not None:
+        given = one_schedule(start_from, kernel, options)
+        pins = read_kernel(kernel, replace(options, family=given.family)).pins if kernel and pins is None else pins
+        start, assumed = given.schedule, given.assumptions
+        found = read_kernel(start.kernel)
+    elif kernel is None:
+        raise InputError("name a kernel, such as 256x256x64, or a schedule to start from")
+    else:
+        found = read_kernel(kernel, options)
+    limits = {"max_cycles": max_cycles, "max_barriers": max_barriers, "max_vgprs": max_vgprs, "pins": pins}
+    problem = pose(found, options.machine, **limits)
+    result = solve_problem(problem, seconds, start)
+    if result.status == "infeasible":
+        result = with_remedies(result, problem, seconds)
+    return replace(result, assumptions=(*assumed, *found.assumptions))
+
+
+def check(
+    schedule: object,
+    kernel: KernelSpec | None = None,
+    *,
+    rules: str = "all",
+    machine: MachineSpec = None,
+    passes: Iterable[str] | None = None,
+    disable: Mapping[str, str] | None = None,
+    **kernel_options: Any,
+) -> Verdict:
+    """The verdict on one schedule: a Result, a record, a file, paths text, pasted Python or a live ScheduleInfo.
+
+    `rules="tensile"` is TensileLite's CMS validator alone. `passes` runs only some of the validator's passes, and
+    `disable` maps a pass to the reason for switching it off.
+    """
+    options = _options(machine, kernel_options)
+    return verdict_on(one_schedule(schedule, kernel, options), options.machine, rules, passes, disable)
+
+
+def verify(certificate: Mapping[str, Any] | str | os.PathLike[str], *, machine: MachineSpec = None) -> "Verification":
+    """Checks a certificate, or the file that holds one. With `machine`, it must be a proof about that machine."""
+    from synth.proof.certificate import verify as verify_record
+
+    if isinstance(certificate, Mapping):
+        return verify_record(certificate, given_machine(machine))
+    text = read_text(Path(certificate))
+    with located(os.fspath(certificate)):
+        records = [record for _, record in json_values(text)]
+        return verify_record(records[0] if len(records) == 1 else None, given_machine(machine))
+
+
+def graph(kernel: KernelSpec, *, machine: MachineSpec = None, **kernel_options: Any) -> "nx.MultiDiGraph[str]":
+    """A kernel's dependency graph: a node per instruction, and edges with `rule`, `guard` and `distance`."""
+    options = _options(machine, kernel_options)
+    return pose(read_kernel(kernel, options), options.machine).graph
+
+
+def one_schedule(source: object, kernel: KernelSpec | None, options: KernelOptions) -> ScheduleInput:
+    first, *others = read_schedules(source.record() if isinstance(source, Result) else source, kernel, options)
+    if others:
+        raise InputError(f"the input holds {len(others) + 1} schedules, and one is needed: keep only one")
+    return first
+
+
+def verdict_on(
+    given: ScheduleInput,
+    machine: Machine | None,
+    rules: str = "all",
+    passes: Iterable[str] | None = None,
+    disable: Mapping[str, str] | None = None,
+) -> Verdict:
+    if rules not in RULES:
+        raise unknown_choice("rules", rules, RULES)
+    if given.family != CMS and (rules == "tensile" or passes or disable):
+        raise InputError("TensileLite's validator and its passes are for CMS schedules: use --rules all")
+    if given.family == CMS:
+        with located(given.place):
+            machine = machine or builtin_machine("gfx950")
+            kernel = given.record.get("kernel")
+            has_layouts = isinstance(kernel, Mapping) and any(str(key).startswith("LdsLayout") for key in kernel)
+            if rules == "tensile" or not has_layouts:
+                verdict = check_cms(given.record, machine, rules, only=passes, disabled=disable)
+                return replace(verdict, name=given.name)
+    schedule = given.schedule
+    with located(given.place):
+        return judge(schedule, machine_for(schedule.kernel, machine), name=given.name, only=passes, disabled=disable)
+
+
+def _options(machine: MachineSpec, kernel_options: Mapping[str, Any]) -> KernelOptions:
+    return KernelOptions(**kernel_options, machine=given_machine(machine))
