@@ -15,9 +15,13 @@ from synth.inputs.documents import json_values, located
 from synth.inputs.kernels import KernelOptions, KernelSpec, read_kernel
 from synth.inputs.options import CMS
 from synth.inputs.schedules import ScheduleInput, read_schedules
+from synth.loop.limits import Limits
 from synth.loop.machine import Machine, builtin_machine
+from synth.problem import Problem
 from synth.questions import DEFAULT_TIME_LIMIT, MachineSpec, checked_time_limit, given_machine, machine_for, pose
 from synth.result import Result
+from synth.subtile.baseline import baseline as tensile_baseline
+from synth.subtile.kernel import SubtileKernel
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -47,7 +51,8 @@ def solve(
     from synth.solving import solve_problem
 
     seconds, options = checked_time_limit(time_limit), _options(machine, kernel_options)
-    start, assumed = None, ()  # type: tuple[Any, tuple[str, ...]]
+    start = None
+    assumed: tuple[str, ...] = ()
     if start_from is not None:
         given = one_schedule(start_from, kernel, options)
         pins = read_kernel(kernel, replace(options, family=given.family)).pins if kernel and pins is None else pins
@@ -63,6 +68,32 @@ def solve(
     if result.status == "infeasible":
         result = with_remedies(result, problem, seconds)
     return replace(result, assumptions=(*assumed, *found.assumptions))
+
+
+def baseline(kernel: KernelSpec, *, machine: MachineSpec = None, **kernel_options: Any) -> Result:
+    """TensileLite's own placement for a Subtile kernel. If it races, its status is `unknown` and warnings say where."""
+    from synth.proof.arithmetic import lower_bound, strongest_arguments
+    from synth.proof.premises import stated
+
+    options = _options(machine, kernel_options)
+    found = read_kernel(kernel, options)
+    if not isinstance(found.kernel, SubtileKernel):
+        raise InputError("only Subtile kernels have a baseline: drop --baseline, or use --family subtile")
+    schedule, model = tensile_baseline(found.kernel), machine_for(found.kernel, options.machine)
+    verdict, problem = judge(schedule, model), Problem(found.kernel, model, Limits())
+    races = [f"the baseline races ({violation.kind}): {violation.message}" for violation in verdict.violations]
+    return Result(
+        "feasible" if verdict.valid else "unknown",
+        found.kernel,
+        model,
+        Limits(),
+        verdict.mfma_cycles or 0,
+        schedule,
+        verdict.cycles,
+        lower_bound(strongest_arguments(problem, frozenset(stated(problem)))),
+        warnings=(*races, *verdict.warnings),
+        assumptions=found.assumptions,
+    )
 
 
 def check(

@@ -38,9 +38,9 @@ class Result:
     """Cycles are shader cycles per iteration in the machine's model. `optimal` and `infeasible` are proved."""
 
     status: Status
-    kernel: Kernel
+    kernel: Kernel = field(repr=False)
     machine: Machine = field(repr=False)
-    limits: Limits
+    limits: Limits = field(repr=False)
     mfma_cycles: int
     schedule: Schedule | None = field(default=None, repr=False)
     cycles: Fraction | None = None
@@ -64,6 +64,22 @@ class Result:
     def graph(self) -> "nx.MultiDiGraph[str]":
         """The kernel's dependency graph: a node per instruction, and edges with `rule`, `guard` and `distance`."""
         return Problem(self.kernel, self.machine, self.limits).graph
+
+    def text(self, format: str | None = None, *, part: str = "main") -> str:
+        """What `synth solve --format FORMAT --part PART` prints. The default is the family's own form."""
+        from synth.report.formats import render
+
+        return render(self, format, part)
+
+    def __str__(self) -> str:
+        from synth.report.summary import summary
+
+        return summary(self)
+
+    def _repr_html_(self) -> str:
+        from synth.report.page import embedded
+
+        return embedded(self)
 
     def record(self) -> dict[str, Any]:
         """What `--format json` prints."""

@@ -1,0 +1,5 @@
+"""The `synth` command."""
+
+from synth.cli.app import main
+
+__all__ = ["main"]

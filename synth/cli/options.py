@@ -1,0 +1,43 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+KERNEL_HELP = "A tile such as 256x256x64, a kernel name, or a JSON, TOML or Tensile YAML file."
+
+KernelArgument = Annotated[str, Argument(metavar="KERNEL", help=KERNEL_HELP, show_default=False)]
+Kernel = Annotated[str | None, Option("--kernel", help=f"The schedule's kernel, in place of its own. {KERNEL_HELP}")]
+Family = Annotated[str | None, Option(help="subtile (the default for a bare tile) or cms.")]
+Dtype = Annotated[
+    str | None, Option(help="bf16 (default), fp16, fp8; Subtile also fp4, mxfp8; CMS also bf8, int8, tf32.")
+]
+Layout = Annotated[
+    str | None, Option(help="TN (default), NN, NT or TT. Implies CMS; picks a pasted function's branch.")
+]
+Arch = Annotated[str | None, Option(help="gfx950 (default), or gfx1250 for Subtile with TDM.")]
+MachineFile = Annotated[Path | None, Option("--machine", help="A machine file, in place of the shipped one.")]
+Pgr = Annotated[str | None, Option(metavar="N", help="Subtile's prefetch depth: 0, 1 or 2 (default).")]
+WaveGroup = Annotated[str | None, Option(help="2x2, 4x1 or 1x4.")]
+Partition = Annotated[
+    str | None,
+    Option(
+        help="Subtile partition sizes in a wave's tiles: 4x4, 0x2 (0 is the whole axis), 8x3,5. Default: by registers."
+    ),
+]
+LdsBuffers = Annotated[str | None, Option(metavar="N", help="2 (default) or 3.")]
+DataDepth = Annotated[str | None, Option(metavar="N", help="Multi-DU: how much of DepthU one load of data covers.")]
+LdsLayout = Annotated[str | None, Option(help="Both sides' LDS layout: pad:8, swizzle:3,3,3 or 'row*64+col'.")]
+TimeLimit = Annotated[
+    float,
+    Option(metavar="SECONDS", help="Converted to a fixed amount of work, so that equal input gives equal output."),
+]
+Format = Annotated[
+    str | None,
+    Option(
+        "--format",
+        help="paths, cms, cms-branch, tensile-yaml, listing, json, html or perfetto. Default: the family's own.",
+    ),
+]
+Output = Annotated[Path | None, Option("--output", "-o", help="Write here instead of to standard output.")]

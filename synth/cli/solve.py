@@ -1,0 +1,75 @@
+"""`synth solve`"""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from rich.console import Console
+from typer import Argument, Option
+
+from synth import api
+from synth.cli import options as opt
+from synth.cli.output import emit_result, require_writable, say
+from synth.errors import InputError
+from synth.files import write_atomically
+from synth.inputs.kernels import KernelOptions, read_kernel
+from synth.questions import DEFAULT_TIME_LIMIT, given_machine
+from synth.report.formats import family_for, require_printable
+
+
+def solve(
+    kernel: Annotated[str | None, Argument(metavar="KERNEL", help=opt.KERNEL_HELP, show_default=False)] = None,
+    dtype: opt.Dtype = None,
+    layout: opt.Layout = None,
+    arch: opt.Arch = None,
+    machine: opt.MachineFile = None,
+    pgr: opt.Pgr = None,
+    wave_group: opt.WaveGroup = None,
+    partition: opt.Partition = None,
+    lds_buffers: opt.LdsBuffers = None,
+    data_depth: opt.DataDepth = None,
+    lds_layout: opt.LdsLayout = None,
+    family: opt.Family = None,
+    baseline: Annotated[
+        bool, Option("--baseline", help="Print TensileLite's own placement, even if it races.")
+    ] = False,
+    part: Annotated[str, Option(help="Which loop the paths text shows: main, preloop, ngll or nll.")] = "main",
+    start_from: Annotated[Path | None, Option(help="A valid schedule to improve. The result is never slower.")] = None,
+    time_limit: opt.TimeLimit = DEFAULT_TIME_LIMIT,
+    max_cycles: Annotated[float | None, Option(help="Allow at most this many cycles per iteration.")] = None,
+    max_barriers: Annotated[int | None, Option(help="Allow at most this many barriers per iteration.")] = None,
+    max_vgprs: Annotated[int | None, Option(help="Allow at most this many VGPRs.")] = None,
+    certificate: Annotated[Path | None, Option(help="Store the proof of infeasibility, or of the lower bound.")] = None,
+    format: opt.Format = None,
+    output: opt.Output = None,
+) -> None:
+    """Find the best schedule for a kernel, or prove that there is none."""
+    require_writable(output, certificate)
+    options: dict[str, Any] = {
+        "family": family or family_for(format),
+        "dtype": dtype,
+        "layout": layout,
+        "arch": arch,
+        "pgr": pgr,
+        "wave_group": wave_group,
+        "partition": partition,
+        "lds_buffers": lds_buffers,
+        "data_depth": data_depth,
+        "lds_layout": lds_layout,
+        "machine": given_machine(machine),
+    }
+    limits: dict[str, Any] = {"max_cycles": max_cycles, "max_barriers": max_barriers, "max_vgprs": max_vgprs}
+    if kernel and not start_from:
+        require_printable(read_kernel(kernel, KernelOptions(**options)).kernel, format, part)
+    if baseline:
+        if kernel is None or start_from or certificate or any(limit is not None for limit in limits.values()):
+            raise InputError("--baseline takes a kernel, and no limit, --start-from or --certificate: drop them")
+        result = api.baseline(kernel, **options)
+    else:
+        with Console(stderr=True).status("solving"):
+            result = api.solve(kernel, time_limit=time_limit, start_from=start_from, **limits, **options)
+    if certificate and result.certificate:
+        write_atomically(certificate, json.dumps(result.certificate, indent=1) + "\n")
+    elif certificate:
+        say("no certificate was written, since nothing was proved")
+    emit_result(result, format, output, part)

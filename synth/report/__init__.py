@@ -1,0 +1,1 @@
+"""Results for people: text, listings, timelines and pictures."""

@@ -1,0 +1,90 @@
+"""A result as text, in each of the output formats."""
+
+import json
+
+from synth.cms.kernel import CmsKernel
+from synth.cms.schedule import CmsSchedule
+from synth.errors import InputError, unknown_choice
+from synth.families import Kernel, family_of
+from synth.report.summary import figures
+from synth.result import Result
+from synth.subtile.paths import PathsSchedule
+from synth.subtile.text import print_paths, print_preloop
+
+# Each format, with the one family that has it.
+FORMATS = {
+    "paths": "subtile",
+    "cms": "cms",
+    "cms-branch": "cms",
+    "tensile-yaml": "cms",
+    "listing": None,
+    "json": None,
+    "html": None,
+    "perfetto": None,
+}
+# Each part of a paths schedule, with the least PGR that has it.
+PARTS = {"main": 0, "preloop": 0, "nll": 1, "ngll": 2}
+
+
+def family_for(format: str | None) -> str | None:
+    """The family that asking for a format implies."""
+    if format is not None and format.lower() not in FORMATS:
+        raise unknown_choice("format", format, FORMATS)
+    return FORMATS[format.lower()] if format else None
+
+
+def require_printable(kernel: Kernel, format: str | None, part: str = "main") -> str:
+    """The format's one spelling, if this kernel's schedules can be printed so."""
+    own = "cms" if isinstance(kernel, CmsKernel) else "paths"
+    if family_for(format) not in (None, family_of(kernel)):
+        raise InputError(f"the format {format} is not for {family_of(kernel)} kernels: use {own}")
+    name, part = (format or own).lower(), part.lower()
+    if part not in PARTS:
+        raise unknown_choice("part", part, PARTS)
+    if part != "main" and name not in ("paths", "json"):
+        raise InputError(f"only the paths format has a {part} of its own: drop --part")
+    if not isinstance(kernel, CmsKernel) and kernel.config.pgr < PARTS[part]:
+        raise InputError(f"a kernel with PGR {kernel.config.pgr} has no {part.upper()}: use --part main or preloop")
+    return name
+
+
+def render(result: Result, format: str | None = None, part: str = "main") -> str:
+    name, schedule = require_printable(result.kernel, format, part), result.schedule
+    if name == "json":
+        return json.dumps(result.record(), indent=1) + "\n"
+    if schedule is None:
+        raise InputError(f"the result is {result.status} and holds no schedule: only the json format can show it")
+    if name == "listing":
+        from synth.report.listing import listing
+
+        return listing(schedule, result.machine)
+    if name == "html":
+        from synth.report.page import page
+
+        return page([(result.kernel.name, schedule)], result.machine)
+    if name == "perfetto":
+        from synth.report.perfetto import trace
+
+        return trace(schedule, result.machine)
+    return (
+        _cms_text(result, schedule, name) if isinstance(schedule, CmsSchedule) else _paths_text(schedule, part.lower())
+    )
+
+
+def _paths_text(schedule: PathsSchedule, part: str) -> str:
+    if part == "preloop":
+        return print_preloop(schedule.preloop or ())
+    return print_paths(getattr(schedule, part))
+
+
+def _cms_text(result: Result, schedule: CmsSchedule, name: str) -> str:
+    from synth.cms.benchmark_yaml import benchmark_yaml
+    from synth.cms.export import branch_source, function_source
+
+    if name == "tensile-yaml":
+        return benchmark_yaml(schedule.kernel)
+    if name == "cms-branch":
+        return branch_source(schedule)
+    return function_source(
+        schedule, [f"Made by synth: {figures(result)}.", "These cycles are a model's: measure them."]
+    )

@@ -1,0 +1,68 @@
+"""Results and verdicts in a few lines for a person."""
+
+from fractions import Fraction
+
+from synth.checker.verdict import Verdict
+from synth.cms.export import registration_notice
+from synth.cms.schedule import CmsSchedule
+from synth.lds import stated_layouts
+from synth.result import Result
+
+_PROOFS = {"arithmetic": "by plain arithmetic", "solver": "by CP-SAT; `synth verify` confirms it with Z3"}
+
+
+def number(cycles: Fraction | int) -> str:
+    return f"{float(cycles):,.2f}".rstrip("0").rstrip(".")
+
+
+def figures(result: Result) -> str:
+    if result.cycles is None:
+        return result.status
+    text = f"{number(result.cycles)} cycles per iteration, {float(result.mfma_cycles / result.cycles):.1%} of them in MFMAs"
+    if result.lower_bound is None:
+        return text
+    if result.status == "optimal":
+        return f"optimal, {text} (the lower bound is {number(result.lower_bound)})"
+    gap = float(result.cycles / result.lower_bound - 1)
+    return f"{result.status}, {text} (the lower bound is {number(result.lower_bound)}, a gap of {gap:.1%})"
+
+
+def summary(result: Result) -> str:
+    lines = [f"{result.kernel.name}: {figures(result)}"]
+    if result.status == "infeasible" and result.certificate:
+        lines[0] += f", proved {_PROOFS[result.certificate['kind']]}"
+    if result.cycles and result.baseline_cycles:
+        saved = result.baseline_cycles - result.cycles
+        change = f"{number(abs(saved))} ({abs(float(saved / result.baseline_cycles)):.1%})"
+        outcome = (
+            f"this saves {change}" if saved >= 0 else f"this takes {change} more, to be safe and within the limits"
+        )
+        lines.append(f"  TensileLite's heuristic takes {number(result.baseline_cycles)} cycles: {outcome}")
+    lines += [f"  {'bound: ' if result.schedule else ''}{reason}" for reason in result.reasons]
+    for heading, items in (("these cannot all hold", result.conflict.values()), ("what would work", result.remedies)):
+        lines += [f"  {heading}:", *(f"    - {item}" for item in items)] if items else []
+    lines += [f"  assumed: {assumption}" for assumption in result.assumptions]
+    lines += [f"  warning: {warning}" for warning in result.warnings]
+    if isinstance(result.schedule, CmsSchedule) and (notice := registration_notice(result.schedule.kernel)):
+        lines.append(f"  note: {notice} `--format cms-branch` prints that branch alone.")
+    if not result.reproducible:
+        lines.append("  warning: the search was cut short, so another run may answer differently")
+    return "\n".join([*lines, f"  {_caveat(result)}"])
+
+
+def _caveat(result: Result) -> str:
+    machine = result.machine
+    model = f"{'a' if machine.calibrated else 'an uncalibrated'} model of {machine.name}"
+    unstated = [side for side in "AB" if side not in stated_layouts(result.kernel)]
+    layouts = f"; LDS reads of {' and '.join(unstated)} are taken as conflict-free" if unstated else ""
+    return f"cycles come from {model}, not from a GPU{layouts}"
+
+
+def verdict_text(verdict: Verdict) -> str:
+    head = f"{verdict.name}: {'valid' if verdict.valid else 'invalid'}"
+    if verdict.cycles is not None and verdict.efficiency is not None:
+        head += (
+            f", {number(verdict.cycles)} cycles per iteration in the model, {verdict.efficiency:.1%} of them in MFMAs"
+        )
+    violations = [f"  {violation.kind}: {violation.message}" for violation in verdict.violations]
+    return "\n".join([head, *violations, *(f"  warning: {warning}" for warning in verdict.warnings)])
