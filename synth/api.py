@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 from synth.checker.verdict import Verdict
 from synth.cms.verdict import RULES, check_cms
 from synth.errors import InputError, unknown_choice
+from synth.explore.candidates import SEARCH_TIME_LIMIT, SearchResult
 from synth.families import judge
 from synth.files import read_text
 from synth.inputs.documents import json_values, located
 from synth.inputs.kernels import KernelOptions, KernelSpec, read_kernel
-from synth.inputs.options import CMS
+from synth.inputs.options import CMS, parse_tile
 from synth.inputs.schedules import ScheduleInput, read_schedules
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine, builtin_machine
@@ -68,6 +69,27 @@ def solve(
     if result.status == "infeasible":
         result = with_remedies(result, problem, seconds)
     return replace(result, assumptions=(*assumed, *found.assumptions))
+
+
+def search(
+    tile: str | Sequence[int],
+    *,
+    machine: MachineSpec = None,
+    time_limit: float = SEARCH_TIME_LIMIT,
+    beyond_tensile: bool = False,
+    prune: bool = True,
+    **kernel_options: Any,
+) -> SearchResult:
+    """The Result of a tile's best configuration by cycles per unit of K, with every one tried as its `candidates`.
+
+    A tile of two numbers leaves DepthU open, and each of `solve`'s `kernel_options` pins its dimension. `time_limit`
+    is for each candidate. `beyond_tensile` lets in the variants that TensileLite cannot run.
+    """
+    from synth.explore.search import search_tile
+
+    sizes = parse_tile("x".join(map(str, tile)) if isinstance(tile, list | tuple) else str(tile))
+    choices, seconds = _options(machine, kernel_options).choices(), checked_time_limit(time_limit)
+    return search_tile(sizes, choices, seconds, beyond_tensile=beyond_tensile, prune=prune)
 
 
 def baseline(kernel: KernelSpec, *, machine: MachineSpec = None, **kernel_options: Any) -> Result:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from synth.cli import check, solve, verify
+from synth.cli import check, search, solve, verify
 from synth.cli.output import Exit, say
 from synth.errors import InputError
 
@@ -14,6 +14,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 app.command()(solve.solve)
 app.command()(check.check)
 app.command()(verify.verify)
+app.command()(search.search)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,0 +1,82 @@
+"""`synth search`"""
+
+from typing import Annotated
+
+from rich.console import Console
+from typer import Argument, Option
+
+from synth.cli import options as opt
+from synth.cli.output import emit_result, require_writable, say
+from synth.errors import InputError
+from synth.explore.candidates import SEARCH_TIME_LIMIT
+from synth.inputs.options import KernelOptions, parse_tile
+from synth.questions import checked_time_limit, given_machine
+from synth.report.formats import family_for
+
+Family = Annotated[str | None, Option(help="Only subtile, or only cms. Default: both.")]
+Layout = Annotated[str | None, Option(help="TN (default), or for CMS alone NN, NT or TT.")]
+Pgr = Annotated[str | None, Option(metavar="N", help="Only this prefetch depth: 0, 1 or 2.")]
+Partition = Annotated[str | None, Option(help="Only these Subtile partition sizes, in a wave's tiles: 4x4, 0x2.")]
+LdsBuffers = Annotated[str | None, Option(metavar="N", help="Only 2, or only 3.")]
+BeyondTensile = Annotated[
+    bool,
+    Option(
+        "--beyond-tensile",
+        help="Let in what TensileLite cannot run: Subtile with three LDS buffers, or with registers by lifetime.",
+    ),
+]
+
+
+def search(
+    tile: Annotated[str, Argument(metavar="TILE", help="Such as 320x320, or 320x320x64 to pin DepthU.")],
+    dtype: opt.Dtype = None,
+    layout: Layout = None,
+    arch: opt.Arch = None,
+    machine: opt.MachineFile = None,
+    family: Family = None,
+    pgr: Pgr = None,
+    wave_group: opt.WaveGroup = None,
+    partition: Partition = None,
+    lds_buffers: LdsBuffers = None,
+    lds_layout: opt.LdsLayout = None,
+    beyond_tensile: BeyondTensile = False,
+    prune: Annotated[bool, Option(help="Skip candidates whose lower bound cannot win. The winner is the same.")] = True,
+    time_limit: Annotated[float, Option(metavar="SECONDS", help="For each candidate.")] = SEARCH_TIME_LIMIT,
+    format: opt.Format = None,
+    output: opt.Output = None,
+) -> None:
+    """Find a tile's best configuration and schedule.
+
+    It ranks DepthU, wave group, PGR, partition, LDS buffers and family by cycles per unit of K.
+    An option that is given pins its dimension.
+    """
+    from synth.explore.search import search_tile
+    from synth.explore.search_report import describe, search_report
+
+    require_writable(output)
+    implied = family_for(format)
+    choices = KernelOptions(
+        family=family or implied,
+        dtype=dtype,
+        layout=layout,
+        arch=arch,
+        pgr=pgr,
+        wave_group=wave_group,
+        partition=partition,
+        lds_buffers=lds_buffers,
+        lds_layout=lds_layout,
+        machine=given_machine(machine),
+    ).choices()
+    if implied not in (None, choices.family):
+        raise InputError(f"the format {format} is not for {choices.family} kernels: drop --format or --family")
+    with Console(stderr=True).status("bounding") as status:
+        found = search_tile(
+            parse_tile(tile),
+            choices,
+            checked_time_limit(time_limit),
+            beyond_tensile=beyond_tensile,
+            prune=prune,
+            on_solving=lambda candidate: status.update(f"solving {describe(candidate.configuration)}"),
+        )
+    say(search_report(found))
+    emit_result(found, format, output)

@@ -1,0 +1,1 @@
+"""Searches over configurations, sweeps over kernels, and golden tests made from results."""

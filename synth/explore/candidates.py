@@ -1,0 +1,83 @@
+"""What a search answers: the winner's result, and what became of every candidate."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from fractions import Fraction
+from typing import Any
+
+from synth.checker.verdict import json_cycles
+from synth.explore.configuration import Configuration
+from synth.result import Result
+
+# Seconds for each candidate. Bounds leave some twenty to solve.
+SEARCH_TIME_LIMIT = 2.0
+
+
+class Outcome(StrEnum):
+    WINNER = "winner"
+    LOST = "lost"  # solved, and no better
+    PRUNED = "pruned"  # its lower bound cannot beat the winner
+    UNDECIDED = "undecided"
+    EXCLUDED = "excluded"  # TensileLite cannot run it
+    IMPOSSIBLE = "impossible"  # proved to have no schedule
+    REFUSED = "refused"  # no such kernel exists, or none that we model
+
+
+@dataclass(frozen=True)
+class Candidate:
+    configuration: Configuration
+    outcome: Outcome
+    reason: str = ""
+    cycles: Fraction | None = None
+    lower_bound: Fraction | None = None
+    vgprs: int | None = None
+    lds_bytes: int | None = None
+
+    @property
+    def cycles_per_k(self) -> Fraction | None:
+        return self._per_k(self.cycles)
+
+    @property
+    def bound_per_k(self) -> Fraction | None:
+        return self._per_k(self.lower_bound)
+
+    def _per_k(self, cycles: Fraction | None) -> Fraction | None:
+        return cycles and cycles / (self.configuration.depth_u or 1)
+
+    def record(self) -> dict[str, Any]:
+        figures = {name: getattr(self, name) for name in ("cycles", "lower_bound", "cycles_per_k", "bound_per_k")}
+        return {
+            **self.configuration._asdict(),
+            "outcome": self.outcome.value,
+            "reason": self.reason,
+            **{name: value and json_cycles(value) for name, value in figures.items()},
+            "vgprs": self.vgprs,
+            "lds_bytes": self.lds_bytes,
+        }
+
+
+@dataclass(frozen=True)
+class SearchResult(Result):
+    """The winner's Result, whose status and bound speak of its own kernel, with all candidates, the best first."""
+
+    candidates: tuple[Candidate, ...] = field(default=(), repr=False)
+
+    @property
+    def trade_off(self) -> list[Candidate]:
+        """The candidates that none matches in cycles per K, VGPRs and LDS at once. A pruned one counts by its bound."""
+        costs = [
+            ((one.cycles_per_k or one.bound_per_k or 0, one.vgprs or 0, one.lds_bytes or 0), one)
+            for one in self.candidates
+            if one.outcome in (Outcome.WINNER, Outcome.LOST, Outcome.PRUNED)
+        ]
+        front: dict[tuple[Fraction | int, int, int], Candidate] = {}
+        for cost, one in sorted(costs, key=lambda pair: (pair[1].outcome is not Outcome.WINNER, pair[0])):
+            if not any(vgprs <= cost[1] and lds <= cost[2] for _, vgprs, lds in front):
+                front[cost] = one
+        return list(front.values())
+
+    def record(self) -> dict[str, Any]:
+        front = self.trade_off
+        return super().record() | {
+            "candidates": [one.record() | {"on_trade_off": one in front} for one in self.candidates]
+        }

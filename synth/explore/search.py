@@ -1,0 +1,148 @@
+"""Finds a tile's best configuration: bound every candidate, then solve those that can still win."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from synth.errors import InputError
+from synth.explore.candidates import Candidate, Outcome, SearchResult
+from synth.explore.configuration import configuration_of, vgprs_needed, why_tensile_cannot_run
+from synth.explore.space import Refusal, variants
+from synth.families import Kernel
+from synth.inputs.options import Choices
+from synth.loop.limits import Limits
+from synth.loop.machine import Machine
+from synth.problem import Problem
+from synth.proof.arithmetic import lower_bound, strongest_arguments
+from synth.proof.certificate import sentences
+from synth.proof.premises import stated
+from synth.questions import machine_for
+from synth.report.summary import number
+from synth.result import Result
+from synth.solving import solve_problem
+
+
+@dataclass
+class _Entry:
+    kernel: Kernel
+    machine: Machine
+    candidate: Candidate
+    # What decides between equal cycles per K. It is known before solving, so pruning can apply it too.
+    tie_break: tuple[int, ...]
+    result: Result | None = None
+
+    @property
+    def rank(self) -> tuple[Fraction, tuple[int, ...]]:
+        """Lower is better. Before solving, it is the best that solving can give."""
+        return self.candidate.cycles_per_k or self.candidate.bound_per_k or Fraction(0), self.tie_break
+
+    def solve(self, seconds: float) -> Result:
+        self.result = solve_problem(Problem(self.kernel, self.machine, Limits()), seconds)
+        return self.result
+
+    def settle(self, outcome: Outcome, reason: str) -> None:
+        self.candidate = replace(self.candidate, outcome=outcome, reason=reason)
+
+
+def search_tile(
+    tile: tuple[int, ...],
+    choices: Choices,
+    seconds: float,
+    *,
+    beyond_tensile: bool = False,
+    prune: bool = True,
+    on_solving: Callable[[Candidate], object] = lambda _: None,
+) -> SearchResult:
+    """`seconds` is each candidate's time limit. Pruning never changes the winner."""
+    space = variants(tile, choices, beyond_tensile)
+    refused = [Candidate(one.configuration, Outcome.REFUSED, one.reason) for one in space if isinstance(one, Refusal)]
+    kernels = [one for one in space if not isinstance(one, Refusal)]
+    if not kernels:
+        raise InputError(refused[0].reason)
+    entries = [
+        _bounded(kernel, machine_for(kernel, choices.machine), position, beyond_tensile)
+        for position, kernel in enumerate(kernels)
+    ]
+    contenders = sorted((e for e in entries if e.candidate.outcome is Outcome.UNDECIDED), key=lambda e: e.rank)
+    winner, finished = _race(contenders, seconds, prune, on_solving)
+    if winner:
+        _settle_against(winner, contenders)
+    result = (winner and winner.result) or _without_winner(entries, seconds)
+    entries.sort(key=lambda entry: (list(Outcome).index(entry.candidate.outcome), entry.rank))
+    return SearchResult(
+        **vars(replace(result, reproducible=finished and result.reproducible)),
+        candidates=(*(entry.candidate for entry in entries), *refused),
+    )
+
+
+def _bounded(kernel: Kernel, machine: Machine, position: int, beyond_tensile: bool) -> _Entry:
+    problem = Problem(kernel, machine, Limits())
+    arguments = strongest_arguments(problem, frozenset(stated(problem)))
+    bound, vgprs, lds_bytes = lower_bound(arguments), vgprs_needed(kernel, machine), problem.lds.bytes.total
+    obstacle = bound and why_tensile_cannot_run(kernel, machine)
+    candidate = Candidate(configuration_of(kernel), Outcome.UNDECIDED, "", None, bound, vgprs, lds_bytes)
+    entry = _Entry(kernel, machine, candidate, (bool(obstacle), lds_bytes, vgprs, position))
+    if bound is None:
+        entry.settle(Outcome.IMPOSSIBLE, "; ".join(sentences(arguments, None)))
+    elif obstacle and not beyond_tensile:
+        entry.settle(Outcome.EXCLUDED, obstacle)
+    else:
+        entry.settle(Outcome.UNDECIDED, "the search was cut short before its turn")
+    return entry
+
+
+def _race(
+    contenders: list[_Entry], seconds: float, prune: bool, on_solving: Callable[[Candidate], object]
+) -> tuple[_Entry | None, bool]:
+    """The winner, and whether the search ran to its end. Contenders come in the order of their bounds."""
+    best = None
+    for entry in contenders:
+        if prune and best and entry.rank > best.rank:
+            break
+        try:
+            on_solving(entry.candidate)
+            result = entry.solve(seconds)
+        except KeyboardInterrupt:
+            return best, False
+        if result.schedule:
+            entry.candidate = replace(entry.candidate, cycles=result.cycles)
+            best = entry if best is None or entry.rank < best.rank else best
+        elif result.status == "infeasible":
+            entry.settle(Outcome.IMPOSSIBLE, "; ".join(result.reasons or result.conflict.values()))
+        else:
+            entry.settle(Outcome.UNDECIDED, "no schedule was found within the time limit")
+        if not result.reproducible:
+            return best, False
+    return best, True
+
+
+def _settle_against(winner: _Entry, contenders: list[_Entry]) -> None:
+    best = winner.rank[0]
+    for entry in contenders:
+        margin = float(entry.rank[0] / best - 1)
+        if entry is winner:
+            entry.settle(Outcome.WINNER, "the fewest cycles per unit of K")
+        elif entry.candidate.cycles:
+            entry.settle(Outcome.LOST, f"{margin:.1%} slower" if margin else f"as fast, but {_tie(entry, winner)}")
+        elif entry.result is None and entry.rank > winner.rank:
+            above = f"its lower bound of {number(entry.rank[0])} per K is {margin:.1%} above the winner's cycles"
+            entry.settle(Outcome.PRUNED, above if margin else f"at best as fast, and {_tie(entry, winner)}")
+
+
+def _tie(loser: _Entry, winner: _Entry) -> str:
+    reasons = ("TensileLite cannot run it", "it needs more LDS", "it needs more VGPRs", "it is a less usual choice")
+    return next(text for text, a, b in zip(reasons, loser.tie_break, winner.tie_break, strict=True) if a != b)
+
+
+def _without_winner(entries: list[_Entry], seconds: float) -> Result:
+    """`infeasible` only if every candidate is proved to be."""
+    first = {entry.candidate.outcome: entry for entry in reversed(entries)}
+    if entry := first.get(Outcome.UNDECIDED):
+        mfma_cycles = Problem(entry.kernel, entry.machine, Limits()).cases[0].mfma_cycles
+        reason = "no candidate was given a schedule: raise --time-limit"
+        return Result("unknown", entry.kernel, entry.machine, Limits(), mfma_cycles, reasons=(reason,))
+    if entry := first.get(Outcome.EXCLUDED):
+        raise InputError(
+            f"no candidate that fits is one that TensileLite can run ({entry.candidate.reason}): add --beyond-tensile"
+        )
+    return entries[0].result or entries[0].solve(seconds)

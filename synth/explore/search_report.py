@@ -1,0 +1,56 @@
+"""A search's candidates as text for a person."""
+
+from collections.abc import Sequence
+
+from synth.explore.candidates import Candidate, Outcome, SearchResult
+from synth.explore.configuration import Configuration
+from synth.report.summary import number
+
+_HEADINGS = ("family", "DepthU", "waves", "PGR", "partition", "buffers")
+_FIGURES = ("cycles/K", "bound/K", "VGPRs", "LDS KiB")
+
+
+def search_report(found: SearchResult) -> str:
+    """The solved candidates, the trade-off, and the others gathered by their reason."""
+    solved = [one for one in found.candidates if one.cycles]
+    others: dict[tuple[Outcome, str], list[Configuration]] = {}
+    for one in found.candidates:
+        if not one.cycles:
+            others.setdefault((one.outcome, one.reason), []).append(one.configuration)
+    lines = []
+    if solved:
+        lines += [f"solved, {len(solved)} of {len(found.candidates)} candidates:", *_table(solved, reasons=True)]
+        lines += ["trade-off (nothing faster needs as few VGPRs and as little LDS):", *_table(found.trade_off)]
+    for (outcome, reason), group in others.items():
+        lines += [f"{outcome}, {len(group)}: {_common(group)}", f"  {reason}"]
+    if solved:
+        winner = solved[0].configuration
+        options = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in winner.options().items())
+        lines.append(f"to give the winner more time: synth solve {winner.tile} {options}")
+    return "\n".join(lines)
+
+
+def describe(configuration: Configuration) -> str:
+    return _common([configuration])
+
+
+def _dimensions(one: Configuration) -> tuple[object, ...]:
+    return one.family, one.depth_u, one.wave_group, one.pgr, one.partition, one.lds_buffers
+
+
+def _common(group: Sequence[Configuration]) -> str:
+    """The values that each dimension takes within the group."""
+    columns = zip(*map(_dimensions, group), strict=True)
+    values = (dict.fromkeys(str(value) for value in column if value is not None) for column in columns)
+    return ", ".join(f"{name} {'/'.join(taken)}" for name, taken in zip(_HEADINGS, values, strict=True) if taken)
+
+
+def _table(candidates: Sequence[Candidate], reasons: bool = False) -> list[str]:
+    rows = [[*_HEADINGS, *_FIGURES]]
+    for one in candidates:
+        figures = (one.cycles_per_k, one.bound_per_k, one.vgprs, -(-(one.lds_bytes or 0) // 1024))
+        cells = (*_dimensions(one.configuration), *(figure and number(figure) for figure in figures))
+        rows.append(["-" if cell is None else str(cell) for cell in cells])
+    notes = ["", *(f"{one.outcome}: {one.reason}" if reasons else one.outcome for one in candidates)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(["", *map(str.rjust, row, widths), note]).rstrip() for row, note in zip(rows, notes, strict=True)]
