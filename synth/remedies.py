@@ -1,36 +1,48 @@
 """Small changes that make an infeasible problem feasible. Each is offered only after a solve has confirmed it."""
 
-from collections.abc import Callable, Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
+from itertools import islice
 
 from synth.checker.verdict import json_cycles
 from synth.cms.kernel import CmsKernel
 from synth.errors import InputError
 from synth.families import Kernel
+from synth.loop.graph import Pin
 from synth.problem import Problem
-from synth.proof.arithmetic import refutes, strongest_arguments
-from synth.proof.premises import Premise, of_pin, stated
+from synth.proof.arithmetic import refutation
+from synth.proof.premises import Premise, of_pin, slots_text, stated
 from synth.result import Result
+from synth.solver.budget import Budget
+from synth.solver.conflicts import can_all_hold
 from synth.solving import solve_problem
 from synth.subtile.kernel import SubtileKernel
 from synth.subtile.tiles import kernel_from_tile
 
 _TRIALS_PER_KIND = 2
-_SHARE_PER_TRIAL = 0.15
+_TRIALS_PER_PIN = 4
+# Shares of the time limit. Without a budget of cycles or barriers, the first schedule found confirms a remedy.
+_SHARE_FOR_LEAST_BUDGET = 0.5
+_SHARE_UNDER_A_BUDGET = 0.15
+_SHARE_FOR_ANY_SCHEDULE = 0.04
 
+_Option = tuple[str, Problem]
 _Change = tuple[str, Callable[[], Kernel]]
 
 
 def with_remedies(result: Result, problem: Problem, seconds: float) -> Result:
-    finder = _Finder(problem, seconds * _SHARE_PER_TRIAL)
-    remedies: list[str] = []
+    if not result.reproducible:
+        return result
+    finder, remedies = _Finder(problem, seconds), list[str]()
     try:
         for remedy in finder.remedies(result):
             remedies.append(remedy)
     except KeyboardInterrupt:
         finder.reproducible = False
-    return replace(result, remedies=tuple(remedies), reproducible=result.reproducible and finder.reproducible)
+    return replace(result, remedies=tuple(remedies), reproducible=finder.reproducible)
 
 
 class _Finder:
@@ -40,24 +52,58 @@ class _Finder:
 
     def remedies(self, result: Result) -> Iterator[str]:
         limits, loop = self.problem.limits, self.problem.cases[0]
-        if Premise.MAX_CYCLES in result.conflict and (found := self._solved(self._with(max_cycles=None))):
-            least = "the least that is feasible" if found.status == "optimal" else "the least found"
-            yield f"--max-cycles {json_cycles(found.cycles or 0)} works: {least}"  # type: ignore[arg-type]
+        if Premise.MAX_CYCLES in result.conflict:
+            yield from self._least_budget()
         if Premise.MAX_BARRIERS in result.conflict and limits.max_barriers is not None:
             more = range(limits.max_barriers + 1, limits.max_barriers + 5)
-            yield from self._first((f"--max-barriers {n}", self._with(max_barriers=n)) for n in more)
+            yield from self._first(((f"--max-barriers {n}", self._with(max_barriers=n)) for n in more), len(more))
         if Premise.MAX_VGPRS in result.conflict:
             yield from self._first([(f"--max-vgprs {loop.vgprs.total}", self._with(max_vgprs=loop.vgprs.total))])
-        for pin in (pin for pin in loop.pins if of_pin(pin) in result.conflict):
-            others = {name: slots for name, slots in limits.pins.items() if name != pin.name}
-            yield from self._first([(f"dropping the pin on {pin.name}", self._with(pins=others))])
+        yield from self._pin_remedies([pin for pin in loop.pins if of_pin(pin) in result.conflict])
         for changes in _kernel_changes(self.problem, result):
             yield from self._first(self._built(changes))
+
+    def _least_budget(self) -> Iterator[str]:
+        if found := self._solved(self._with(max_cycles=None), _SHARE_FOR_LEAST_BUDGET):
+            cycles, is_optimal = found
+            least = "the least that is feasible" if is_optimal else "the least found"
+            yield f"--max-cycles {json_cycles(cycles)} works: {least}"
+
+    def _pin_remedies(self, pins: list[Pin]) -> Iterator[str]:
+        found = [remedy for pin in pins for remedy in self._first(self._looser_pins(pin), _TRIALS_PER_PIN + 1)]
+        yield from found
+        # Pins outside this conflict may form another.
+        if pins and not found and len(self.problem.limits.pins) > 1:
+            yield from self._first([("dropping all the pins", self._with(pins={}))])
+
+    def _looser_pins(self, pin: Pin) -> Iterator[_Option]:
+        """The pin widened to the nearest slot that no proof rules out, then further and further, and last dropped."""
+        slots = self.problem.cases[0].slot_bounds
+        earlier = [(first, pin.last) for first in range(pin.first - 1, min(slots) - 1, -1)]
+        later = [(pin.first, last) for last in range(pin.last + 1, max(slots) + 1)]
+        ranges = []
+        for wider in (earlier, later):
+            nearest = bisect_left(wider, True, key=lambda span: self._may_work(self._repinned(pin, span)))
+            ranges += [wider[nearest + step] for step in (0, 1, 3, 7) if nearest + step < len(wider)]
+        for span in sorted(ranges, key=lambda span: span[1] - span[0])[:_TRIALS_PER_PIN]:
+            yield f"pinning {pin.name} to {slots_text(*span)}", self._repinned(pin, span)
+        others = {name: span for name, span in self.problem.limits.pins.items() if name != pin.name}
+        yield f"dropping the pin on {pin.name}", self._with(pins=others)
+
+    def _may_work(self, problem: Problem) -> bool:
+        budget = Budget(self.seconds)
+        answer = can_all_hold(problem, frozenset(stated(problem)) - {Premise.ISSUE_PORT}, budget)
+        self.reproducible &= budget.reproducible
+        return answer is not False
+
+    def _repinned(self, pin: Pin, span: tuple[int, int]) -> Problem:
+        return self._with(pins=self.problem.limits.pins | {pin.name: span})
 
     def _with(self, **changes: object) -> Problem:
         return replace(self.problem, limits=self.problem.limits.model_copy(update=changes))
 
-    def _built(self, changes: list[_Change]) -> Iterator[tuple[str, Problem]]:
+    def _built(self, changes: list[_Change]) -> Iterator[_Option]:
+        """The changes that give a kernel to which the pins still apply."""
         for text, build in changes:
             try:
                 problem = replace(self.problem, kernel=build())
@@ -66,53 +112,50 @@ class _Finder:
                 continue
             yield text, problem
 
-    def _first(self, options: "Iterator[tuple[str, Problem]] | list[tuple[str, Problem]]") -> Iterator[str]:
+    def _first(self, options: Iterable[_Option], trials: int = _TRIALS_PER_KIND) -> Iterator[str]:
         """The first that solves. Those that counting refutes cost no trial."""
-        trials = 0
-        for text, problem in options:
-            if trials < _TRIALS_PER_KIND and not _is_refuted(problem):
-                trials += 1
-                if (found := self._solved(problem)) and found.cycles:
-                    yield f"{text} works: {json_cycles(found.cycles):,} cycles"
-                    return
+        for text, problem in islice((o for o in options if self.reproducible and not _is_refuted(o[1])), trials):
+            is_easy = problem.limits.max_cycles is None and problem.limits.max_barriers is None
+            share = _SHARE_FOR_ANY_SCHEDULE if is_easy else _SHARE_UNDER_A_BUDGET
+            if found := self._solved(problem, share):
+                yield f"{text} works: a schedule of {json_cycles(found[0]):,} cycles was found"
+                return
 
-    def _solved(self, problem: Problem) -> Result | None:
-        if not self.reproducible or _is_refuted(problem):
-            return None
-        result = solve_problem(problem, self.seconds * (1 if problem.limits.max_cycles else 3))
-        self.reproducible = result.reproducible
-        return result if result.schedule else None
+    def _solved(self, problem: Problem, share: float) -> tuple[Fraction, bool] | None:
+        """The cycles of a checked schedule, and whether they are optimal."""
+        result = solve_problem(problem, share * self.seconds)
+        self.reproducible &= result.reproducible
+        return None if result.cycles is None else (result.cycles, result.status == "optimal")
 
 
 def _is_refuted(problem: Problem) -> bool:
-    premises = frozenset(stated(problem))
-    return all(refutes(argument, problem, premises) for argument in strongest_arguments(problem, premises))
+    return bool(refutation(problem, frozenset(stated(problem))))
 
 
 def _kernel_changes(problem: Problem, result: Result) -> Iterator[list[_Change]]:
-    """Kinds of change to the kernel, each from the smallest to the largest."""
+    """Kinds of change to the kernel that bear on the conflict, each from the smallest to the largest."""
     kernel = problem.kernel
     buffers = kernel.lds_buffers if isinstance(kernel, CmsKernel) else kernel.geometry.buffers
-    other = 5 - buffers
-    if (Premise.LDS_SIZE in result.conflict) == (buffers == 3) and Premise.VGPR_DEMAND not in result.conflict:
-        change = (
-            partial(kernel.replace, dtl_plus_lds_buf=other == 3)
-            if isinstance(kernel, CmsKernel)
-            else partial(kernel.with_config, ldsBuffers=other)
-        )
-        yield [(f"--lds-buffers {other}", change)]
+    lacks_lds, lacks_registers = Premise.LDS_SIZE in result.conflict, Premise.VGPR_DEMAND in result.conflict
+    if lacks_lds == (buffers == 3) and not lacks_registers:
+        other = 2 if lacks_lds else 3
+        yield [(f"--lds-buffers {other}", partial(_with_buffers, kernel, other))]
     if not isinstance(kernel, SubtileKernel):
         return
-    if Premise.VGPR_DEMAND in result.conflict:
+    if lacks_registers:
         yield _partitions(kernel)
-    if Premise.LDS_SIZE in result.conflict:
-        step, depth = kernel.geometry.dtype.inst_k, kernel.kernel.DepthU
-        yield [
-            (f"DepthU {less}", partial(_with_depth, problem, kernel, less)) for less in range(depth - step, 0, -step)
-        ]
-        return
-    others = [pgr for pgr in (2, 1, 0) if pgr != kernel.config.pgr]
-    yield [(f"--pgr {pgr}", partial(kernel.with_config, pgr=pgr)) for pgr in others]
+    if lacks_lds:
+        step = kernel.geometry.dtype.inst_k
+        depths = range(kernel.kernel.DepthU - step, 0, -step)
+        yield [(f"DepthU {depth}", partial(_with_depth, problem, kernel, depth)) for depth in depths]
+    else:
+        yield [(f"--pgr {pgr}", partial(kernel.with_config, pgr=pgr)) for pgr in (2, 1, 0) if pgr != kernel.config.pgr]
+
+
+def _with_buffers(kernel: Kernel, buffers: int) -> Kernel:
+    if isinstance(kernel, CmsKernel):
+        return kernel.replace(dtl_plus_lds_buf=buffers == 3)
+    return kernel.with_config(ldsBuffers=buffers)
 
 
 def _partitions(kernel: SubtileKernel) -> list[_Change]:

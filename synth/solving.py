@@ -9,8 +9,9 @@ from synth.cms.schedule import Barrier, CmsSchedule
 from synth.errors import InputError
 from synth.families import Schedule, judge
 from synth.problem import Problem
+from synth.proof.argument import sentences
 from synth.proof.arithmetic import lower_bound, refutes, strongest_arguments
-from synth.proof.certificate import certify, sentences
+from synth.proof.certificate import certify
 from synth.proof.premises import stated
 from synth.result import Result
 from synth.solver.budget import Budget
@@ -40,7 +41,7 @@ def solve_problem(problem: Problem, seconds: float, start_from: Schedule | None 
         "unknown", problem.kernel, problem.machine, problem.limits, problem.cases[0].mfma_cycles, lower_bound=bound
     )
     if bound is None or all(refutes(argument, problem, premises) for argument in arguments):
-        return _infeasible(result, problem, minimal_conflict(problem, budget), budget)
+        return _infeasible(result, problem, minimal_conflict(problem, arguments, budget), budget)
 
     given = [_checked_start(start_from, problem)] if start_from else []
     tensile = _baseline(problem)
@@ -135,11 +136,10 @@ def _vgprs(schedule: PathsSchedule, problem: Problem) -> int:
 
 
 def _infeasible(result: Result, problem: Problem, conflict: Conflict, budget: Budget) -> Result:
-    reasons = sentences(conflict.arguments, problem.limits.cycle_budget) if conflict.arguments else []
     return replace(
         result,
         status="infeasible",
-        reasons=tuple(reasons),
+        reasons=tuple(conflict.reasons(problem)),
         conflict={name: text for name, text in stated(problem).items() if name in conflict.premises},
         warnings=() if conflict.is_minimal else ("the time ran out before the conflict was shown to be minimal",),
         reproducible=budget.reproducible,

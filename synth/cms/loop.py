@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from synth.cms import capacity, streams
+from synth.cms.dataflow import dataflow
 from synth.cms.kernel import CmsKernel
 from synth.cms.operands import Half, Operands
 from synth.cms.streams import KEYS, SIDES, Ways
@@ -51,7 +52,7 @@ def build_loop(
     # A pin counts slots in the natural order of the MFMAs, so a pinned kernel keeps that order.
     builder = _Builder(kernel, machine, arrangement, ways, keeps_mfma_order=bool(pins))
     count, mfmas = kernel.num_mfma, builder.mfmas
-    unpacked = [side for side in SIDES if not (kernel.use_plr_pack and streams.packs(kernel, side).length)]
+    prologue_awaits_reads = kernel.use_plr_pack and any(streams.packs(kernel, side).length for side in SIDES)
     return Loop(
         name=kernel.name,
         atoms=tuple(builder.atoms),
@@ -65,7 +66,7 @@ def build_loop(
         pins=builder.pins(pins, range(-1, count)),
         vgpr_doubt=int(machine.registers.vgprs * (capacity.NEAR_MISS - 1)),
         entry_reads=tuple(read for side in SIDES for read in builder.stream("LR", Half(side, True))),
-        opens_with_wait=bool(unpacked),
+        opens_with_wait=not prologue_awaits_reads,
         case=f"{streams.loaded_side(kernel, 'GRA')} loaded first",
     )
 
@@ -179,29 +180,28 @@ class _Builder(LoopBuilder):
         packed = bool(streams.packs(self.kernel, half.side).length)
         # With UsePLRPack the prologue has packed what it read, so nothing of this side is in flight on entry.
         on_entry = half.upcoming and not (packed and self.kernel.use_plr_pack)
+        # Which tiles a vector read across the tile feeds is inferred, on the safe side, so no proof rests on it.
+        across = streams.vector_width_matters(self.kernel, half.side) and self.kernel.side(half.side).vector_width > 1
         for index, read in enumerate(self.stream("LR", half)):
             user = self.mfmas[self.operands.read_deadline(half, index, direct=not packed)]
-            self.edges.append(
-                Edge(read, user, Rule.OPERAND, Guard.WAIT, int(half.upcoming), self.keeps_mfma_order, on_entry)
-            )
+            required = self.keeps_mfma_order and (packed or not across)
+            self.edges.append(Edge(read, user, Rule.OPERAND, Guard.WAIT, int(half.upcoming), required, on_entry))
             if self.kernel.is_tf32 or not packed:
                 for tile in self.operands.tiles_read(half.side, index):
-                    self._after_last_use(half, tile, read)
+                    self._after_last_use(half, tile, read, certain=not across)
 
-    def _after_last_use(self, half: Half, tile: int, writer: int) -> None:
+    def _after_last_use(self, half: Half, tile: int, writer: int, certain: bool = True) -> None:
         # The other half's last users lie in the previous iteration.
         if half.upcoming:
             user = self.mfmas[self.operands.last_use(half, tile)]
-            self.edges.append(Edge(user, writer, Rule.REGISTER_REUSE, required=self.keeps_mfma_order))
+            self.edges.append(Edge(user, writer, Rule.REGISTER_REUSE, required=self.keeps_mfma_order and certain))
 
     def _packs(self, half: Half) -> None:
         shape = streams.packs(self.kernel, half.side)
         packs, reads = self.stream("Pack", half), self.stream("LR", half)
         # Without UsePLRPack the next iteration packs these reads itself, before its own reads reuse the staging set.
         deferred = half.upcoming and not self.kernel.use_plr_pack
-        for pack, source in zip(packs, self.operands.pack_sources(half.side), strict=True):
-            if source is not None:
-                self.edges.append(Edge(reads[source], pack, Rule.OPERAND, Guard.WAIT, int(deferred), on_entry=deferred))
+        self._pack_inputs(half, deferred)
         if deferred:
             self.edges += [Edge(pack, reads[0], Rule.REGISTER_REUSE) for pack in packs]
         size = shape.group_size
@@ -219,6 +219,18 @@ class _Builder(LoopBuilder):
             self.edges += [Edge(pack, user, Rule.PACK, distance=laps, required=self.keeps_mfma_order) for pack in group]
             for pack in () if deferred else group:
                 self._after_last_use(half, tile, pack)
+
+    def _pack_inputs(self, half: Half, deferred: bool) -> None:
+        """The search waits for the read that is inferred to feed a pack, and proofs for the one that `check` names."""
+        packs, reads = self.stream("Pack", half), self.stream("LR", half)
+        inputs = dataflow(self.kernel).pack_inputs[self.atoms[packs[0]].stream]
+        for pack, inferred, used in zip(packs, self.operands.pack_sources(half.side), inputs, strict=True):
+            checked = max((index for key, index in used if key.startswith("LR")), default=None)
+            for source in (source for source in dict.fromkeys((inferred, checked)) if source is not None):
+                required = source == checked
+                self.edges.append(
+                    Edge(reads[source], pack, Rule.OPERAND, Guard.WAIT, int(deferred), required, on_entry=deferred)
+                )
 
     def _interleavable_groups(self, swaps: list[int], groups: list[list[int]]) -> None:
         """Groups of 10 may overlap, so that their 4x4 MFMAs can run in one batch."""

@@ -130,6 +130,10 @@ class Loop:
     def on_unit(self, unit: Unit) -> list[int]:
         return [index for index, atom in enumerate(self.atoms) if atom.cost.unit is unit]
 
+    def binds_on_entry(self, edge: Edge) -> bool:
+        """Whether every legal schedule guards the edge in its target's own iteration, as the search always does."""
+        return edge.on_entry and (edge.guard is Guard.WAIT_BARRIER or self.opens_with_wait)
+
     @cached_property
     def mfma_cycles(self) -> int:
         return sum(atom.cost.service for atom in self.atoms if atom.cost.unit is Unit.MFMA)

@@ -1,11 +1,15 @@
 """An arithmetic argument: some amounts that add up to more than is allowed."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
 from synth.checker.verdict import json_cycles
+from synth.proof.premises import Premise
+
+Term = tuple[str, int]
 
 
 class Argument(BaseModel):
@@ -19,7 +23,7 @@ class Argument(BaseModel):
     subject: str = ""
     # What a verifier needs to retrace it: a window's atoms, or a circuit's events with the iterations to the next.
     witness: tuple[tuple[str, int], ...] = ()
-    terms: tuple[tuple[str, int], ...]
+    terms: tuple[Term, ...]
     iterations: int = 0
     # For a capacity or the barriers: the most that is allowed.
     allowed: int = 0
@@ -35,19 +39,30 @@ class Argument(BaseModel):
         return Fraction(self.total, self.iterations) if self.iterations else None
 
     def sentence(self, budget: Fraction | None = None) -> str:
-        parts = " + ".join(f"{amount:,} ({label})" for label, amount in self.terms if amount)
         if self.kind == "barrier":
-            return f"{self.terms[0][0]} needs a barrier, and you allowed none"
+            return f"{self.terms[0][0]}, and you allowed none"
         if self.kind == "capacity":
-            unit = "bytes of LDS" if self.subject == "lds-size" else "VGPRs"
-            return f"{parts} = {self.total:,} {unit}, and the limit is {self.allowed:,}"
+            unit = "bytes of LDS" if self.subject == Premise.LDS_SIZE else "VGPRs"
+            limit = "you allowed" if self.subject == Premise.MAX_VGPRS else "the machine has"
+            parts = self._parts if self.terms[1:] else self.terms[0][0]
+            return f"the kernel needs {self.total:,} {unit}, and {limit} {self.allowed:,}: {parts}"
         if self.bound is None:
-            ends = dict.fromkeys(name for name, _ in self.witness if not name.endswith(" served"))
-            path = [*ends][:2] + ["..."] * (len(ends) > 4) + [*ends][2:][-2:]
-            return f"{' -> '.join(path)} -> {path[0]}: each must come before the next, which is a circle"
-        text = f"{parts} = {self.total:,} cycles"
-        if len(self.terms) == 1:
-            text = f"{self.terms[0][0]} need {self.total:,} cycles"
-        if self.iterations > 1:
-            text += f" within {self.iterations} iterations, or {json_cycles(self.bound):,} for each"
-        return text if budget is None else f"{text}, and you allowed {json_cycles(budget):,}"
+            return "no order is possible: " + "; ".join(label for label, _ in self.terms)
+        allowed = "" if budget is None else f", and you allowed {json_cycles(budget):,}"
+        if len(self.terms) == self.iterations == 1:
+            return f"{self.terms[0][0]} need {self.total:,} cycles{allowed}"
+        span = f", since {self.iterations} of them take {self.total:,}" if self.iterations > 1 else ""
+        return f"an iteration needs {json_cycles(self.bound):,} cycles{allowed}{span}: {self._parts}"
+
+    @property
+    def _parts(self) -> str:
+        signed = (f"{'+' if amount > 0 else '-'} {abs(amount):,} ({label})" for label, amount in self.terms if amount)
+        return " ".join(signed).removeprefix("+ ")
+
+
+def sentences(arguments: Sequence[Argument], budget: Fraction | None) -> list[str]:
+    """One per case, or a single one where the cases agree."""
+    texts = [argument.sentence(budget) for argument in arguments]
+    if len(set(texts)) == 1:
+        return texts[:1]
+    return [f"with {argument.case}: {text}" for argument, text in zip(arguments, texts, strict=True)]

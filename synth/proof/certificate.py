@@ -14,8 +14,8 @@ from synth.families import kernel_from_record, kernel_record
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine, builtin_machine
 from synth.problem import Problem
-from synth.proof.argument import Argument
-from synth.proof.arithmetic import Arithmetic, lower_bound, refutes
+from synth.proof.argument import Argument, sentences
+from synth.proof.arithmetic import lower_bound, refutes, retraced
 from synth.proof.premises import Premises, stated
 
 FORMAT_VERSION = 1
@@ -70,7 +70,7 @@ def digest(content: Mapping[str, Any]) -> str:
 
 
 def verify(record: Any, machine: Machine | None = None, seconds: float = 120) -> Verification:
-    """Rebuilds the Loops from the certificate's kernel and checks the proof. With `machine`, it must be for that one."""
+    """Rebuilds the Loops from the certificate's kernel and checks the proof. A given `machine` must be its own."""
     if not isinstance(record, Mapping) or "claim" not in record:
         raise InputError("this is no certificate: make one with `synth solve --certificate FILE`")
     if record.get("format_version") != FORMAT_VERSION:
@@ -104,24 +104,25 @@ def verify(record: Any, machine: Machine | None = None, seconds: float = 120) ->
 def _by_arithmetic(certificate: Certificate, problem: Problem, premises: Premises, _: float) -> tuple[bool, list[str]]:
     if len(certificate.arguments) != len(problem.cases):
         return False, [f"it argues {len(certificate.arguments)} of the kernel's {len(problem.cases)} cases"]
-    retraced = []
+    checked = []
     for loop, argument in zip(problem.cases, certificate.arguments, strict=True):
-        again = Arithmetic(problem, loop, premises).retrace(argument)
+        again = retraced(problem, loop, premises, argument)
         if again is None:
             return False, [f"its {argument.kind} argument does not hold of this kernel"]
         if _numbers(again) != _numbers(argument):
             return False, [f"its numbers differ from this kernel's: {again.sentence()}"]
-        retraced.append(again)
+        checked.append(again)
     if certificate.claim == "infeasible":
-        if not all(refutes(argument, problem, premises) for argument in retraced):
+        if certificate.lower_bound is not None or not all(refutes(one, problem, premises) for one in checked):
             return False, ["its arguments do not exceed the limits"]
-    elif (bound := lower_bound(retraced)) is None or json_cycles(bound) != certificate.lower_bound:
+    elif (bound := lower_bound(checked)) is None or json_cycles(bound) != certificate.lower_bound:
         return False, [f"its arguments do not give the bound of {certificate.lower_bound}"]
-    return True, sentences(retraced, problem.limits.cycle_budget if certificate.claim == "infeasible" else None)
+    return True, sentences(checked, problem.limits.cycle_budget if certificate.claim == "infeasible" else None)
 
 
 def _numbers(argument: Argument) -> tuple[object, ...]:
-    return [amount for _, amount in argument.terms], argument.iterations, argument.allowed
+    """All that an argument claims. Its wording may differ from one version to the next."""
+    return argument.kind, [amount for _, amount in argument.terms], argument.iterations, argument.allowed
 
 
 def _by_second_solver(
@@ -137,11 +138,3 @@ def _by_second_solver(
     if None in answers:
         return None, [f"Z3 gave no answer within {seconds:g} s"]
     return True, ["Z3 confirms that these premises cannot all hold"]
-
-
-def sentences(arguments: Sequence[Argument], budget: Fraction | None) -> list[str]:
-    """One per case, or a single one where the cases agree."""
-    texts = [argument.sentence(budget) for argument in arguments]
-    if len(set(texts)) == 1:
-        return texts[:1]
-    return [f"with {argument.case}: {text}" for argument, text in zip(arguments, texts, strict=True)]

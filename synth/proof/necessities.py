@@ -8,12 +8,19 @@ from synth.loop.circuits import Arc
 from synth.loop.graph import Edge, Guard, Loop, Rule
 from synth.loop.instruction import MEMORY_UNITS, Unit
 from synth.loop.machine import Machine
-from synth.proof.premises import PIPES, Premise, Premises, of_pin, of_rule
+from synth.proof.premises import PIPES, Premise, Premises, of_pin, of_rule, pin_text
 
 
 class Reason(NamedTuple):
-    text: str
+    """An arc in words: what takes its time, and why its ends keep their order."""
+
+    delay: str
+    rule: str = ""
     premises: Premises = frozenset()
+
+
+def _by_rule(delay: str, rule: Rule) -> Reason:
+    return Reason(delay, str(rule), frozenset({of_rule(rule)}))
 
 
 class Necessities:
@@ -55,43 +62,39 @@ class Necessities:
 
     def _body(self) -> Iterator[Arc[Reason]]:
         branch, length = self.branch, self._issue(self.branch)
-        top, end = Reason("the loop branch"), Reason("issuing before the branch")
+        top, end = Reason("the loop branch"), Reason("the last instruction before the branch")
         yield branch, branch, length, 1, top
         for atom in self.atoms[:-1]:
             yield branch, atom, length, 1 + self.loop.atoms[atom].max_lead, top
             yield atom, branch, self._issue(atom), 0, end
         if self.loop.opens_with_wait:
-            reason = Reason("the loop branch and the wait for the first operands", frozenset({of_rule(Rule.OPERAND)}))
+            reason = _by_rule("the loop branch and the wait for the first operands", Rule.OPERAND)
             for mfma in self.on_unit(Unit.MFMA):
                 yield branch, mfma, length + self.machine.issue.slot, 1, reason
 
     def _rules(self) -> Iterator[Arc[Reason]]:
         for edge in self.edges:
-            source, rule = self.loop.atoms[edge.source], frozenset({of_rule(edge.rule)})
+            source = self.loop.atoms[edge.source]
             if edge.guard is Guard.ORDER:
-                yield (
-                    edge.source,
-                    edge.target,
-                    source.cost.issue,
-                    edge.distance,
-                    Reason(f"issuing {source.stream}", rule),
-                )
+                reason = _by_rule(f"issuing {source.stream}", edge.rule)
+                yield edge.source, edge.target, source.cost.issue, edge.distance, reason
                 continue
             delay = self.machine.pipe(source.cost.unit).latency + self._guard_time(edge)
-            reason = Reason(f"latency of {source.stream}, then {edge.guard}", rule)
+            guard = "a wait" if edge.guard is Guard.WAIT else "a wait and a barrier"
+            reason = _by_rule(f"the latency of {source.stream}, then {guard}", edge.rule)
             yield self.served(edge.source), edge.target, delay, edge.distance, reason
-            if edge.on_entry:
+            if self.loop.binds_on_entry(edge):
                 delay = self._issue(self.branch) + self._guard_time(edge)
-                yield self.branch, edge.target, delay, 1, Reason(f"the loop branch, then {edge.guard}", rule)
+                yield self.branch, edge.target, delay, 1, _by_rule(f"the loop branch, then {guard}", edge.rule)
 
     def _matrix_pipe(self) -> Iterator[Arc[Reason]]:
         mfmas = self.on_unit(Unit.MFMA)
-        reason = Reason("MFMAs", frozenset({Premise.MATRIX_PIPE.value}))
+        reason = Reason("MFMAs", "MFMAs keep their order", frozenset({Premise.MATRIX_PIPE.value}))
         for earlier, later in pairwise([*mfmas, *mfmas[:1]]):
             yield earlier, later, self.loop.atoms[earlier].cost.service, int(later == mfmas[0]), reason
 
     def _memory_pipes(self) -> Iterator[Arc[Reason]]:
-        atoms = self.loop.atoms
+        atoms, in_order = self.loop.atoms, str(Rule.STREAM_ORDER)
         for unit in MEMORY_UNITS:
             pipe = frozenset({PIPES[unit].value})
             following = self._following(unit)
@@ -99,7 +102,7 @@ class Necessities:
                 stream = atoms[access].stream
                 yield access, self.served(access), atoms[access].cost.service, 0, Reason(f"serving {stream}")
                 for later, rules in following[access]:
-                    reason = Reason(f"serving {atoms[later].stream}", pipe | rules)
+                    reason = Reason(f"serving {atoms[later].stream}", in_order, pipe | rules)
                     yield self.served(access), self.served(later), atoms[later].cost.service, 0, reason
                 later, rules = access, pipe
                 for _ in range(self.machine.pipe(unit).queue):
@@ -107,7 +110,7 @@ class Necessities:
                         break
                     later, rules = following[later][0][0], rules | following[later][0][1]
                 else:
-                    yield self.served(access), later, 0, 0, Reason(f"serving {stream}", rules)
+                    yield self.served(access), later, 0, 0, Reason(f"serving {stream}", in_order, rules)
 
     def _following(self, unit: Unit) -> dict[int, list[tuple[int, Premises]]]:
         """Per access, the next ones on its pipe that must issue after it, and by which rules."""
@@ -133,7 +136,7 @@ class Necessities:
     def _pins(self) -> Iterator[Arc[Reason]]:
         for pin in self.loop.pins:
             after, before = self.loop.slot_bounds[pin.first][0], self.loop.slot_bounds[pin.last][1]
-            reason = Reason(f"the pin on {pin.name}", frozenset({of_pin(pin)}))
+            reason = Reason(f"the pin on {pin.name}", pin_text(pin), frozenset({of_pin(pin)}))
             for atom in (atom for atom in pin.atoms if self.loop.atoms[atom].required):
                 if after is not None:
                     yield after, atom, self._issue(after), self.loop.atoms[atom].max_lead, reason

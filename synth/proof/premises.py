@@ -36,6 +36,19 @@ def of_pin(pin: Pin) -> str:
     return f"pin:{pin.name}"
 
 
+def is_asked(premise: str) -> bool:
+    """Whether it is one of the user's limits or pins, rather than a fact of the kernel or the machine."""
+    return premise.startswith(("max-", "pin:"))
+
+
+def slots_text(first: int, last: int) -> str:
+    return f"slot {first}" if first == last else f"slots {first} to {last}"
+
+
+def pin_text(pin: Pin) -> str:
+    return f"{pin.name} is pinned to {slots_text(pin.first, pin.last)}"
+
+
 def stated(problem: Problem) -> dict[str, str]:
     """Every premise of a problem in the engineer's terms: the user's limits first, then the machine's, then rules."""
     limits, machine, loop = problem.limits, problem.machine, problem.cases[0]
@@ -43,19 +56,19 @@ def stated(problem: Problem) -> dict[str, str]:
     if limits.cycle_budget is not None:
         found[Premise.MAX_CYCLES] = f"at most {json_cycles(limits.cycle_budget)} cycles (--max-cycles)"
     if limits.max_barriers is not None:
-        found[Premise.MAX_BARRIERS] = f"at most {limits.max_barriers} barriers (--max-barriers)"
+        plural = "" if limits.max_barriers == 1 else "s"
+        found[Premise.MAX_BARRIERS] = f"at most {limits.max_barriers} barrier{plural} (--max-barriers)"
     if limits.max_vgprs is not None:
         found[Premise.MAX_VGPRS] = f"at most {limits.max_vgprs} VGPRs (--max-vgprs)"
     for pin in loop.pins:
-        slots = f"slot {pin.first}" if pin.first == pin.last else f"slots {pin.first} to {pin.last}"
-        found[of_pin(pin)] = f"{pin.name} is pinned to {slots}"
+        found[of_pin(pin)] = pin_text(pin)
     found |= {
         Premise.VGPR_FILE: f"{machine.name} has {machine.registers.vgprs} VGPRs",
         Premise.LDS_SIZE: f"{machine.name} has {machine.lds.bytes:,} bytes of LDS",
         Premise.VGPR_DEMAND: f"the kernel's registers come to {loop.vgprs.total} VGPRs",
         Premise.LDS_DEMAND: f"the kernel's buffers come to {loop.lds_bytes.total:,} bytes of LDS",
         Premise.ISSUE_PORT: "a wave issues one instruction at a time, and only a scalar one right after an MFMA",
-        Premise.MATRIX_PIPE: "the matrix pipe runs one MFMA at a time",
+        Premise.MATRIX_PIPE: "the matrix pipe runs one MFMA at a time, in order",
         Premise.LDS_PIPE: f"LDS serves one read at a time, and queues {machine.lds.queue}",
         Premise.LOAD_PIPE: f"memory serves one load at a time, and queues {machine.loads.queue}",
     }

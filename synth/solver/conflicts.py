@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from synth.problem import Problem
-from synth.proof.argument import Argument
-from synth.proof.arithmetic import refutes, strongest_arguments
-from synth.proof.premises import Premise, Premises, stated
+from synth.proof.argument import Argument, sentences
+from synth.proof.arithmetic import refutation, refutes, strongest_argument
+from synth.proof.premises import Premise, Premises, is_asked, stated
 from synth.solver.budget import Budget
 from synth.solver.relaxation import is_satisfiable
 
@@ -16,37 +16,40 @@ class Conflict(NamedTuple):
     premises: Premises
     # One per case if counting shows the conflict; otherwise none, and CP-SAT has shown it.
     arguments: list[Argument]
-    is_minimal: bool
+    is_minimal: bool = False
+
+    def reasons(self, problem: Problem) -> list[str]:
+        if self.arguments:
+            return sentences(self.arguments, problem.limits.cycle_budget)
+        asked = [text for name, text in stated(problem).items() if name in self.premises and is_asked(name)]
+        return [f"CP-SAT has ruled out every order of the instructions under these limits: {'; '.join(asked)}"]
 
 
-def minimal_conflict(problem: Problem, budget: Budget) -> Conflict:
-    """For a problem that counting refutes."""
-    premises = frozenset(stated(problem))
-    arguments = _by_counting(problem, premises)
-    premises = frozenset().union(*(argument.premises for argument in arguments))
-    if any(argument.bound is not None for argument in arguments):
-        premises |= {Premise.MAX_CYCLES.value}
-    for name in reversed(stated(problem)):
-        if name in premises and (fewer := _by_counting(problem, premises - {name})):
-            premises, arguments = premises - {name}, fewer
-    return _shrunk(problem, premises, arguments, budget)
+def minimal_conflict(problem: Problem, arguments: list[Argument], budget: Budget) -> Conflict:
+    """For a problem that `arguments` refute."""
+    return _shrunk(problem, _resting_on(arguments), budget)
 
 
 def conflict_by_solver(problem: Problem, budget: Budget) -> Conflict | None:
-    """For a problem that counting does not refute. None if CP-SAT does not either."""
-    premises = frozenset(stated(problem))
-    # Without the issue port the question is far easier, and few conflicts need it.
-    for attempt in (premises - {Premise.ISSUE_PORT}, premises):
-        if can_all_hold(problem, attempt, budget) is False:
-            return _shrunk(problem, attempt, [], budget)
-    return None
+    """For a problem that counting does not refute. None if CP-SAT does not either, or if Ctrl-C stops it."""
+    everything = frozenset(stated(problem))
+    if not any(map(is_asked, everything)):
+        return None
+    try:
+        # Without the issue port the question is far easier, and few conflicts need it.
+        attempts = (everything - {Premise.ISSUE_PORT}, everything)
+        premises = next((some for some in attempts if can_all_hold(problem, some, budget) is False), None)
+    except KeyboardInterrupt:
+        budget.abandon()
+        return None
+    return None if premises is None else _shrunk(problem, Conflict(premises, []), budget)
 
 
 def can_all_hold(problem: Problem, premises: Premises, budget: Budget) -> bool | None:
     """Whether some case of the relaxation satisfies these premises; None if the time ran out."""
     undecided = False
-    for loop, argument in zip(problem.cases, strongest_arguments(problem, premises), strict=True):
-        if not refutes(argument, problem, premises):
+    for loop in problem.cases:
+        if not refutes(strongest_argument(problem, loop, premises), problem, premises):
             seconds = _SHARE_PER_QUESTION * budget.total
             answer = None if budget.exhausted else is_satisfiable(problem, loop, premises, budget, seconds)
             if answer:
@@ -55,18 +58,28 @@ def can_all_hold(problem: Problem, premises: Premises, budget: Budget) -> bool |
     return None if undecided else False
 
 
-def _by_counting(problem: Problem, premises: Premises) -> list[Argument]:
-    arguments = strongest_arguments(problem, premises)
-    return arguments if all(refutes(argument, problem, premises) for argument in arguments) else []
+def _resting_on(arguments: list[Argument]) -> Conflict:
+    premises = {name for argument in arguments for name in argument.premises}
+    if any(argument.bound is not None for argument in arguments):
+        premises.add(Premise.MAX_CYCLES.value)
+    return Conflict(frozenset(premises), arguments)
 
 
-def _shrunk(problem: Problem, premises: Premises, arguments: list[Argument], budget: Budget) -> Conflict:
-    """Drops one premise at a time, rules before limits, while the rest still cannot hold."""
-    is_minimal = True
-    for name in [name for name in reversed(stated(problem)) if name in premises]:
-        answer = can_all_hold(problem, premises - {name}, budget)
-        if answer is False:
-            premises -= {name}
-            arguments = _by_counting(problem, premises)
-        is_minimal &= answer is not None
-    return Conflict(premises, arguments, is_minimal)
+def _shrunk(problem: Problem, conflict: Conflict, budget: Budget) -> Conflict:
+    """Drops one premise at a time, rules before limits, while the rest still cannot hold. Ctrl-C ends this early."""
+    names, is_minimal = list(reversed(stated(problem))), True
+    try:
+        # Counting goes first, so that a conflict stays arithmetic wherever it can.
+        for name in names if conflict.arguments else ():
+            if name in conflict.premises and (arguments := refutation(problem, conflict.premises - {name})):
+                conflict = _resting_on(arguments)
+        for name in (name for name in names if name in conflict.premises):
+            fewer = conflict.premises - {name}
+            answer = can_all_hold(problem, fewer, budget)
+            if answer is False:
+                conflict = Conflict(fewer, refutation(problem, fewer))
+            is_minimal &= answer is not None
+    except KeyboardInterrupt:
+        budget.abandon()
+        return conflict
+    return conflict._replace(is_minimal=is_minimal)

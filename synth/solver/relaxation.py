@@ -119,9 +119,9 @@ class _Relaxation:
             waited = self.time[self.facts.served(edge.source)] + self._ticks(
                 machine.pipe(source.cost.unit).latency + machine.issue.slot
             )
-            choices = []
+            choices, first_lap = [], edge.distance if self.loop.binds_on_entry(edge) else -source.max_lead
             for barrier in barriers:
-                for lap in range(edge.distance if edge.on_entry else -source.max_lead, edge.distance + 1):
+                for lap in range(first_lap, edge.distance + 1):
                     choices.append(model.new_bool_var(""))
                     model.add(barrier + lap * period >= waited).only_enforce_if(choices[-1])
                     passed = barrier + lap * period + self._ticks(machine.issue.barrier)

@@ -1,0 +1,52 @@
+"""Bounds from a chain of dependences that returns to its start, some iterations later or even in the same one."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from synth.loop.circuits import Arc, critical_circuit
+from synth.proof.argument import Argument, Term
+from synth.proof.necessities import Necessities, Reason
+
+
+def longest_circuit(facts: Necessities) -> Argument:
+    arcs = critical_circuit(facts.size, facts.arcs, facts.branch)
+    # Begin where the reason changes, so that no run of like steps is told in two parts.
+    start = next((index for index, arc in enumerate(arcs) if arc[4] != arcs[index - 1][4]), 0)
+    return _argument(facts, arcs[start:] + arcs[:start])
+
+
+def circuit_through(facts: Necessities, steps: Sequence[tuple[int, int]]) -> Argument | None:
+    """The circuit through these events, each with the iterations to the next, or None if there is no such circuit."""
+    longest = {(arc[0], arc[1], arc[3]): arc for arc in sorted(facts.arcs, key=lambda arc: arc[2])}
+    keys = [(event, steps[(index + 1) % len(steps)][0], laps) for index, (event, laps) in enumerate(steps)]
+    if not keys or any(key not in longest for key in keys):
+        return None
+    return _argument(facts, [longest[key] for key in keys])
+
+
+def _argument(facts: Necessities, arcs: Sequence[Arc[Reason]]) -> Argument:
+    iterations = sum(arc[3] for arc in arcs)
+    return Argument(
+        kind="circuit",
+        case=facts.loop.case,
+        witness=tuple((facts.name(arc[0]), arc[3]) for arc in arcs),
+        terms=_delays(arcs) if iterations else _precedences(facts, arcs),
+        iterations=iterations,
+        premises=tuple(sorted({name for arc in arcs for name in arc[4].premises})),
+    )
+
+
+def _delays(arcs: Sequence[Arc[Reason]]) -> tuple[Term, ...]:
+    return tuple((text, sum(arc[2] for arc in run)) for text, run in groupby(arcs, key=lambda arc: arc[4].delay))
+
+
+def _precedences(facts: Necessities, arcs: Sequence[Arc[Reason]]) -> tuple[Term, ...]:
+    """The circuit as "a comes before b" between instructions, with one term for each run under the same rule."""
+    start = next(index for index, arc in enumerate(arcs) if arc[0] in facts.atoms)
+    steps: list[tuple[int, int, int, str]] = []
+    for source, target, cycles, _, reason in [*arcs[start:], *arcs[:start]]:
+        if steps and (source not in facts.atoms or steps[-1][3] == reason.rule):
+            source, _, earlier, _ = steps.pop()
+            cycles += earlier
+        steps.append((source, target, cycles, reason.rule))
+    return tuple((f"{facts.name(a)} must precede {facts.name(b)} ({rule})", cycles) for a, b, cycles, rule in steps)
