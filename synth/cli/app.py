@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from synth.cli import check, search, solve, verify
+from synth.cli import check, layout, report, search, solve, sweep, verify
 from synth.cli.output import Exit, say
 from synth.errors import InputError
 
@@ -15,6 +15,9 @@ app.command()(solve.solve)
 app.command()(check.check)
 app.command()(verify.verify)
 app.command()(search.search)
+app.command()(sweep.sweep)
+app.command()(report.report)
+app.command()(layout.layout)
 
 
 def _print_version(wanted: bool) -> None:

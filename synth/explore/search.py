@@ -13,8 +13,8 @@ from synth.inputs.options import Choices
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
 from synth.problem import Problem
+from synth.proof.argument import sentences
 from synth.proof.arithmetic import lower_bound, strongest_arguments
-from synth.proof.certificate import sentences
 from synth.proof.premises import stated
 from synth.questions import machine_for
 from synth.report.summary import number

@@ -1,0 +1,138 @@
+"""`synth sweep`"""
+
+from collections import Counter
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.console import Console
+from typer import Argument, Option
+
+from synth.cli import options as opt
+from synth.cli.output import Exit, say
+from synth.cli.search import BeyondTensile
+from synth.errors import InputError, validated
+from synth.explore.candidates import SEARCH_TIME_LIMIT
+from synth.inputs.options import KernelOptions
+from synth.loop.limits import Limits
+from synth.questions import DEFAULT_TIME_LIMIT, checked_time_limit, given_machine
+
+if TYPE_CHECKING:
+    from synth.explore.plan import SweepPlan
+    from synth.explore.sweep import Runner, Swept
+
+_TIME_LIMIT_HELP = (
+    f"For each kernel (default {DEFAULT_TIME_LIMIT:g}), or with --search each candidate ({SEARCH_TIME_LIMIT:g})."
+)
+_PROBLEMS_SHOWN = 10
+
+
+def sweep(
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="For the results, tables and heat map.")],
+    sources: Annotated[
+        list[str] | None,
+        Argument(metavar="[KERNELS]...", help="Ranges of tiles, tiles, kernel names, or files of kernels."),
+    ] = None,
+    catalogue: Annotated[
+        bool, Option("--catalogue", help="The shipped kernels of both families, or those that have the options given.")
+    ] = False,
+    search: Annotated[bool, Option("--search", help="Find each tile's best configuration.")] = False,
+    beyond_tensile: BeyondTensile = False,
+    dtype: opt.Dtype = None,
+    layout: opt.Layout = None,
+    arch: opt.Arch = None,
+    machine: opt.MachineFile = None,
+    family: opt.Family = None,
+    pgr: opt.Pgr = None,
+    wave_group: opt.WaveGroup = None,
+    partition: opt.Partition = None,
+    lds_buffers: opt.LdsBuffers = None,
+    lds_layout: opt.LdsLayout = None,
+    time_limit: Annotated[float | None, Option(metavar="SECONDS", help=_TIME_LIMIT_HELP)] = None,
+    max_barriers: Annotated[int | None, Option(help="Allow at most this many barriers per iteration.")] = None,
+    max_vgprs: Annotated[int | None, Option(help="Allow at most this many VGPRs.")] = None,
+    jobs: Annotated[int | None, Option("--jobs", "-j", min=1, help="Local processes. Default: all cores.")] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's cluster.")] = None,
+) -> None:
+    """Solve or search many kernels. Run it again to resume.
+
+    A range of tiles gives each axis as FIRST:LAST:STEP (LAST is included, and STEP is 32 if left out), as a size, or
+    as a list of these: 64:256:32x64:256:32x64, or 128,256x128:256x64. With --search, DepthU may be left out.
+    """
+    from synth.explore.plan import SweepPlan
+
+    limits = validated(Limits, {"max_barriers": max_barriers, "max_vgprs": max_vgprs}, "limits")
+    if not (sources or catalogue):
+        raise InputError("there is nothing to sweep: give tiles such as 64:256:32x128x64, a file, or --catalogue")
+    if search and limits != Limits():
+        raise InputError("--max-barriers and --max-vgprs are for a plain solve: drop them, or --search")
+    if beyond_tensile and not search:
+        raise InputError("--beyond-tensile widens a search: add --search")
+    options = KernelOptions(
+        family=family,
+        dtype=dtype,
+        layout=layout,
+        arch=arch,
+        pgr=pgr,
+        wave_group=wave_group,
+        partition=partition,
+        lds_buffers=lds_buffers,
+        lds_layout=lds_layout,
+        machine=given_machine(machine),
+    )
+    default = SEARCH_TIME_LIMIT if search else DEFAULT_TIME_LIMIT
+    plan = SweepPlan(
+        sources=sources or (),
+        catalogue=catalogue,
+        options=options,
+        limits=limits,
+        seconds=checked_time_limit(default if time_limit is None else time_limit),
+        search=search,
+        beyond_tensile=beyond_tensile,
+    )
+    _conclude(_run(plan, output, _runner(jobs, scheduler)), output)
+
+
+def _runner(jobs: int | None, scheduler: str | None) -> "Runner":
+    from synth.explore.cluster import run_on_cluster
+    from synth.explore.workers import run_locally, usable_cores
+
+    if scheduler is None:
+        return partial(run_locally, processes=jobs or usable_cores())
+    if jobs or not scheduler.strip():
+        raise InputError("--scheduler takes an address such as tcp://HOST:8786, and no --jobs: the cluster decides")
+    return partial(run_on_cluster, address=scheduler.strip())
+
+
+def _run(plan: "SweepPlan", folder: Path, runner: "Runner") -> "Swept":
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from synth.explore.sweep import run_sweep
+
+    console = Console(stderr=True)
+    bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console, transient=True)
+    task = bar.add_task("sweeping", total=None)
+    try:
+        with bar:
+            return run_sweep(plan, folder, runner, lambda done, total: bar.update(task, completed=done, total=total))
+    except KeyboardInterrupt:
+        say(f"interrupted after {bar.tasks[0].completed:.0f} kernels, which are stored: run again to resume")
+        raise typer.Exit(Exit.UNDECIDED) from None
+
+
+def _conclude(swept: "Swept", folder: Path) -> None:
+    from synth.explore.sweep import HEAT_MAP
+    from synth.explore.table import CSV_TABLE, FAILED, JSON_TABLE, REFUSED
+
+    problems = [row for row in swept.rows if row.status in (REFUSED, FAILED)]
+    for row in problems[:_PROBLEMS_SHOWN]:
+        say(f"{row.status}: {row.note if row.note.startswith(row.name) else f'{row.name}: {row.note}'}")
+    counts = ", ".join(f"{count} {status}" for status, count in Counter(row.status for row in swept.rows).items())
+    say(f"{len(swept.rows)} kernels, {swept.reused} of them from earlier runs: {counts}")
+    say(f"wrote {CSV_TABLE}, {JSON_TABLE} and {HEAT_MAP} in {folder}; cycles are a model's")
+    if unstored := sum(not row.reproducible for row in swept.rows):
+        say(f"{unstored} failed or were cut short, and are not stored: run again to retry them")
+        raise typer.Exit(Exit.UNDECIDED)
+    if len(problems) == len(swept.rows):
+        raise typer.Exit(Exit.BAD_INPUT)

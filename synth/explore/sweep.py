@@ -1,0 +1,87 @@
+"""Runs a sweep: skips what is stored, stores each result as it arrives, and writes the table and the heat map."""
+
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from synth.errors import InputError
+from synth.explore.jobs import Answer, Failure, Job
+from synth.explore.plan import Rejected, SweepPlan
+from synth.explore.store import Store
+from synth.explore.table import FAILED, REFUSED, Row, result_row, write_tables
+from synth.files import write_atomically
+
+HEAT_MAP = "heatmap.png"
+
+Runner = Callable[[Iterator[Job]], Generator[tuple[Job, Answer], None, None]]
+
+
+class Swept(NamedTuple):
+    rows: list[Row]
+    # How many were stored by an earlier run.
+    reused: int
+
+
+def run_sweep(
+    plan: SweepPlan, folder: Path, runner: Runner, on_progress: Callable[[int, int], object] = lambda *_: None
+) -> Swept:
+    """`on_progress` gets the rows done and their total. Only rows stay in memory: no job, and no schedule."""
+    total = _count(plan)
+    store = Store(folder)
+    rows: dict[int, Row] = {}
+    running: dict[str, int] = {}
+    reused = 0
+
+    def finish(position: int, row: Row) -> None:
+        rows[position] = row
+        on_progress(len(rows), total)
+
+    def missing_jobs() -> Iterator[Job]:
+        nonlocal reused
+        for position, entry in enumerate(plan.entries()):
+            if isinstance(entry, Rejected):
+                finish(position, Row(entry.name, None, REFUSED, note=entry.message))
+            elif record := store.load(entry):
+                reused += 1
+                finish(position, result_row(record, store.file_of(entry)))
+            else:
+                running[entry.key] = position
+                yield entry
+
+    on_progress(0, total)
+    with closing(runner(missing_jobs())) as answers:
+        for job, answer in answers:
+            finish(running.pop(job.key), _stored_row(store, job, answer))
+    ordered = [rows[position] for position in sorted(rows)]
+    _write_outputs(folder, ordered)
+    return Swept(ordered, reused)
+
+
+def _count(plan: SweepPlan) -> int:
+    """Also reads all of the input once, so that a bad file is refused before any work."""
+    total, usable, complaint = 0, False, "no kernel of the catalogue has these options: drop some"
+    for total, entry in enumerate(plan.entries(), 1):
+        usable |= isinstance(entry, Job)
+        if total == 1 and isinstance(entry, Rejected):
+            complaint = entry.message
+    if not usable:
+        raise InputError(complaint)
+    return total
+
+
+def _stored_row(store: Store, job: Job, answer: Answer) -> Row:
+    if isinstance(answer, Failure):
+        status, question = REFUSED if answer.is_bad_input else FAILED, job.question
+        return Row(question.name, question.configuration, status, reproducible=answer.is_bad_input, note=answer.message)
+    if not answer["reproducible"]:
+        return result_row(answer, None)
+    store.save(job, answer)
+    return result_row(answer, store.file_of(job))
+
+
+def _write_outputs(folder: Path, rows: list[Row]) -> None:
+    from synth.explore.heat_map import heat_map
+
+    write_tables(folder, rows)
+    write_atomically(folder / HEAT_MAP, heat_map(rows))

@@ -1,0 +1,98 @@
+"""A sweep's table, as CSV and as JSON. It holds no wall times, so equal sweeps give equal bytes."""
+
+import csv
+import io
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from synth.errors import InputError, validated
+from synth.explore.configuration import Configuration, configuration_of
+from synth.families import kernel_from_record
+from synth.files import read_text, write_atomically
+from synth.inputs.documents import json_values, located
+
+FORMAT_VERSION = 1
+JSON_TABLE, CSV_TABLE = "table.json", "table.csv"
+
+# Beside a result's own statuses: the entry is no kernel that we model, or its job crashed.
+REFUSED, FAILED = "refused", "failed"
+
+_FIGURES = ("cycles", "lower_bound", "baseline_cycles", "mfma_cycles", "efficiency")
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+class Row(NamedTuple):
+    name: str
+    configuration: Configuration | None
+    status: str
+    cycles: float | None = None
+    lower_bound: float | None = None
+    baseline_cycles: float | None = None
+    mfma_cycles: int | None = None
+    efficiency: float | None = None
+    cycles_per_k: float | None = None
+    reproducible: bool = True
+    # The stored result, from the sweep's folder.
+    file: str | None = None
+    note: str = ""
+
+    def record(self) -> dict[str, Any]:
+        name, configuration, *_ = self
+        shape = configuration._asdict() if configuration else dict.fromkeys(Configuration._fields)
+        return {"name": name, **shape, **dict(zip(self._fields[2:], self[2:], strict=True))}
+
+
+def result_row(record: Mapping[str, Any], file: str | None) -> Row:
+    configuration, cycles = configuration_of(kernel_from_record(record["problem"])), record["cycles"]
+    return Row(
+        record["name"],
+        configuration,
+        record["status"],
+        **{name: record[name] for name in _FIGURES},
+        cycles_per_k=cycles and cycles / configuration.depth_u,
+        reproducible=record["reproducible"],
+        file=file,
+        note="; ".join(record["warnings"] if cycles else record["reasons"] or record["conflict"].values()),
+    )
+
+
+def write_tables(folder: Path, rows: Sequence[Row]) -> None:
+    lines = ",\n".join(json.dumps(row.record()) for row in rows)
+    write_atomically(folder / JSON_TABLE, f'{{"format_version": {FORMAT_VERSION}, "rows": [\n{lines}\n]}}\n')
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(rows[0].record())
+    writer.writerows(map(_cell, row.record().values()) for row in rows)
+    write_atomically(folder / CSV_TABLE, text.getvalue().encode(errors="replace"))
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet takes text after an apostrophe as text."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS) else value
+
+
+class _StoredRow(BaseModel):
+    name: str
+    cycles: float | None
+    file: str | None
+
+
+class _StoredTable(BaseModel):
+    format_version: Literal[1]
+    rows: list[_StoredRow]
+
+
+def schedule_files(folder: Path) -> tuple[list[Path], int]:
+    """The stored results of a sweep's table that hold a schedule, and how many rows have none."""
+    path = folder / JSON_TABLE
+    if not path.is_file():
+        raise InputError(f"{folder} has no {JSON_TABLE}: let `synth sweep` finish there, or name result files")
+    text = read_text(path)
+    with located(str(path)):
+        rows = validated(_StoredTable, next(json_values(text), ("", None))[1], "sweep table").rows
+    files = [folder / row.file for row in rows if row.file and row.cycles]
+    return files, len(rows) - len(files)
