@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from synth.cli import check, layout, report, search, solve, sweep, verify
+from synth.cli import check, golden, layout, report, search, solve, sweep, verify
 from synth.cli.output import Exit, say
 from synth.errors import InputError
 
@@ -16,6 +16,7 @@ app.command()(check.check)
 app.command()(verify.verify)
 app.command()(search.search)
 app.command()(sweep.sweep)
+app.command()(golden.golden)
 app.command()(report.report)
 app.command()(layout.layout)
 

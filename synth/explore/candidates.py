@@ -32,6 +32,8 @@ class Candidate:
     lower_bound: Fraction | None = None
     vgprs: int | None = None
     lds_bytes: int | None = None
+    # For an impossible one, the limit that it exceeds, by the name that `Result.conflict` uses.
+    exceeds: str | None = None
 
     @property
     def cycles_per_k(self) -> Fraction | None:
@@ -50,6 +52,7 @@ class Candidate:
             **self.configuration._asdict(),
             "outcome": self.outcome.value,
             "reason": self.reason,
+            "exceeds": self.exceeds,
             **{name: value and json_cycles(value) for name, value in figures.items()},
             "vgprs": self.vgprs,
             "lds_bytes": self.lds_bytes,

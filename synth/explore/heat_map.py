@@ -1,7 +1,7 @@
 """A picture of efficiency by tile."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from math import nan
 
 from matplotlib import colormaps
@@ -35,15 +35,16 @@ def heat_map(rows: Sequence[Row]) -> bytes:
     """A PNG with a panel for each data type and architecture."""
     panels = best_by_tile(rows)
     values = [value for cells in panels.values() for value in cells.values() if value]
-    scale = ScalarMappable(Normalize(min([90, *values]) // 10 * 10, 100), _COLOURS)
+    lowest = min([90, *values]) // 10 * 10
     longest = max((len({tile[axis] for tile in cells}) for cells in panels.values() for axis in (0, 1)), default=1)
     inches = max(4.5, 1.5 + 0.4 * min(longest, _MAX_LABELLED))
     across, down = min(max(len(panels), 1), _PANELS_ACROSS), max(1, -(-len(panels) // _PANELS_ACROSS))
     figure = Figure(figsize=(inches * across + 1.2, inches * down + 0.4), layout="constrained")
     for index, (title, cells) in enumerate(panels.items(), 1):
         axes = figure.add_subplot(down, across, index, title=title, xlabel="MacroTile1", ylabel="MacroTile0")
-        _draw(axes, cells, scale)
+        _draw(axes, cells, lowest)
     if panels:
+        scale = ScalarMappable(Normalize(lowest, 100), _COLOURS)
         figure.colorbar(scale, ax=figure.axes, label="% of cycles in MFMAs", aspect=30)
     figure.suptitle("Best main-loop efficiency by tile, in the model\n(\N{MULTIPLICATION SIGN}: no schedule)")
     picture = io.BytesIO()
@@ -51,15 +52,15 @@ def heat_map(rows: Sequence[Row]) -> bytes:
     return picture.getvalue()
 
 
-def _draw(axes: Axes, cells: Mapping[tuple[int, int], float | None], scale: ScalarMappable) -> None:
+def _draw(axes: Axes, cells: Cells, lowest: float) -> None:
     along_m, along_n = (sorted({tile[axis] for tile in cells}) for axis in (0, 1))
     grid = [[cells.get((m, n)) or nan for n in along_n] for m in along_m]
-    axes.imshow(grid, cmap=scale.cmap, norm=scale.norm, origin="lower", aspect="auto", interpolation="nearest")
+    axes.imshow(grid, cmap=_COLOURS, vmin=lowest, vmax=100, origin="lower", aspect="auto", interpolation="nearest")
     for axis, sizes in ((axes.yaxis, along_m), (axes.xaxis, along_n)):
         stride = -(-len(sizes) // _MAX_LABELLED)
         axis.set_ticks(range(0, len(sizes), stride), [str(size) for size in sizes[::stride]], fontsize=8)
     if max(len(along_m), len(along_n)) <= _MAX_LABELLED:
         for (m, n), value in cells.items():
             text = f"{value:.0f}" if value else "\N{MULTIPLICATION SIGN}"
-            colour = "white" if value and scale.norm(value) < 0.55 else "black"
+            colour = "white" if value and value < (lowest + 100) / 2 else "black"
             axes.text(along_n.index(n), along_m.index(m), text, color=colour, ha="center", va="center", fontsize=8)

@@ -63,7 +63,8 @@ class SweepPlan:
             yield from self._of_catalogue()
 
     def _of_catalogue(self) -> Iterator[Solve | Search | Rejected]:
-        for kernel in filter(self._is_chosen, (*subtile_kernels().values(), *cms_kernels().values())):
+        kernels: list[Kernel] = [*subtile_kernels().values(), *cms_kernels().values()]
+        for kernel in filter(self._is_chosen, kernels):
             try:
                 yield self._of_kernel(read_kernel(kernel, self.options))
             except InputError as error:

@@ -83,6 +83,7 @@ def _bounded(kernel: Kernel, machine: Machine, position: int, beyond_tensile: bo
     candidate = Candidate(configuration_of(kernel), Outcome.UNDECIDED, "", None, bound, vgprs, lds_bytes)
     entry = _Entry(kernel, machine, candidate, (bool(obstacle), lds_bytes, vgprs, position))
     if bound is None:
+        entry.candidate = replace(candidate, exceeds=arguments[0].subject or None)
         entry.settle(Outcome.IMPOSSIBLE, "; ".join(sentences(arguments, None)))
     elif obstacle and not beyond_tensile:
         entry.settle(Outcome.EXCLUDED, obstacle)
@@ -142,7 +143,5 @@ def _without_winner(entries: list[_Entry], seconds: float) -> Result:
         reason = "no candidate was given a schedule: raise --time-limit"
         return Result("unknown", entry.kernel, entry.machine, Limits(), mfma_cycles, reasons=(reason,))
     if entry := first.get(Outcome.EXCLUDED):
-        raise InputError(
-            f"no candidate that fits is one that TensileLite can run ({entry.candidate.reason}): add --beyond-tensile"
-        )
+        raise InputError(f"no candidate that fits can take part, since {entry.candidate.reason}: add --beyond-tensile")
     return entries[0].result or entries[0].solve(seconds)

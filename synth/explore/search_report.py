@@ -2,27 +2,32 @@
 
 from collections.abc import Sequence
 
-from synth.explore.candidates import Candidate, Outcome, SearchResult
+from synth.explore.candidates import Candidate, SearchResult
 from synth.explore.configuration import Configuration
 from synth.report.summary import number
 
 _HEADINGS = ("family", "DepthU", "waves", "PGR", "partition", "buffers")
 _FIGURES = ("cycles/K", "bound/K", "VGPRs", "LDS KiB")
+_MAX_LISTED = 4
 
 
 def search_report(found: SearchResult) -> str:
     """The solved candidates, the trade-off, and the others gathered by their reason."""
     solved = [one for one in found.candidates if one.cycles]
-    others: dict[tuple[Outcome, str], list[Configuration]] = {}
+    others: dict[object, list[Candidate]] = {}
     for one in found.candidates:
         if not one.cycles:
-            others.setdefault((one.outcome, one.reason), []).append(one.configuration)
+            cause = (one.exceeds, one.configuration.family) if one.exceeds else one.reason
+            others.setdefault((one.outcome, cause), []).append(one)
     lines = []
     if solved:
         lines += [f"solved, {len(solved)} of {len(found.candidates)} candidates:", *_table(solved, reasons=True)]
         lines += ["trade-off (nothing faster needs as few VGPRs and as little LDS):", *_table(found.trade_off)]
-    for (outcome, reason), group in others.items():
-        lines += [f"{outcome}, {len(group)}: {_common(group)}", f"  {reason}"]
+    for group in others.values():
+        first = group[0]
+        example = f"the smallest ({describe(first.configuration)}): " * any(one.reason != first.reason for one in group)
+        lines.append(f"{first.outcome}, {len(group)}: {_common([one.configuration for one in group])}")
+        lines.append(f"  {example}{first.reason}")
     if solved:
         winner = solved[0].configuration
         options = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in winner.options().items())
@@ -42,7 +47,11 @@ def _common(group: Sequence[Configuration]) -> str:
     """The values that each dimension takes within the group."""
     columns = zip(*map(_dimensions, group), strict=True)
     values = (dict.fromkeys(str(value) for value in column if value is not None) for column in columns)
-    return ", ".join(f"{name} {'/'.join(taken)}" for name, taken in zip(_HEADINGS, values, strict=True) if taken)
+    return ", ".join(
+        f"{name} {'/'.join(taken)}" if len(taken) <= _MAX_LISTED else f"{len(taken)} {name}s"
+        for name, taken in zip(_HEADINGS, values, strict=True)
+        if taken
+    )
 
 
 def _table(candidates: Sequence[Candidate], reasons: bool = False) -> list[str]:

@@ -32,7 +32,7 @@ class Refusal(NamedTuple):
 
 
 def variants(tile: tuple[int, ...], given: Choices, beyond_tensile: bool) -> list[Kernel | Refusal]:
-    """Each distinct kernel and each distinct refusal, the usual choices first. An option pins its dimension."""
+    """Each distinct kernel and each refusal, the usual choices first. An option pins its dimension."""
     found: dict[object, Kernel | Refusal] = {}
     depths = tile[2:] or [8 * size // _bits(given.dtype or "bf16") for size in _ROW_BYTES]
     for depth, choices in product(depths, _choices(given, beyond_tensile)):
@@ -41,7 +41,7 @@ def variants(tile: tuple[int, ...], given: Choices, beyond_tensile: bool) -> lis
         except InputError as error:
             waves = "{}x{}".format(*choices.wave_group or ())
             where = Configuration(tile[0], tile[1], depth, choices.family, wave_group=waves)
-            found.setdefault((choices.family, str(error)), Refusal(where, str(error)))
+            found.setdefault(where, Refusal(where, str(error)))
             continue
         if isinstance(kernel, SubtileKernel):
             for variant in _partitions(kernel, choices):

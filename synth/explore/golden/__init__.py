@@ -1,0 +1,1 @@
+"""Turns results into pytest files with their data."""
