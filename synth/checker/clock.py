@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from synth.loop.circuits import Arc, critical_circuit, longest_paths, ratio
-from synth.loop.instruction import MATRIX_UNITS, MEMORY_UNITS, SCALAR_UNITS, Instruction, Unit
+from synth.loop.instruction import MATRIX_UNITS, MEMORY_UNITS, SCALAR_UNITS, Cost, Instruction, Unit
 from synth.loop.machine import Machine
 
 
@@ -49,8 +51,23 @@ class Timeline:
 
 def cycles(body: Sequence[Instruction], machine: Machine) -> Fraction:
     """Shader cycles per iteration in the steady state."""
-    graph = _EventGraph(body, machine)
+    graph = _EventGraph(_with_runs_merged(body, machine), machine)
     return ratio(critical_circuit(graph.size, graph.arcs))
+
+
+def _with_runs_merged(body: Sequence[Instruction], machine: Machine) -> list[Instruction]:
+    """Nothing can delay an MFMA that directly follows another, so a run takes as long as one long MFMA and its last."""
+    hold, mfma = machine.issue.slot + machine.matrix.scalar_only, Unit.MFMA
+    merged: list[Instruction] = []
+    for cost, group in groupby(body, key=attrgetter("cost")):
+        run = list(group)
+        if len(run) > 2 and cost.unit is mfma:
+            run = [
+                Instruction(Cost(mfma, cost.issue, (len(run) - 1) * max(hold, cost.issue, cost.service)), ""),
+                run[-1],
+            ]
+        merged += run
+    return merged
 
 
 def timeline(body: Sequence[Instruction], machine: Machine) -> Timeline:
@@ -101,6 +118,7 @@ class _EventGraph:
         vector_delay = machine.issue.slot + machine.matrix.scalar_only
         previous = (self.issue_event[-1], body[-1].cost.issue, 1)
         shadow = None
+        in_order, scalar_only, matrix_pipe, wait = Cause.ISSUE, Cause.SCALAR_ONLY, Cause.MATRIX_PIPE, Unit.WAIT
 
         def from_access(unit: Unit, back: int, target: int, weight: int, cause: Cause) -> None:
             if accesses[unit]:
@@ -109,22 +127,22 @@ class _EventGraph:
 
         for instruction, event in zip(body, self.issue_event, strict=True):
             unit, issue, service = cost = instruction.cost
-            arcs.append((previous[0], event, previous[1], previous[2], Cause.ISSUE))
+            arcs.append((previous[0], event, previous[1], previous[2], in_order))
             previous = (event, issue, 0)
             if shadow is not None and unit not in SCALAR_UNITS:
-                arcs.append((shadow, event, vector_delay, 0, Cause.SCALAR_ONLY))
+                arcs.append((shadow, event, vector_delay, 0, scalar_only))
                 shadow = None
             if unit in MATRIX_UNITS and last_matrix is not None:
                 source, earlier, laps = last_matrix
                 busy = earlier.service + (machine.matrix.shape_change if earlier.unit is not unit else 0)
-                arcs.append((source, event, busy, laps, Cause.MATRIX_PIPE))
+                arcs.append((source, event, busy, laps, matrix_pipe))
                 last_matrix, shadow = (event, cost, 0), event
             elif unit in issued:
                 from_access(unit, machine.pipe(unit).queue, event, 0, _QUEUE[unit])
-                arcs.append((event, event + 1, service, 0, Cause.ISSUE))
+                arcs.append((event, event + 1, service, 0, in_order))
                 from_access(unit, 1, event + 1, service, _QUEUE[unit])
                 issued[unit] += 1
-            elif unit is Unit.WAIT:
+            elif unit is wait:
                 for counter, left in ((Unit.READ, instruction.reads_left), (Unit.LOAD, instruction.loads_left)):
                     if left is not None:
                         from_access(counter, left + 1, event, machine.pipe(counter).latency, _LATENCY[counter])

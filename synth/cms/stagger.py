@@ -5,13 +5,12 @@ from fractions import Fraction
 from typing import Any
 
 from synth.checker.clock import cycles
-from synth.loop.graph import Kind
 from synth.loop.guards import settled
 from synth.loop.instruction import MEMORY_UNITS
 from synth.loop.plan import Form, Plan
 
 # Each trial is a run of the clock, so a long loop gets fewer of them.
-_TRIAL_INSTRUCTIONS = 60_000
+_TRIAL_INSTRUCTIONS = 25_000
 
 
 def staggered(form: Form[Any], plan: Plan) -> Plan:
@@ -26,15 +25,18 @@ def staggered(form: Form[Any], plan: Plan) -> Plan:
     second = plan
 
     def shifted(accesses: list[int], step: int) -> Plan | None:
-        stations = list(second.stations)
+        """The plan with these moved by one gap, along with whatever they push."""
+        wanted = list(second.stations)
         for access in accesses:
-            with_m0 = [access - 1, access] if form.loop.atoms[access].kind is Kind.GR else [access]
-            for atom in with_m0:
-                crossed = stations[atom] + max(step, 0)
-                if (atom == access and crossed in fences) or not form.allows(atom, stations[atom] + step):
-                    return None
-                stations[atom] += step
-        moved = replace(second, stations=tuple(stations))
+            wanted[access] += step
+        ends = [(at, last) if step > 0 else (first, at) for at, (first, last) in zip(wanted, form.windows, strict=True)]
+        if (windows := form.tightened(ends)) is None:
+            return None
+        moved = replace(second, stations=tuple(window[step < 0] for window in windows))
+        for access in (access for order in orders for access in order):
+            was, now = plan.stations[access], moved.stations[access]
+            if abs(now - was) > 1 or (now != was and max(now, was) in fences):
+                return None
         in_order = all(form.issue_order(moved, order) == order for order in orders)
         return moved if in_order and settled(form, moved) == moved and _cycles(form, moved) <= period else None
 

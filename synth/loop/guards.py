@@ -1,13 +1,16 @@
 """Which wait and barrier protects each guarded edge of a plan, and the loosest counts that are safe."""
 
-from bisect import bisect_left, bisect_right, insort
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from synth.loop.graph import Edge, Guard
 from synth.loop.instruction import MEMORY_UNITS, Unit
 from synth.loop.plan import Form, Plan
+
+_NEVER = -(10**9)
 
 
 class Cover(NamedTuple):
@@ -44,44 +47,56 @@ def edges_to_guard(form: Form[Any], plan: Plan) -> list[Edge]:
     ]
 
 
+class _Fences:
+    """Some stations of the body, repeated in every iteration."""
+
+    def __init__(self, stations: Collection[int], count: int) -> None:
+        self.stations, self.count = set(stations), count
+        self._index()
+
+    def _index(self) -> None:
+        latest = max(self.stations, default=_NEVER) - self.count
+        # Per station, how far back the latest one lies.
+        self.back = [
+            station - (latest := station if station in self.stations else latest) for station in range(self.count)
+        ]
+
+    def open(self, station: int) -> None:
+        self.stations.add(station % self.count)
+        self._index()
+
+
+@lru_cache(maxsize=4)
 def covers(form: Form[Any], plan: Plan) -> list[Cover] | None:
     """Gives each guarded edge the plan's latest fences that serve it, and opens a fence where none does.
 
     None means that some edge has no room for one.
     """
     count, stations, atoms = form.station_count, plan.stations, form.loop.atoms
-    waits = {unit: sorted(plan.waits(unit)) for unit in MEMORY_UNITS}
-    barriers, usable = sorted(plan.barriers), sorted(form.fences)
-
-    def latest(fences: list[int], first: int, last: int) -> int | None:
-        if not fences:
-            return None
-        lap, station = divmod(last, count)
-        index = bisect_right(fences, station) - 1
-        found = fences[index] + (lap - (index < 0)) * count
-        return found if found >= first else None
-
-    def latest_or_new(fences: list[int], first: int, last: int) -> int | None:
-        found = latest(fences, first, last)
-        if found is None and (found := latest(usable, first, last)) is not None:
-            insort(fences, found % count)
-        return found
-
-    found = []
+    waits = {unit: _Fences(plan.waits(unit), count) for unit in MEMORY_UNITS}
+    barriers, usable = _Fences(plan.barriers, count), _Fences(form.fences, count)
+    fenced, plain = Guard.WAIT_BARRIER, Guard.WAIT
     # Edges with a barrier go first and earlier targets before later ones, so that a new fence serves the most.
-    for edge in sorted(edges_to_guard(form, plan), key=lambda e: (e.guard is Guard.WAIT, stations[e.target] % count)):
-        first, last = stations[edge.source] + 1, stations[edge.target] + edge.distance * count
-        if edge.on_entry:
-            first = max(first, edge.distance * count)
-        barrier = None
-        if edge.guard is Guard.WAIT_BARRIER:
-            if (barrier := latest_or_new(barriers, first, last)) is None:
-                return None
-            last = barrier
-        if (wait := latest_or_new(waits[atoms[edge.source].cost.unit], first, last)) is None:
-            return None
-        found.append(Cover(edge, wait, barrier))
-    return found
+    edges = sorted(edges_to_guard(form, plan), key=lambda edge: (edge.guard is plain, stations[edge.target] % count))
+    while True:
+        found, opened = [], False
+        for edge in edges:
+            first, last = stations[edge.source] + 1, stations[edge.target] + edge.distance * count
+            if edge.on_entry:
+                first = max(first, edge.distance * count)
+            barrier, own_waits = None, waits[atoms[edge.source].cost.unit]
+            for fences in (barriers, own_waits) if edge.guard is fenced else (own_waits,):
+                if last - fences.back[last % count] < first:
+                    if last - usable.back[last % count] < first:
+                        return None
+                    fences.open(last - usable.back[last % count])
+                    opened = True
+                last -= fences.back[last % count]
+                barrier = last if fences is barriers else barrier
+            found.append(Cover(edge, last, barrier))
+        # A new fence may be the latest for an edge that was served before it was opened.
+        if not opened:
+            return found
 
 
 def settled(form: Form[Any], plan: Plan) -> Plan | None:

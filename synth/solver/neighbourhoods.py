@@ -1,6 +1,6 @@
 """The parts of a plan that one CP-SAT run may change."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from synth.loop.plan import Form, Plan
@@ -12,11 +12,13 @@ def everything(form: Form[Any]) -> Neighbourhood | None:
     return None if windows is None else Neighbourhood(windows, form.fences)
 
 
-def around(form: Form[Any], plan: Plan, reach: Callable[[int], int]) -> Neighbourhood:
+def around(
+    form: Form[Any], plan: Plan, reach: Callable[[int], int], within: Sequence[tuple[int, int]] = ()
+) -> Neighbourhood:
     """Lets each atom move by `reach(atom)` stations, and opens the fences that the moving ones can pass."""
     wanted = [
-        (max(first, station - reach(atom)), min(last, station + reach(atom)))
-        for atom, (station, (first, last)) in enumerate(zip(plan.stations, form.windows, strict=True))
+        (min(station, max(first, station - reach(atom))), max(station, min(last, station + reach(atom))))
+        for atom, (station, (first, last)) in enumerate(zip(plan.stations, within or form.windows, strict=True))
     ]
     windows = form.tightened(wanted) or wanted
     passed = {

@@ -6,9 +6,10 @@ from synth.solver.neighbourhoods import around
 from synth.solver.standings import TOLERANCE_STEPS, Standings, cramped, tolerance_step
 
 _SECONDS = 0.6
+_REACH = 4
 
 
-def polish(standings: Standings, reach: int) -> None:
+def polish(standings: Standings) -> None:
     for objective in (Objective.TOLERANCE, Objective.SYNCS):
         best = standings.best
         if best is None or best.excess_barriers or standings.budget.exhausted:
@@ -22,7 +23,7 @@ def polish(standings: Standings, reach: int) -> None:
         model = Model(
             form,
             best.plan,
-            around(form, best.plan, lambda atom: 0 if is_pack[atom] else reach),  # noqa: B023
+            around(form, best.plan, lambda atom: 0 if is_pack[atom] else _REACH),  # noqa: B023
             (best.cycles, best.cycles),
             standings.limits,
             # Slack that a schedule already has on the cramped machine must not be spent here.

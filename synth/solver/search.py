@@ -13,7 +13,7 @@ from synth.solver.budget import Budget
 from synth.solver.polish import polish
 from synth.solver.standings import Candidate, Standings
 from synth.subtile.first_plans import plan_of, simple_plans
-from synth.subtile.form import PHASES, SlotForm
+from synth.subtile.form import SlotForm
 from synth.subtile.paths import PathsSchedule
 
 
@@ -24,10 +24,10 @@ def search(problem: Problem, bound: Fraction, budget: Budget, hints: Sequence[Sc
         starts = first_candidates(problem, standings, hints)
         if starts and isinstance(form := starts[0].form, SlotForm):
             slot_search.improve(standings, form, starts)
-            polish(standings, reach=PHASES)
+            slot_search.tidy(standings, form)
         elif starts:
             gap_search.improve(standings, starts)
-            polish(standings, reach=4)
+            polish(standings)
     except KeyboardInterrupt:
         budget.abandon()
     return [candidate for candidate in reversed(standings.leaders) if not candidate.excess_barriers]

@@ -73,6 +73,11 @@ class Candidate:
         self.budget.charge_timing(len(self.body))
         return self.form.drawback(self.plan)
 
+    @property
+    def clutter(self) -> int:
+        """Into how many pieces the streams are cut, which is what makes a schedule hard to read."""
+        return len(set(zip(self.plan.stations, (atom.stream for atom in self.form.loop.atoms), strict=True)))
+
     def __lt__(self, other: "Candidate") -> bool:
         """Whether this is the better one. The later criteria cost runs of the clock, so they are asked only on ties."""
         for criterion in (
@@ -81,6 +86,7 @@ class Candidate:
             lambda one: -one.tolerance,
             lambda one: one.cramped_cycles,
             lambda one: (len(one.plan.barriers), len(one.plan.read_waits | one.plan.load_waits)),
+            lambda one: one.clutter,
         ):
             if (mine := criterion(self)) != (theirs := criterion(other)):
                 return bool(mine < theirs)

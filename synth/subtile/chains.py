@@ -1,7 +1,6 @@
 """Turns the operations that a plan gives one slot into chains that are safe under every merge."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from enum import IntEnum
 from itertools import zip_longest
 from typing import NamedTuple
@@ -83,14 +82,22 @@ def _joined(reads: list[Placed], loads: list[Placed], join: Join) -> list[Placed
 
 def _nodes(geometry: Geometry, chain: Sequence[Placed]) -> list[Node]:
     """One node per run of neighbouring atoms."""
-    nodes: list[Node] = []
-    for operation, lead in chain:
-        if operation.kind in (Kind.LR_INC, Kind.GR_INC):
-            nodes.append(Node(operation.kind, operation.tensor.name, uid=operation.uid if geometry.multi_du else None))
-            continue
-        tiles, steps = operation.atom
-        node = transfer(geometry, operation.kind, operation.tensor, lead, steps, tiles)
-        if nodes and nodes[-1].tiles.stop == tiles.start and replace(nodes[-1], tiles=tiles) == node:
-            node = replace(node, tiles=range(nodes.pop().tiles.start, tiles.stop))
-        nodes.append(node)
-    return nodes
+    runs: list[list[Placed]] = []
+    for placed in chain:
+        if runs and _continues(runs[-1][-1], placed):
+            runs[-1].append(placed)
+        else:
+            runs.append([placed])
+    return [_node(geometry, *run[0], run[-1].operation.atom.tiles.stop) for run in runs]
+
+
+def _continues(earlier: Placed, later: Placed) -> bool:
+    a, b = earlier.operation, later.operation
+    alike = a.kind is b.kind and a.tensor is b.tensor and earlier.lead == later.lead and a.atom.steps == b.atom.steps
+    return alike and bool(b.atom.tiles) and a.atom.tiles.stop == b.atom.tiles.start
+
+
+def _node(geometry: Geometry, first: Operation, lead: int, stop: int) -> Node:
+    if first.kind in (Kind.LR_INC, Kind.GR_INC):
+        return Node(first.kind, first.tensor.name, uid=first.uid if geometry.multi_du else None)
+    return transfer(geometry, first.kind, first.tensor, lead, first.atom.steps, range(first.atom.tiles.start, stop))

@@ -83,6 +83,15 @@ class SlotForm(Form[PathsSchedule]):
                 pool[slot % slots] += vgprs
         return sum(map(max, live.values())) <= self.operand_budget
 
+    def two_set_windows(self) -> list[tuple[int, int]] | None:
+        """The windows with no read more than a chunk ahead, which is as far as TensileLite's two sets reach."""
+        windows = list(self.windows)
+        for read in (operation for operation in self.built.operations if operation.kind is Kind.LR):
+            ahead = read.tensor.read.k if self.geometry.pgr else 0
+            first, last = windows[read.instructions[0]]
+            windows[read.instructions[0]] = (max(first, PHASES * (read.first_slot - ahead)), last)
+        return self.tightened(windows)
+
     def body(self, plan: Plan) -> list[Instruction] | None:
         main = self.main(plan)
         return None if main is None else self._interleaver.body(main)
