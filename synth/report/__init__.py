@@ -1,1 +1,5 @@
-"""Results for people: text, listings, timelines and pictures."""
+"""Schedules and results, shown to people."""
+
+from synth.report.graph_picture import draw_graph
+
+__all__ = ["draw_graph"]

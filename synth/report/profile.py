@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from synth.checker.clock import Cause, Timed, timeline
 from synth.families import Schedule, bodies
-from synth.loop.instruction import Instruction, Unit
+from synth.loop.instruction import MEMORY_UNITS, Instruction, Unit
 from synth.loop.machine import Machine
 
 LANES = {
@@ -24,7 +24,6 @@ LANES = {
     Unit.BARRIER: "Sync",
 }
 
-# An MFMA of the product waits for an idle matrix pipe only behind a pack's MFMA.
 _PACKS = "pack MFMAs and shape changes"
 _ISSUING = {
     Unit.MFMA: "issuing MFMAs",
@@ -94,6 +93,7 @@ def profiles(schedule: Schedule, machine: Machine) -> list[Profile]:
 def profile(body: Sequence[Instruction], machine: Machine) -> Profile:
     timed = timeline(body, machine)
     ends = [step.start + cost.service for step in timed.entries if (cost := step.instruction.cost).unit is Unit.MFMA]
+    # The previous iteration's last MFMA may still be running.
     busy_until = max(ends, default=Fraction(0)) - timed.cycles
     idle = []
 
@@ -103,14 +103,15 @@ def profile(body: Sequence[Instruction], machine: Machine) -> Profile:
 
     for index, (instruction, start, stall, cause, _) in enumerate(timed.entries):
         unit, issue, service = instruction.cost
-        charge(index, start - stall, start, _PACKS if cause is Cause.MATRIX_PIPE else cause.value, _blamed(cause))
+        charge(index, start - stall, start, _PACKS if cause is Cause.MATRIX_PIPE else cause.value, blamed_unit(cause))
         if unit is Unit.MFMA:
             busy_until = start + service
         charge(index, start, start + issue, _ISSUING[unit], unit)
     return Profile(timed.cycles, timed.entries, tuple(idle))
 
 
-def _blamed(cause: Cause) -> Unit:
+def blamed_unit(cause: Cause) -> Unit:
+    """Whose work an instruction was waiting for. Only a pack's MFMA makes one wait for a pipe that counts as idle."""
     if cause in (Cause.READ_QUEUE, Cause.READ_LATENCY):
         return Unit.READ
     return Unit.LOAD if cause in (Cause.LOAD_QUEUE, Cause.LOAD_LATENCY) else Unit.PACK_MFMA
@@ -118,11 +119,7 @@ def _blamed(cause: Cause) -> Unit:
 
 def is_stalled(step: Timed) -> bool:
     """Whether memory held the instruction up. Taking turns with the matrix pipe is how a good loop runs."""
-    return step.stall > 0 and _blamed(step.cause) is not Unit.PACK_MFMA
-
-
-def figure(cycles: Fraction) -> str:
-    return f"{int(cycles):,}" if cycles.denominator == 1 else f"{float(cycles):,.2f}"
+    return step.stall > 0 and blamed_unit(step.cause) in MEMORY_UNITS
 
 
 def model_note(machine: Machine) -> str:

@@ -1,0 +1,64 @@
+"""`synth layout`"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from rich.console import Console
+from typer import Option
+
+from synth.cli import options as opt
+from synth.cli.output import emit, require_writable, say
+from synth.errors import InputError
+from synth.inputs.kernels import KernelOptions, read_kernel
+from synth.questions import checked_time_limit, given_machine
+
+# For each of the two solves. Conflicts cost far more than a longer search gains.
+DEFAULT_TIME_LIMIT = 3.0
+
+
+def layout(
+    kernel: opt.KernelArgument,
+    lds_layout: opt.LdsLayout = None,
+    dtype: opt.Dtype = None,
+    layout: opt.Layout = None,
+    arch: opt.Arch = None,
+    machine: opt.MachineFile = None,
+    pgr: opt.Pgr = None,
+    wave_group: opt.WaveGroup = None,
+    partition: opt.Partition = None,
+    lds_buffers: opt.LdsBuffers = None,
+    data_depth: opt.DataDepth = None,
+    family: opt.Family = None,
+    time_limit: opt.TimeLimit = DEFAULT_TIME_LIMIT,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    picture: Annotated[Path | None, Option("--output", "-o", help="Draw lanes against banks in this SVG file.")] = None,
+) -> None:
+    """Price a kernel's LDS bank conflicts, and propose the best pad or swizzle."""
+    from synth.layout_advice import advise
+    from synth.report.advice import advice_svg, advice_text
+
+    if picture and picture.suffix.lower() != ".svg":
+        raise InputError(f"-o draws an SVG picture, and {picture} is not named so: end the name with .svg")
+    require_writable(picture)
+    options = KernelOptions(
+        family=family,
+        dtype=dtype,
+        layout=layout,
+        arch=arch,
+        pgr=pgr,
+        wave_group=wave_group,
+        partition=partition,
+        lds_buffers=lds_buffers,
+        data_depth=data_depth,
+        lds_layout=lds_layout,
+        machine=given_machine(machine),
+    )
+    found = read_kernel(kernel, options)
+    for assumption in found.assumptions:
+        say(f"assumed: {assumption}")
+    with Console(stderr=True).status("solving"):
+        advice = advise(found, options.machine, checked_time_limit(time_limit))
+    if picture:
+        emit(advice_svg(advice), picture)
+    emit(json.dumps(advice.record()) + "\n" if as_json else advice_text(advice), None)

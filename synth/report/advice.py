@@ -1,0 +1,71 @@
+"""Layout advice as text for a person, and as a picture."""
+
+from collections.abc import Iterator
+from textwrap import indent
+
+from synth.layout import PricedLayout, svg_picture, text_picture
+from synth.layout_advice import Advice, Outcome, Side
+from synth.report.profile import model_note
+from synth.report.summary import number
+
+
+def advice_text(advice: Advice) -> str:
+    lines = [advice.kernel.name]
+    drawn: dict[str, str] = {}
+    for name, side in advice.sides.items():
+        picture = text_picture(side.current)
+        first = drawn.setdefault(picture, name)
+        lines += [
+            "",
+            *_side_lines(name, side),
+            indent(picture if first == name else f"lanes meet banks as in {first}", "  "),
+        ]
+    lines += ["", f"As it is: {_outcome(advice.current, advice)}"]
+    if any(side.best != side.current for side in advice.sides.values()):
+        lines += [f"Proposed: {_outcome(advice.proposed, advice)}", *_saving(advice), _how_to_state(advice)]
+    return "\n".join([*lines, model_note(advice.machine)]) + "\n"
+
+
+def advice_svg(advice: Advice) -> str:
+    panels = {}
+    for name, side in advice.sides.items():
+        panels[name] = side.current
+        if side.best != side.current:
+            panels[f"{name}, proposed"] = side.best
+    return svg_picture(panels)
+
+
+def _side_lines(name: str, side: Side) -> Iterator[str]:
+    yield f"{name}: {_layout(side.current)}"
+    if not side.stated:
+        yield "  no layout is stated, so this is the plain unpadded tile; `synth solve` takes it as conflict-free"
+    best = "no pad or swizzle does better" if side.best == side.current else f"best: {_layout(side.best)}"
+    yield f"  {best}"
+
+
+def _layout(layout: PricedLayout) -> str:
+    ways = "1 way (conflict-free)" if layout.ways == 1 else f"{layout.ways} ways"
+    return f"{layout.text} takes {ways} and {layout.bytes:,} bytes per buffer"
+
+
+def _outcome(outcome: Outcome, advice: Advice) -> str:
+    room = f"{outcome.lds_bytes:,} bytes of LDS"
+    if not outcome.fits:
+        return f"{room}, which does not fit: {advice.machine.name} has {advice.machine.lds.bytes:,}"
+    if outcome.cycles is None:
+        return f"{room}; no schedule was found, and `synth solve` says why"
+    bound = f" (the lower bound is {number(outcome.lower_bound)})" if outcome.lower_bound else ""
+    return f"{room}, {number(outcome.cycles)} cycles per iteration{bound}"
+
+
+def _saving(advice: Advice) -> Iterator[str]:
+    if advice.cycles_saved is not None and advice.current.cycles:
+        share = float(advice.cycles_saved / advice.current.cycles)
+        yield f"That saves {number(advice.cycles_saved)} cycles ({share:.1%}), between the best schedules found."
+
+
+def _how_to_state(advice: Advice) -> str:
+    a, b = (side.best.text for side in advice.sides.values())
+    if a == b:
+        return f"State it with --lds-layout '{a}'."
+    return f"State them in a kernel file: LdsLayoutA is '{a}', and LdsLayoutB is '{b}'."
