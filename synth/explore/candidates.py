@@ -10,7 +10,7 @@ from synth.explore.configuration import Configuration
 from synth.result import Result
 
 # Seconds for each candidate. Bounds leave some twenty to solve.
-SEARCH_TIME_LIMIT = 2.0
+SEARCH_TIME_LIMIT = 1.5
 
 
 class Outcome(StrEnum):

@@ -1,0 +1,249 @@
+import csv
+import errno
+import json
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import pytest
+
+import synth
+from synth.explore import jobs
+from synth.explore.cluster import run_on_cluster
+from synth.explore.heat_map import best_by_tile
+from synth.explore.jobs import Failure, run_job
+from synth.explore.plan import SweepPlan
+from synth.explore.ranges import tiles_in
+from synth.explore.sweep import run_sweep
+from synth.explore.workers import run_locally
+from synth.inputs.options import KernelOptions
+from synth.loop.limits import Limits
+from synth.loop.machine import builtin_machine
+
+TILES, COUNT = "32:96x32:96x64", 9
+PLAN = SweepPlan(sources=[TILES], seconds=0.01)
+PAIR = replace(PLAN, sources=["32x32,64x64"])
+
+
+def in_process(pending):
+    return ((job, run_job(job)) for job in pending)
+
+
+def tables(folder):
+    return [(folder / name).read_bytes() for name in ("table.csv", "table.json")]
+
+
+def stored(folder):
+    return sorted(folder.glob("results/*.json"))
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unbroken")
+    run_sweep(PLAN, folder, in_process)
+    return folder
+
+
+@pytest.fixture
+def no_picture(monkeypatch):
+    monkeypatch.setattr("synth.explore.heat_map.heat_map", lambda _: b"")
+
+
+def test_a_range_lists_its_tiles():
+    assert list(tiles_in("64:128:64 X 32,96:128x64")) == [(m, n, 64) for m in (64, 128) for n in (32, 96, 128)]
+    assert list(tiles_in("64:100x64")) == [(64, 64), (96, 64)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["256:64x64x64"], "holds no size"),
+        (["64:256:0x64x64"], "holds no size"),
+        (["64-256x64x64"], "64:256:32"),
+        (["1:999999:1x1:999999:1x64"], "limit"),
+        (["64:128x64"], "--search"),
+        (["100x100x64"], "use 96 or 128"),
+        (["64x64x64", "absent.json"], "cannot read"),
+        (["--catalogue", "--dtype", "int8"], "no kernel"),
+        ([], "nothing to sweep"),
+    ],
+)
+def test_bad_input_is_refused_before_any_work(run, tmp_path, arguments, cause):
+    ran = run("sweep", *arguments, "-o", tmp_path / "out")
+    assert ran.status == 2
+    assert cause in ran.err
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_table_tells_of_the_stored_results(unbroken):
+    rows = json.loads((unbroken / "table.json").read_text())["rows"]
+    assert [(row["macro_tile_0"], row["macro_tile_1"], row["depth_u"]) for row in rows] == list(tiles_in(TILES))
+    assert [synth.check(unbroken / row["file"]).record()["cycles"] for row in rows] == [row["cycles"] for row in rows]
+    assert (unbroken / "heatmap.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_heat_map_shows_each_tiles_best(unbroken, no_picture):
+    row = run_sweep(PLAN, unbroken, in_process).rows[0]
+    failed = row._replace(configuration=row.configuration._replace(macro_tile_0=64), efficiency=None)
+    rows = [row._replace(efficiency=0.5), row._replace(efficiency=0.25), failed]
+    assert best_by_tile(rows) == {"bf16 on gfx950": {(32, 32): 50, (64, 32): None}}
+
+
+def test_the_key_covers_all_that_a_result_depends_on():
+    machine = builtin_machine("gfx950")
+    one = replace(PLAN, sources=["64x64x64"])
+    plans = [
+        one,
+        replace(one, sources=["64x64x128"]),
+        replace(one, seconds=1),
+        replace(one, limits=Limits(max_barriers=2)),
+        replace(one, options=KernelOptions(pgr=1)),
+        replace(one, options=KernelOptions(machine=machine.model_copy(update={"read_to_wait_mfmas": 3}))),
+        replace(one, search=True),
+        replace(one, search=True, beyond_tensile=True),
+        replace(one, search=True, options=KernelOptions(pgr=1)),
+    ]
+    first, *others = (next(plan.entries()) for plan in plans)
+    upgraded = replace(first, software="synth 9 with OR-Tools 99")
+    assert len({job.key for job in (first, upgraded, *others)}) == len(plans) + 1
+    assert next(replace(one, options=KernelOptions(dtype="BF16", machine=machine)).entries()).key == first.key
+    assert "install synth 9" in run_job(upgraded).message
+
+
+def test_options_choose_from_the_catalogue():
+    def chosen(**options):
+        plan = SweepPlan(catalogue=True, options=KernelOptions(**options), seconds=1)
+        return {(job.question.configuration.family, job.question.configuration.dtype) for job in plan.entries()}
+
+    assert chosen(dtype="fp8") == {("subtile", "fp8"), ("cms", "fp8")}
+    assert {family for family, _ in chosen(family="cms")} == {"cms"}
+
+
+def test_a_search_sweep_stores_the_winner_and_its_rivals(tmp_path, no_picture):
+    plan = replace(PLAN, sources=["32x32"], search=True, options=KernelOptions(pgr=2, family="subtile"))
+    (row,) = run_sweep(plan, tmp_path, in_process).rows
+    winner = json.loads((tmp_path / row.file).read_text())["candidates"][0]
+    assert (row.configuration.depth_u, row.cycles_per_k) == (winner["depth_u"], winner["cycles_per_k"])
+
+
+@pytest.mark.parametrize("damage", [lambda text: text[:99], lambda text: text.replace('"cycles": ', '"cycles": 1')])
+def test_a_second_run_recomputes_only_a_damaged_file(tmp_path, no_picture, damage):
+    run_sweep(PAIR, tmp_path, in_process)
+    before, (damaged, whole) = tables(tmp_path), stored(tmp_path)
+    damaged.write_text(damage(damaged.read_text()))
+    inode = whole.stat().st_ino
+    assert run_sweep(PAIR, tmp_path, in_process).reused == 1
+    assert (tables(tmp_path), whole.stat().st_ino) == (before, inode)
+
+
+def test_a_result_that_was_cut_short_is_not_stored(tmp_path, no_picture):
+    def cut_short(pending):
+        return ((job, run_job(job) | {"reproducible": False}) for job in pending)
+
+    assert [row.reproducible for row in run_sweep(PAIR, tmp_path, cut_short).rows] == [False, False]
+    assert not stored(tmp_path)
+
+
+def test_a_bad_kernel_and_a_crash_get_rows_that_stay_text(tmp_path, no_picture, monkeypatch):
+    def answer(self, seconds, solve=jobs.Solve.answer):
+        return 1 / 0 if self.name.startswith("64x64") else solve(self, seconds)
+
+    monkeypatch.setattr(jobs.Solve, "answer", answer)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "=1+1.txt").write_text("100x100x64\n64x64x64\n32x32x64\n32x32x64\n")
+    run_sweep(replace(PLAN, sources=["=1+1.txt"]), tmp_path, in_process)
+    bad, crashed, good = csv.DictReader((tmp_path / "table.csv").read_text().splitlines())
+    assert (bad["status"], bad["name"]) == ("refused", "'=1+1.txt")
+    assert bad["note"].startswith("'=1+1.txt: line 1")
+    assert (crashed["status"], "ZeroDivisionError" in crashed["note"]) == ("failed", True)
+    assert stored(tmp_path) == [tmp_path / good["file"]]
+
+
+def test_a_full_disk_keeps_what_was_stored(tmp_path, no_picture, monkeypatch):
+    def sync(_):
+        if stored(tmp_path):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patched:
+        patched.setattr(os, "fsync", sync)
+        with pytest.raises(synth.InputError, match="No space left"):
+            run_sweep(PAIR, tmp_path, in_process)
+    assert len(list((tmp_path / "results").iterdir())) == 1
+    assert run_sweep(PAIR, tmp_path, in_process).reused == 1
+
+
+def test_a_killed_workers_job_is_done_again(tmp_path, unbroken, no_picture):
+    others, drawn = set(multiprocessing.active_children()), []
+
+    def with_a_kill(pending):
+        for job in pending:
+            drawn.append(job)
+            assert len(drawn) <= len(stored(tmp_path)) + 1, "a job was drawn before a worker was free"
+            if len(drawn) == 3:
+                (worker,) = set(multiprocessing.active_children()) - others
+                worker.kill()
+            yield job
+
+    run_sweep(PLAN, tmp_path, lambda pending: run_locally(with_a_kill(pending), 1))
+    assert tables(tmp_path) == tables(unbroken)
+    assert set(multiprocessing.active_children()) <= others
+
+
+def test_a_job_that_always_kills_its_worker_fails_alone(monkeypatch):
+    class Fatal:
+        def __reduce__(self):
+            return os._exit, (1,)
+
+    monkeypatch.setattr("synth.explore.workers.ATTEMPTS", 2)
+    (_, fatal), (_, good) = run_locally(iter([Fatal(), next(PLAN.entries())]), 1)
+    assert fatal == Failure("its worker was killed 2 times", is_bad_input=False)
+    assert good["schedule"]
+
+
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 3), (signal.SIGKILL, -signal.SIGKILL)])
+def test_a_stopped_sweep_resumes_to_the_same_table(tmp_path, unbroken, no_picture, stop, status):
+    command = [sys.executable, "-m", "synth", "sweep", TILES, "--time-limit", "0.01", "-j", "1", "-o", tmp_path]
+    # As in a terminal: the signal reaches the workers too, and is not ignored as it is in a background job.
+    with subprocess.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        process_group=0,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as sweep:
+        while not stored(tmp_path) and sweep.poll() is None:
+            time.sleep(0.005)
+        os.killpg(sweep.pid, stop)
+        assert b"Traceback" not in sweep.stderr.read()
+    finished = len(stored(tmp_path))
+    assert (sweep.returncode, 0 < finished < COUNT) == (status, True)
+    assert run_sweep(PLAN, tmp_path, in_process).reused == finished
+    assert tables(tmp_path) == tables(unbroken)
+
+
+@pytest.fixture
+def cluster():
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        host="127.0.0.1",
+        n_workers=1,
+        threads_per_worker=1,
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    ) as started:
+        yield started
+
+
+def test_dask_gives_the_same_table(run, tmp_path, unbroken, no_picture, cluster):
+    ran = run("sweep", TILES, "--time-limit", 0.01, "--scheduler", cluster.scheduler_address, "-o", tmp_path)
+    assert (ran.status, ran.out) == (0, "")
+    assert tables(tmp_path) == tables(unbroken)
+
+    pending = PLAN.entries()
+    answers = run_on_cluster(pending, cluster.scheduler_address)
+    next(answers)
+    assert len(list(pending)) == COUNT - 2, "only two jobs for each thread are out at a time"
+    answers.close()
