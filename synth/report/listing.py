@@ -12,7 +12,7 @@ from synth.report.summary import number
 def listing(schedule: Schedule, machine: Machine) -> str:
     """The main loop in the steady state, on every code path."""
     paths = profiles(schedule, machine)
-    lines = [f"# {schedule.kernel.name}", f"# {model_note(machine)}"]
+    lines = [f"# {schedule.kernel.name}", f"# {model_note(machine, schedule.kernel)}"]
     for index, path in enumerate(paths):
         title = f"Code path {index}" if len(paths) > 1 else "Main loop"
         lines += ["", *_totals(title, path), "", *_table(path)]

@@ -41,7 +41,8 @@ class _Subject:
 def page(subjects: Sequence[tuple[str, Schedule]], machine: Machine) -> str:
     """Each schedule under its name. Later ones are compared with the first."""
     title = " and ".join(name for name, _ in subjects)
-    header = tag("header", "", tag("h1", "", "Main-loop timeline"), tag("p", "note", model_note(machine)))
+    note = model_note(machine, *(schedule.kernel for _, schedule in subjects))
+    header = tag("header", "", tag("h1", "", "Main-loop timeline"), tag("p", "note", note))
     return _document(title, header, *_sections(subjects, machine))
 
 

@@ -26,7 +26,8 @@ def trace(schedule: Schedule, machine: Machine) -> str:
         for number, path in enumerate(profiles(schedule, machine))
         for event in (*_names(f"Code path {number} (1 µs = 1 model cycle)"), *_slices(path), *_counters(path))
     ]
-    about = {"format_version": FORMAT_VERSION, "kernel": schedule.kernel.name, "note": model_note(machine)}
+    kernel = schedule.kernel
+    about = {"format_version": FORMAT_VERSION, "kernel": kernel.name, "note": model_note(machine, kernel)}
     return json.dumps({"traceEvents": events, "otherData": about}) + "\n"
 
 

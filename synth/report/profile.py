@@ -8,7 +8,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from synth.checker.clock import Cause, Timed, timeline
-from synth.families import Schedule, bodies
+from synth.families import Kernel, Schedule, bodies
+from synth.lds import stated_layouts
 from synth.loop.instruction import MEMORY_UNITS, Instruction, Unit
 from synth.loop.machine import Machine
 
@@ -122,6 +123,9 @@ def is_stalled(step: Timed) -> bool:
     return step.stall > 0 and blamed_unit(step.cause) in MEMORY_UNITS
 
 
-def model_note(machine: Machine) -> str:
+def model_note(machine: Machine, *kernels: Kernel) -> str:
     quality = "" if machine.calibrated else "uncalibrated "
-    return f"Cycles are those of the {quality}timing model of {machine.name}, not measurements."
+    note = f"Cycles are those of the {quality}timing model of {machine.name}, not measurements."
+    if any(side not in stated_layouts(kernel) for kernel in kernels for side in "AB"):
+        note += " LDS reads with no stated layout are taken as conflict-free."
+    return note

@@ -59,6 +59,7 @@ def test_the_listing_has_every_instruction_of_every_code_path():
 
 def test_the_listing_says_what_its_cycles_are_worth():
     assert "of the timing model of gfx950, not measurements" in listing(small(), MACHINE)
+    assert "taken as conflict-free" in listing(small(), MACHINE)
     assert "uncalibrated" in listing(small(), MACHINE.model_copy(update={"calibrated": False}))
 
 
