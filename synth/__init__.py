@@ -3,9 +3,21 @@
 These names and those of `synth.layout` are the public API. Every other module may change.
 """
 
-from synth.api import baseline, check, graph, search, solve, verify
+from synth.api import baseline, check, graph, repair, search, solve, verify
 from synth.checker.verdict import Verdict, Violation
 from synth.errors import InputError
 from synth.result import Result
 
-__all__ = ["InputError", "Result", "Verdict", "Violation", "baseline", "check", "graph", "search", "solve", "verify"]
+__all__ = [
+    "InputError",
+    "Result",
+    "Verdict",
+    "Violation",
+    "baseline",
+    "check",
+    "graph",
+    "repair",
+    "search",
+    "solve",
+    "verify",
+]

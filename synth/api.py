@@ -18,6 +18,7 @@ from synth.inputs.options import CMS, parse_tile
 from synth.inputs.schedules import ScheduleInput, read_schedules
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine, builtin_machine
+from synth.mending.outcome import REPAIR_TIME_LIMIT, Repair
 from synth.problem import Problem
 from synth.questions import DEFAULT_TIME_LIMIT, MachineSpec, checked_time_limit, given_machine, machine_for, pose
 from synth.result import Result
@@ -137,6 +138,22 @@ def check(
     return verdict_on(one_schedule(schedule, kernel, options), options.machine, rules, passes, disable)
 
 
+def repair(
+    schedule: object,
+    kernel: KernelSpec | None = None,
+    *,
+    machine: MachineSpec = None,
+    time_limit: float = REPAIR_TIME_LIMIT,
+    **kernel_options: Any,
+) -> Repair:
+    """A schedule, as `check` takes it, made valid with the fewest edits found. A valid one comes back unchanged.
+
+    The answer is a Result with `edits`, `edits_proved_minimal` and `diff`.
+    """
+    options = _options(machine, kernel_options)
+    return repair_of(one_schedule(schedule, kernel, options), options.machine, time_limit)
+
+
 def verify(certificate: Mapping[str, Any] | str | os.PathLike[str], *, machine: MachineSpec = None) -> "Verification":
     """Checks a certificate, or the file that holds one. With `machine`, it must be a proof about that machine."""
     from synth.proof.certificate import verify as verify_record
@@ -160,6 +177,15 @@ def one_schedule(source: object, kernel: KernelSpec | None, options: KernelOptio
     if others:
         raise InputError(f"the input holds {len(others) + 1} schedules, and one is needed: keep only one")
     return first
+
+
+def repair_of(given: ScheduleInput, machine: Machine | None, time_limit: float) -> Repair:
+    from synth.mending.repair import repair_schedule
+
+    seconds, schedule = checked_time_limit(time_limit), given.schedule
+    with located(given.place):
+        result = repair_schedule(schedule, machine_for(schedule.kernel, machine), seconds)
+    return replace(result, name=given.name, assumptions=given.assumptions)
 
 
 def verdict_on(

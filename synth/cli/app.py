@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
-from synth.cli import check, golden, layout, report, search, solve, sweep, verify
+from synth.cli import check, golden, layout, repair, report, search, solve, sweep, verify
 from synth.cli.output import Exit, say
 from synth.errors import InputError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(solve.solve)
 app.command()(check.check)
+app.command()(repair.repair)
 app.command()(verify.verify)
 app.command()(search.search)
 app.command()(sweep.sweep)

@@ -1,0 +1,1 @@
+"""Makes an invalid schedule valid with few edits."""

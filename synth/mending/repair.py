@@ -1,0 +1,102 @@
+"""Repairs a schedule of either family, and reports what changed."""
+
+import json
+from dataclasses import replace
+from difflib import unified_diff
+from fractions import Fraction
+from typing import Any
+
+from synth.checker.verdict import Verdict
+from synth.cms.schedule import CmsSchedule
+from synth.cms.streams import swap_lengths
+from synth.families import Kernel, Schedule, judge, schedule_record
+from synth.loop.limits import Limits
+from synth.loop.machine import Machine
+from synth.mending.cms_mender import CmsMender
+from synth.mending.mender import Mender
+from synth.mending.outcome import Repair
+from synth.mending.paths_mender import PathsMender
+from synth.mending.search import Search
+from synth.problem import Problem
+from synth.proof.arithmetic import lower_bound, strongest_arguments
+from synth.proof.premises import Premise, stated
+from synth.result import Result
+
+# The share of the time limit that the solver gets, if it comes to that.
+_SOLVING = 0.3
+
+
+def repair_schedule(given: Schedule, machine: Machine, seconds: float) -> Repair:
+    verdict = judge(given, machine)
+    unmended = Repair("unknown", given.kernel, machine, Limits(), verdict.mfma_cycles or 0)
+    if verdict.valid:
+        return replace(_holding(unmended, given, verdict), edits_proved_minimal=True)
+
+    attempts: list[Result] = []
+
+    def solve() -> Schedule | None:
+        from synth.solving import solve_problem
+
+        attempts.append(solve_problem(Problem(given.kernel, machine, Limits()), _SOLVING * seconds))
+        return attempts[0].schedule
+
+    mender: Mender[Any] = CmsMender(given, machine) if isinstance(given, CmsSchedule) else PathsMender(given, machine)
+    mend = Search(mender, seconds).run(solve)
+    unmended = replace(unmended, reproducible=all(attempt.reproducible for attempt in attempts))
+    if mend is None:
+        reasons = [reason for attempt in attempts for reason in attempt.reasons]
+        return replace(unmended, reasons=("no edits that make the schedule valid were found", *reasons))
+    mended = mender.finished(mend.schedule)
+    verdict = judge(mended, machine)
+    if not verdict.valid:
+        raise RuntimeError(f"{given.kernel.name}: the mended schedule is invalid: {verdict.violations[0].message}")
+    return replace(
+        _holding(unmended, mended, verdict),
+        warnings=(*_doubts(given), *verdict.warnings),
+        edits=tuple(change.edit for change in mender.changes(mend.schedule)),
+        edits_proved_minimal=mend.is_minimal,
+        diff="".join(unified_diff(_lines(given), _lines(mended), "given", "mended", n=2)),
+    )
+
+
+def _holding(result: Repair, schedule: Schedule, verdict: Verdict) -> Repair:
+    bound = _lower_bound(schedule.kernel, result.machine)
+    return replace(
+        result,
+        status="optimal" if bound is not None and verdict.cycles == bound else "feasible",
+        kernel=schedule.kernel,
+        schedule=schedule,
+        cycles=verdict.cycles,
+        lower_bound=bound,
+        warnings=verdict.warnings,
+    )
+
+
+def _lower_bound(kernel: Kernel, machine: Machine) -> Fraction | None:
+    """Exceeding a capacity is only a warning in a given schedule, so the bound does not rest on one."""
+    problem = Problem(kernel, machine, Limits())
+    return lower_bound(strongest_arguments(problem, frozenset(stated(problem)) - {Premise.LDS_SIZE, Premise.VGPR_FILE}))
+
+
+def _doubts(given: Schedule) -> list[str]:
+    if isinstance(given, CmsSchedule):
+        other, slots = not given.kernel.dtl_plus_lds_buf, given.slots(0)
+        if all(len(slots.get(key, ())) == length for key, length in swap_lengths(other).items()):
+            return [f"the given swap streams fit DtlPlusLdsBuf = {other}: if that is meant, change the kernel instead"]
+    return []
+
+
+def _lines(schedule: Schedule) -> list[str]:
+    """A line for each stream, instruction and setting of a CMS schedule, or the text of each part of a paths one."""
+    record, lines = schedule_record(schedule), []
+    if not isinstance(schedule, CmsSchedule):
+        for part in ("paths", "preloop", "ngll", "nll"):
+            lines += [f"# {part}", *record[part].splitlines()] if part in record else []
+    for key, value in record.items() if isinstance(schedule, CmsSchedule) else ():
+        if isinstance(value, dict):
+            lines += [f"{key}:", *(f"  {name}: {json.dumps(item)}" for name, item in value.items())]
+        elif key.endswith("Code"):
+            lines += [f"{key}:", *(f"  {json.dumps(code)}" for code in value)]
+        else:
+            lines.append(f"{key}: {json.dumps(value)}")
+    return [f"{line}\n" for line in lines]
