@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from itertools import product
+from typing import TYPE_CHECKING, cast
 
 from synth.cms.form import GapForm
 from synth.cms.kernel import CmsKernel
@@ -14,7 +15,6 @@ from synth.lds import LdsUse, lds_use
 from synth.loop.graph import Loop
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
-from synth.loop.plan import Form
 from synth.subtile.form import SlotForm
 from synth.subtile.kernel import SubtileKernel
 from synth.subtile.loop import SubtileLoop, tensors_to_reread
@@ -46,19 +46,25 @@ class Problem:
         kernel = self.kernel
         return (self.gap_form(kernel, Arrangement()).loop if isinstance(kernel, CmsKernel) else self.cases[0]).graph
 
-    def forms(self) -> Iterator[Form[Any]]:
-        """The narrowed forms to search in, the likeliest first."""
-        kernel, limits = self.kernel, self.limits
-        if isinstance(kernel, SubtileKernel):
-            vgprs = limits.vgpr_budget(self.machine)
-            built = self._subtile_loop(kernel, tensors_to_reread(kernel, self.machine, vgprs))
-            yield SlotForm(kernel, self.machine, built, self.lds.ways, vgprs)
-            return
-        placements = list(Increments) if limits.pins else [Increments.BETWEEN_LOADS, Increments.BEFORE_LOADS]
-        for reorder in [()] if limits.pins else mfma_orders(kernel):
-            for increments in placements:
-                for variant in self._load_orders(kernel):
-                    yield self.gap_form(variant, Arrangement(increments, reorder))
+    def slot_form(self) -> SlotForm:
+        """The narrowed form to search a Subtile kernel in."""
+        kernel, vgprs = cast(SubtileKernel, self.kernel), self.limits.vgpr_budget(self.machine)
+        built = self._subtile_loop(kernel, tensors_to_reread(kernel, self.machine, vgprs))
+        return SlotForm(kernel, self.machine, built, self.lds.ways, vgprs)
+
+    def gap_forms(self) -> Iterator[GapForm]:
+        """The narrowed forms to search a CMS kernel in, the likeliest first."""
+        kernel, pins = cast(CmsKernel, self.kernel), self.limits.pins
+        placements = list(Increments) if pins else [Increments.BETWEEN_LOADS, Increments.BEFORE_LOADS]
+        orders = [()] if pins else mfma_orders(kernel)
+        for spaced_loads in (True, False):
+            has_room = False
+            for increments, reorder, variant in product(placements, orders, self._load_orders(kernel)):
+                form = self.gap_form(variant, Arrangement(increments, reorder, spaced_loads))
+                has_room = has_room or form.tightened(form.windows) is not None
+                yield form
+            if has_room:
+                return
 
     def gap_form(self, kernel: CmsKernel, arrangement: Arrangement) -> GapForm:
         loop = build_loop(kernel, self.machine, arrangement, self.lds.ways, self.lds.bytes, self.limits.pins)
@@ -69,6 +75,6 @@ class Problem:
 
     def _load_orders(self, kernel: CmsKernel) -> list[CmsKernel]:
         # A pin on GRA or GRB means the operand that the given kernel loads with it.
-        if any(name.strip().upper().startswith(("GRA", "GRB")) for name in self.limits.pins):
+        if any("".join(name.upper().split()).startswith(("GRA", "GRB")) for name in self.limits.pins):
             return [kernel]
         return [kernel.replace(swap_global_read_order=swap) for swap in (False, True)]

@@ -46,6 +46,8 @@ class Form(ABC, Generic[Schedule]):
     fences: frozenset[int]
     # Whether one instruction can wait on both counters.
     joint_waits: bool
+    # The length of a plan's `styles`.
+    style_count = 0
 
     @abstractmethod
     def largest_count(self, unit: Unit) -> int:

@@ -1,56 +1,74 @@
 """From a problem to its best plans, within a budget."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from itertools import product
+from typing import Any
 
-from synth.cms.form import GapForm
 from synth.cms.loop import Arrangement, Increments
 from synth.cms.schedule import CmsSchedule
 from synth.families import Schedule
+from synth.loop.plan import Form, Plan
 from synth.problem import Problem
-from synth.solver import gap_search, slot_search
+from synth.solver import gap_search, gap_seeds, slot_search
 from synth.solver.budget import Budget
+from synth.solver.model import Model, Objective
+from synth.solver.neighbourhoods import everything
 from synth.solver.polish import polish
 from synth.solver.standings import Candidate, Standings
 from synth.subtile.first_plans import plan_of, simple_plans
 from synth.subtile.form import SlotForm
+from synth.subtile.kernel import SubtileKernel
 from synth.subtile.paths import PathsSchedule
+
+_SLOWEST_START = 6  # times the bound
 
 
 def search(problem: Problem, bound: Fraction, budget: Budget, hints: Sequence[Schedule] = ()) -> list[Candidate]:
     """Safe plans, the best first. Ctrl-C ends the search with what it has."""
     standings = Standings(problem.limits, bound, budget)
     try:
-        starts = first_candidates(problem, standings, hints)
-        if starts and isinstance(form := starts[0].form, SlotForm):
-            slot_search.improve(standings, form, starts)
-            slot_search.tidy(standings, form)
-        elif starts:
-            gap_search.improve(standings, starts)
-            polish(standings)
+        if isinstance(problem.kernel, SubtileKernel):
+            _search_slots(problem.slot_form(), standings, [hint for hint in hints if isinstance(hint, PathsSchedule)])
+        else:
+            _search_gaps(problem, standings, [hint for hint in hints if isinstance(hint, CmsSchedule)])
     except KeyboardInterrupt:
         budget.abandon()
     return [candidate for candidate in reversed(standings.leaders) if not candidate.excess_barriers]
 
 
-def first_candidates(problem: Problem, standings: Standings, hints: Sequence[Schedule] = ()) -> list[Candidate]:
-    """What the list schedulers and the hints give without CP-SAT, the quickest first."""
-    forms = problem.forms()
-    first = next(forms)
-    if isinstance(first, SlotForm):
-        plans = [
-            *(plan_of(first, hint.main) for hint in hints if isinstance(hint, PathsSchedule)),
-            *simple_plans(first),
-        ]
-        found = [standings.offer(first, plan) for plan in dict.fromkeys(plans) if plan]
-    else:
-        found = [
-            *gap_search.seed(
-                standings, (form for part in ([first], forms) for form in part if isinstance(form, GapForm))
-            )
-        ]
-        for hint in (hint for hint in hints if isinstance(hint, CmsSchedule)):
-            for increments in Increments:
-                form = problem.gap_form(hint.kernel, Arrangement(increments, hint.mfma_reorder))
-                found += [standings.offer(form, plan)] if (plan := form.plan_of(hint)) else []
-    return sorted(filter(None, found), key=lambda candidate: candidate.speed)
+def _search_slots(form: SlotForm, standings: Standings, hints: Sequence[PathsSchedule]) -> None:
+    plans = [*(plan_of(form, hint.main) for hint in hints), *simple_plans(form)]
+    starts = _quickest_first(standings.offer(form, plan) for plan in dict.fromkeys(plans) if plan)
+    slot_search.improve(standings, form, starts or _any_plan(standings, [form]))
+    slot_search.tidy(standings, form)
+
+
+def _search_gaps(problem: Problem, standings: Standings, hints: Sequence[CmsSchedule]) -> None:
+    starts: list[Candidate | None] = []
+    for hint, increments in product(hints, Increments):
+        form = problem.gap_form(hint.kernel, Arrangement(increments, hint.mfma_reorder))
+        starts += [standings.offer(form, plan)] if (plan := form.plan_of(hint)) else []
+    starts += gap_seeds.seed(standings, problem.gap_forms())
+    gap_search.improve(standings, _quickest_first(starts) or _any_plan(standings, problem.gap_forms()))
+    polish(standings)
+
+
+def _quickest_first(candidates: Iterable[Candidate | None]) -> list[Candidate]:
+    return sorted(filter(None, candidates), key=lambda candidate: candidate.speed)
+
+
+def _any_plan(standings: Standings, forms: Iterable[Form[Any]]) -> list[Candidate]:
+    """Where pins or registers defeat the simple schedulers, CP-SAT searches the whole form for a start."""
+    standings.stage = "CP-SAT"
+    for form in forms:
+        if standings.budget.exhausted or (whole := everything(form)) is None:
+            continue
+        # The guide sets only the order of the accesses: that of their latest stations.
+        guide = Plan(tuple(last for _, last in whole.windows), styles=(0,) * form.style_count)
+        periods = (standings.bound, _SLOWEST_START * standings.bound)
+        model = Model(form, guide, whole, periods, standings.limits)
+        plans, _ = model.solutions(Objective.CYCLES, standings.budget, standings.budget.left / 3, seed=0)
+        if found := _quickest_first(standings.offer(form, plan) for plan in plans[-5:]):
+            return found
+    return []

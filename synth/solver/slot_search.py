@@ -50,6 +50,7 @@ def tidy(standings: Standings, form: SlotForm) -> None:
     """Nudges the best plan for the later objectives, which the model cannot weigh exactly here."""
     rng, budget = Random(1), standings.budget
     moves = Moves(form, form.tightened(form.windows) or form.windows, rng)
+    standings.stage = "nudging"
     stop_at = budget.left - _PATIENCE * budget.total
     while standings.best and budget.left > stop_at and not budget.exhausted:
         budget.charge_timing(len(form.windows) // 8)
@@ -70,6 +71,7 @@ def _is_finished(standings: Standings, best: Candidate, narrow: bool) -> bool:
 
 
 def _solve(standings: Standings, form: SlotForm, start: Candidate, windows: Windows, rng: Random) -> list[Candidate]:
+    standings.stage = "CP-SAT"
     reach = PHASES * (2 if len(form.geometry.slots) <= 4 else 1)
     slot = form.machine.issue.slot
     slowest = slot * round(start.cycles * _MODEL_HEADROOM / slot) * (2 if start.excess_barriers else 1)
@@ -87,7 +89,7 @@ def _cost(candidate: Candidate) -> float:
 
 def _nudge(standings: Standings, form: SlotForm, current: Candidate, moves: Moves, rng: Random) -> None:
     """A Metropolis walk at a low temperature, until it has brought nothing for a while."""
-    budget = standings.budget
+    budget, standings.stage = standings.budget, "nudging"
     least, gained_at = _cost(current), budget.left
     seen: dict[Plan, Candidate | None] = {}
     while least > standings.bound and not budget.exhausted and gained_at - budget.left < _PATIENCE * budget.total:

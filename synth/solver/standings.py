@@ -96,6 +96,8 @@ class Candidate:
 class Standings:
     def __init__(self, limits: Limits, bound: Fraction, budget: Budget) -> None:
         self.limits, self.bound, self.budget = limits, bound, budget
+        # The stage of the search that is running, for those who measure it.
+        self.stage = "list"
         # Each was the best in its time, so the checker has others to turn to if it refuses the last.
         self.leaders: list[Candidate] = []
 

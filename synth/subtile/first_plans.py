@@ -46,9 +46,28 @@ def simple_plans(form: SlotForm) -> Iterator[Plan]:
                 yield plan
 
 
+def _pinned_windows(form: SlotForm, wanted: dict[Operation, int]) -> list[tuple[int, int]] | None:
+    """A pin names slots of the body. Each pinned atom takes them in the iteration nearest to its wish that has room."""
+    windows, count = form.tightened(form.windows), form.station_count
+    wishes = {atom: station for operation, station in wanted.items() for atom in operation.instructions}
+    # Incs have no wish. They come last, and take what room is left.
+    for atom in sorted(form.pinned, key=lambda atom: atom not in wishes):
+        if windows is None:
+            return None
+        (first, last), allowed = windows[atom], form.pinned[atom]
+        laps = range(first // count, last // count + 1)
+        spans = [(max(first, allowed.start + lap * count), min(last, allowed.stop - 1 + lap * count)) for lap in laps]
+        wish = wishes.get(atom, last)
+        spans = sorted((span for span in spans if span[0] <= span[1]), key=lambda s: max(s[0] - wish, wish - s[1]))
+        if spans != [(first, last)]:
+            options = [[*windows[:atom], span, *windows[atom + 1 :]] for span in spans]
+            windows = next(filter(None, map(form.tightened, options)), None)
+    return windows
+
+
 def _nearest(form: SlotForm, wanted: dict[Operation, int]) -> Plan | None:
     """Fixes the reads, then the loads, each as near to its wish as the rest allows. An inc leads what follows it."""
-    windows = form.tightened(form.windows)
+    windows = _pinned_windows(form, wanted)
     operations = form.built.operations
     for kinds in ((Kind.LR,), (Kind.GR,), (Kind.LR_INC, Kind.GR_INC)):
         if windows is None:
@@ -74,4 +93,4 @@ def _nearest(form: SlotForm, wanted: dict[Operation, int]) -> Plan | None:
             first_reader[edge.source] = min(stations[edge.target], first_reader.get(edge.source, form.station_count))
     fences = frozenset(station % form.station_count for station in first_reader.values()) & form.fences
     operands = frozenset(stations[mfmas[0]] for mfmas in form.built.mfmas)
-    return settled(form, Plan(stations, operands, fences, fences, styles=(0,) * len(form.geometry.slots)))
+    return settled(form, Plan(stations, operands, fences, fences, styles=(0,) * form.style_count))

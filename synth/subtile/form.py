@@ -33,6 +33,7 @@ class SlotForm(Form[PathsSchedule]):
         self.geometry = geometry = kernel.geometry
         self.operand_budget = vgprs - self.loop.fixed_vgprs
         self.station_count = count = PHASES * len(geometry.slots)
+        self.style_count = len(geometry.slots)
         self.ranks = range(len(self.loop.atoms))
         self.fences = frozenset(station for station in range(count) if station % PHASES != Phase.PRE_OPENING)
         self.pinned = {}
