@@ -143,5 +143,5 @@ def _infeasible(result: Result, problem: Problem, conflict: Conflict, budget: Bu
         conflict={name: text for name, text in stated(problem).items() if name in conflict.premises},
         warnings=() if conflict.is_minimal else ("the time ran out before the conflict was shown to be minimal",),
         reproducible=budget.reproducible,
-        certificate=certify(problem, conflict.premises, conflict.arguments, None),
+        certificate=certify(problem, conflict.proof_premises, conflict.arguments, None),
     )

@@ -39,6 +39,8 @@ class Arrangement(NamedTuple):
 
     increments: Increments = Increments.BEFORE_LOADS
     mfma_reorder: tuple[int, ...] = ()
+    # An MFMA between each m0 write and its load. Most shipped schedules do without, as a loop of few MFMAs must.
+    spaced_loads: bool = True
 
 
 def build_loop(
@@ -113,7 +115,7 @@ class _Builder(LoopBuilder):
         for key, atoms in self.streams.items():
             if KEYS[key].kind is not streams.Kind.PACK:
                 self.chain(atoms, Rule.STREAM_ORDER)
-        self._m0()
+        self._m0(arrangement.spaced_loads)
         self._scc(arrangement.increments)
         for side in SIDES:
             self._lds(side)
@@ -126,11 +128,11 @@ class _Builder(LoopBuilder):
     def stream(self, prefix: str, half: Half) -> list[int]:
         return self.streams[f"{prefix}{half.side}{streams.next_suffix(self.kernel) if half.upcoming else 0}"]
 
-    def _m0(self) -> None:
+    def _m0(self, spaced_loads: bool) -> None:
         # The prologue issues GRA and then GRB, and the first iteration's counts hold only if the loop does too.
         self.edges.append(Edge(self.streams["GRA"][-1], self.streams["GRB"][0], Rule.M0))
         # A load must not directly follow its m0 write; an MFMA between them is enough.
-        for key in ("GRA", "GRB"):
+        for key in ("GRA", "GRB") if spaced_loads else ():
             pairs = zip(self.streams[key][::2], self.streams[key][1::2], strict=True)
             self.edges += [Edge(m0, load, Rule.M0, required=False, separation=1) for m0, load in pairs]
 
@@ -239,6 +241,7 @@ class _Builder(LoopBuilder):
             self.chain(atoms, Rule.STREAM_ORDER, required=False)
 
     def _tf32_group(self, half: Half, tile: int, group: list[int]) -> None:
+        needs: tuple[tuple[int, int], ...]
         if len(group) == 10:
             needs = ((0, 4), (1, 4), (2, 5), (3, 5), (5, 6), (6, 7), (4, 8), (7, 8), (8, 9))
             # A conversion reads a 4x4 MFMA's result five slots later at the soonest; two MFMAs always span that.

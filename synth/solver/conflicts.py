@@ -14,9 +14,14 @@ _SHARE_PER_QUESTION = 0.15
 
 class Conflict(NamedTuple):
     premises: Premises
-    # One per case if counting shows the conflict; otherwise none, and CP-SAT has shown it.
+    # One per case if counting refutes the problem; otherwise none, and CP-SAT has.
     arguments: list[Argument]
     is_minimal: bool = False
+
+    @property
+    def proof_premises(self) -> Premises:
+        """Counting may need a few more premises than CP-SAT does, and is worth them: anyone can check it."""
+        return _resting_on(self.arguments).premises if self.arguments else self.premises
 
     def reasons(self, problem: Problem) -> list[str]:
         if self.arguments:
@@ -69,7 +74,7 @@ def _shrunk(problem: Problem, conflict: Conflict, budget: Budget) -> Conflict:
     """Drops one premise at a time, rules before limits, while the rest still cannot hold. Ctrl-C ends this early."""
     names, is_minimal = list(reversed(stated(problem))), True
     try:
-        # Counting goes first, so that a conflict stays arithmetic wherever it can.
+        # Counting goes first: it is quicker, and it gives the simplest argument.
         for name in names if conflict.arguments else ():
             if name in conflict.premises and (arguments := refutation(problem, conflict.premises - {name})):
                 conflict = _resting_on(arguments)
@@ -77,7 +82,7 @@ def _shrunk(problem: Problem, conflict: Conflict, budget: Budget) -> Conflict:
             fewer = conflict.premises - {name}
             answer = can_all_hold(problem, fewer, budget)
             if answer is False:
-                conflict = Conflict(fewer, refutation(problem, fewer))
+                conflict = Conflict(fewer, refutation(problem, fewer) or conflict.arguments)
             is_minimal &= answer is not None
     except KeyboardInterrupt:
         budget.abandon()

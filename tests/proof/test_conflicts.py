@@ -1,0 +1,108 @@
+"""Each kind of conflict: what it says, that it is minimal, and that its remedies work."""
+
+import re
+
+import pytest
+
+import synth
+from synth.proof import smt
+from synth.solver import conflicts
+from synth.solver.budget import Budget
+from tests.solver.samples import problem_of
+
+CMS = {"family": "cms"}
+TWO_BARRIERS = CMS | {"max_barriers": 1, "pins": {"GRA[1]": 2, "LRB0[0]": 3}}
+
+# Per conflict: the tile, the settings, a premise that it must hold, words that it must say, and a remedy.
+CONFLICTS = {
+    "registers": (
+        "128x128x64",
+        {"max_vgprs": 66, "partition": "4x4"},
+        "max-vgprs",
+        "the kernel needs 78 VGPRs, and you allowed 66",
+        "--partition",
+    ),
+    "registers, CMS": ("64x64x64", CMS | {"max_vgprs": 40}, "max-vgprs", "needs 56 VGPRs", "--max-vgprs 56"),
+    "LDS": ("64x64x256", {"lds_buffers": 3}, "lds-size", "196,608 bytes of LDS", "--lds-buffers 2"),
+    "LDS, CMS": ("256x256x64", CMS | {"lds_buffers": 3}, "lds-size", "has 163,840", "--lds-buffers 2"),
+    "cycles": (
+        "64x64x64",
+        {"max_cycles": 300},
+        "max-cycles",
+        "4 loads of 96 cycles each need 384 cycles, and you allowed 300",
+        "--max-cycles",
+    ),
+    "cycles, CMS": ("64x64x64", CMS | {"max_cycles": 560}, "max-cycles", "the latency of GR", "--lds-buffers 3"),
+    "barriers": ("64x64x64", {"max_barriers": 0}, "max-barriers", "needs a barrier", "--max-barriers"),
+    "barriers, CMS": ("64x64x64", CMS | {"max_barriers": 0}, "max-barriers", "allowed none", "--max-barriers"),
+    "barriers and pins": ("96x96x64", TWO_BARRIERS, "max-barriers", "at most 1 barrier (", "--max-barriers"),
+    "pin": (
+        "64x64x64",
+        {"pgr": 0, "pins": {"LR A": 1}},
+        "pin:LR A",
+        "(LR A is pinned to slot 1)",
+        "pinning LR A to slots 0 to 1",
+    ),
+    "pin, CMS": ("64x64x64", CMS | {"pins": {"LRA0": 6}}, "pin:LRA0", "must precede MFMA[4]", "pinning LRA0 to slots"),
+    "two pins": ("64x64x64", CMS | {"pins": {"LRSA": 1, "LRA0[1]": 2}}, "pin:LRSA", "buffer swaps", "pinning LRSA"),
+}
+
+
+@pytest.mark.parametrize("name", CONFLICTS)
+def test_a_conflict_is_explained_minimal_certified_and_remedied(name):
+    tile, settings, premise, words, remedy = CONFLICTS[name]
+    result = synth.solve(tile, time_limit=1, **settings)
+    assert (result.status, result.schedule, result.warnings) == ("infeasible", None, ())
+    assert premise in result.conflict
+    assert words in " ".join(result.reasons)
+    assert any(text.startswith(remedy) for text in result.remedies), result.remedies
+    assert result.certificate["kind"] == ("solver" if settings is TWO_BARRIERS else "arithmetic")
+    assert synth.verify(result.certificate).accepted
+
+    problem, premises = problem_of(tile, **settings), frozenset(result.conflict)
+    assert not any(smt.is_satisfiable(problem, loop, premises, 60) is not False for loop in problem.cases)
+    for member in premises:
+        assert conflicts.can_all_hold(problem, premises - {member}, Budget(60)) is True, member
+        assert any(smt.is_satisfiable(problem, loop, premises - {member}, 60) for loop in problem.cases), member
+
+
+def test_a_widened_pin_solves():
+    (remedy, *_) = synth.solve("64x64x64", time_limit=1, pins={"LRA0": 6}, **CMS).remedies
+    first, last = map(int, re.search(r"slots (-?\d+) to (\d+)", remedy).groups())
+    slots = synth.solve("64x64x64", time_limit=0.2, pins={"LRA0": (first, last)}, **CMS).schedule.slots(0)
+    assert last == 6
+    assert all(first <= slot <= last for slot in slots["LRA0"])
+
+
+@pytest.mark.parametrize(("tile", "options"), [("192x128x64", CMS), ("64x64x128", {})])
+def test_the_optimum_is_feasible_and_one_cycle_less_is_not(tile, options):
+    best = synth.solve(tile, time_limit=0.5, **options)
+    assert best.status == "optimal"
+    assert synth.solve(tile, time_limit=1, max_cycles=float(best.cycles), **options).cycles == best.cycles
+    below = synth.solve(tile, time_limit=1, max_cycles=float(best.cycles - 1), **options)
+    assert below.status == "infeasible"
+    assert below.remedies[0] == f"--max-cycles {best.cycles} works: the least that is feasible"
+    assert synth.verify(below.certificate).accepted
+
+
+def test_a_time_out_is_unknown():
+    result = synth.solve("96x96x64", time_limit=1e-6, **TWO_BARRIERS)
+    assert (result.status, result.certificate, dict(result.conflict)) == ("unknown", None, {})
+
+
+def _press_ctrl_c(*_):
+    raise KeyboardInterrupt
+
+
+def test_ctrl_c_before_a_proof_is_unknown(monkeypatch):
+    monkeypatch.setattr(conflicts, "is_satisfiable", _press_ctrl_c)
+    result = synth.solve("96x96x64", time_limit=1, **TWO_BARRIERS)
+    assert (result.status, result.reproducible) == ("unknown", False)
+
+
+def test_ctrl_c_while_shrinking_keeps_the_conflict_so_far(monkeypatch):
+    monkeypatch.setattr(conflicts, "is_satisfiable", _press_ctrl_c)
+    result = synth.solve("64x64x64", time_limit=1, max_cycles=300)
+    assert (result.status, result.reproducible, result.remedies) == ("infeasible", False, ())
+    assert "minimal" in result.warnings[0]
+    assert synth.verify(result.certificate).accepted

@@ -1,0 +1,98 @@
+"""What `solve` promises of any kernel."""
+
+import json
+import os
+import subprocess
+import sys
+from fractions import Fraction
+from math import ceil
+
+import pytest
+from ortools.sat.python import cp_model
+
+import synth
+from synth.checker import clock
+from synth.families import bodies, judge, schedule_record
+from synth.loop.instruction import Unit
+from synth.solver.budget import Budget
+from synth.solver.model import Model, Objective
+from synth.solver.neighbourhoods import around
+from synth.solver.search import search
+from synth.subtile.baseline import baseline
+from tests.solver.samples import GFX950, pins_met_by, problem_of, random_kernel
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("family", ["cms", "subtile"])
+def test_a_random_kernel_gets_a_safe_schedule_and_a_bound_that_verifies(family, seed):
+    kernel, options = random_kernel(family, seed)
+    result = synth.solve(kernel, time_limit=0.1, **options)
+    assert result.status in ("optimal", "feasible")
+    verdict = judge(result.schedule, result.machine)
+    assert (verdict.violations, verdict.race_warnings) == ((), ())
+    assert result.mfma_cycles <= result.lower_bound <= result.cycles == verdict.cycles
+    assert (result.status == "optimal") == (result.cycles == result.lower_bound)
+    assert synth.verify(result.certificate).accepted
+
+
+@pytest.mark.parametrize(
+    ("tile", "options"), [("64x64x64", {}), ("96x64x64", {"layout": "NN"}), ("64x96x64", {"lds_buffers": 3})]
+)
+def test_the_cms_model_and_the_clock_agree_on_the_period(tile, options):
+    problem = problem_of(tile, family="cms", **options)
+    start = search(problem, Fraction(problem.cases[0].mfma_cycles), Budget(0.05))[0]
+    periods = (Fraction(problem.cases[0].mfma_cycles), 2 * start.cycles)
+    model = Model(start.form, start.plan, around(start.form, start.plan, lambda atom: 0), periods, problem.limits)
+    plans, is_complete = model.solutions(Objective.CYCLES, Budget(60), 60, seed=0)
+    solver = cp_model.CpSolver()
+    solver.parameters.num_workers = 1
+    assert is_complete and solver.solve(model.variables.model) == cp_model.OPTIMAL
+    # The model counts whole ticks, and the clock's period can lie between two.
+    ticks = clock.cycles(start.form.body(plans[-1]), GFX950) * model.variables.scale
+    assert solver.value(model.variables.period) == ceil(ticks)
+
+
+@pytest.mark.parametrize(
+    ("tile", "settings"),
+    [
+        ("128x128x64", {"family": "cms", "pins": {"LRA0": (2, 9), "GRB": (20, 30), "LWSA": 25}}),
+        ("128x128x64", {"family": "cms", "max_barriers": 1}),
+        ("64x64x128", {"pins": {"GR A": 2, "lr_inc(B)": (2, 3)}}),
+        ("64x64x128", {"max_barriers": 1}),
+    ],
+)
+def test_pins_and_barrier_limits_are_honoured(tile, settings):
+    schedule = synth.solve(tile, time_limit=1, **settings).schedule
+    for body in bodies(schedule, GFX950):
+        assert sum(one.cost.unit is Unit.BARRIER for one in body) <= settings.get("max_barriers", len(body))
+    placed = {name.lower(): slots for name, slots in pins_met_by(schedule).items()}
+    for name, (first, last) in problem_of(tile, **settings).limits.pins.items():
+        slots = [slot for key in placed if key.partition("[")[0] == name.lower() for slot in placed[key]]
+        assert first <= min(slots) <= max(slots) <= last
+
+
+def test_equal_input_gives_equal_bytes_under_any_hash_seed():
+    code = """
+import json, synth
+for settings in ({}, {"family": "cms", "layout": "NN"}, {"family": "cms", "pins": {"LRA0": 6}}):
+    result = synth.solve("64x64x64", time_limit=0.15, **settings)
+    print(json.dumps([result.record(), result.certificate]))
+"""
+    first, second = (
+        subprocess.run([sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": seed}, capture_output=True)
+        for seed in ("1", "2")
+    )
+    assert first.stdout == second.stdout
+    assert [json.loads(line)[0]["reproducible"] for line in first.stdout.splitlines()] == [True] * 3
+
+
+@pytest.mark.parametrize("family", ["cms", "subtile"])
+def test_a_start_is_never_made_worse(family):
+    start = synth.solve("128x96x64", family=family, time_limit=0.7)
+    assert synth.solve(start_from=start, time_limit=1e-3).cycles <= start.cycles
+
+
+def test_a_slow_start_is_improved():
+    start = baseline(problem_of("128x128x64").kernel)
+    result = synth.solve(start_from=schedule_record(start), time_limit=0.5)
+    assert result.cycles < judge(start, GFX950).cycles
