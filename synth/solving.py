@@ -24,7 +24,7 @@ from synth.subtile.paths import Kind, PathsSchedule
 from synth.subtile.registers import operand_vgprs, other_vgprs
 
 # With limits that the search may fail to meet, this much of the budget is kept for proving that they cannot be met.
-_SHARE_FOR_PROOFS = 0.4
+_SHARE_FOR_PROOFS = 0.25
 
 
 class _Judged(NamedTuple):

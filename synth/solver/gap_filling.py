@@ -19,15 +19,20 @@ class Policy(NamedTuple):
     load_latency: float = 1.0
     read_latency: float = 1.0
     queue_share: float = 1.0
+    # The period to plan for, as a multiple of the lower bound.
+    stretch: float = 1.0
     # How many stations before it is due an atom may hold up an MFMA.
     haste: float = 0.0
     # Whether a barrier is spent as soon as it would free something, or only when that is due.
     eager_barriers: bool = False
+    # For a loop that the port limits: how many stations overdue a scalar must be to take a slot from vector work.
+    # With it, a wait also goes a gap before its barrier, so that each has a scalar-only slot.
+    thrift: float | None = None
     # If given, the only stations with a barrier: the one before the loads and the one before the next reads.
     barriers: tuple[int, int] | None = None
 
 
-def list_schedules(form: GapForm, period: float, policy: Policy) -> Iterator[Plan]:
+def list_schedules(form: GapForm, bound: float, policy: Policy) -> Iterator[Plan]:
     """Fills the gaps of successive iterations, each meeting the accesses that the last one left in flight."""
     limited = list(form.windows)
     for edge, station in _fixed_barriers(form, policy):
@@ -36,7 +41,7 @@ def list_schedules(form: GapForm, period: float, policy: Policy) -> Iterator[Pla
             limited[edge.source] = (limited[edge.source][0], min(limited[edge.source][1], station - 1))
     if (windows := form.tightened(limited)) is None:
         return
-    scheduler = _Scheduler(form, windows, period, policy)
+    scheduler = _Scheduler(form, windows, bound * policy.stretch, policy)
     edges = form.guarded_edges
     for lap in range(_WARM_UP_PASSES):
         plan = scheduler.iteration(lap, edges)
@@ -127,12 +132,13 @@ class _Scheduler:
     def _arrival(self, unit: Unit, count: int, latency: int) -> int:
         return self.served[unit][count - 1] + latency if count > 0 else _LONG_AGO
 
-    def _is_due(self, atom: int, station: int) -> bool:
+    def _is_due(self, atom: int, station: float) -> bool:
         return self.due[atom] < station + 1 + self.policy.haste
 
     def _fence(self, station: int, forced: list[int]) -> None:
         needs = [need for atom in forced for need in self._unmet(atom)]
         needs += [need for atom in self.fenced[station] for need in self._unmet(atom) if need[2]]
+        demanded = list(needs)
         waiting = {atom: self._unmet(atom) for atom in self.ready if station >= self.windows[atom][0]}
         other_packs = any(not unmet and self.costs[atom].unit is Unit.VECTOR for atom, unmet in waiting.items())
         for atom, unmet in waiting.items():
@@ -152,7 +158,9 @@ class _Scheduler:
                 self.retired[Unit.READ] = count = count + 1
                 self.waits[Unit.READ].add(station)
             self.now += self.machine.issue.slot
-        if any(needs_barrier for _, _, needs_barrier in needs):
+        if any(needs_barrier for _, _, needs_barrier in demanded) or (
+            any(needs_barrier for _, _, needs_barrier in needs) and (self.policy.thrift is None or not lacking)
+        ):
             self.barriers.add(station)
             self.published = dict(self.retired)
             self.now += self.machine.issue.barrier
@@ -182,7 +190,7 @@ class _Scheduler:
         gap = self._issue(chosen)
         refused: set[int] = set()
         while options := self.ready - refused:
-            atom = min(options, key=lambda atom: (self.due[atom], atom))
+            atom = min(options, key=lambda atom: (self._can_wait(atom, station, chosen), self.due[atom], atom))
             group = [atom]
             while group[-1] in self.partner:
                 group.append(self.partner[group[-1]])
@@ -192,6 +200,8 @@ class _Scheduler:
                     chosen, gap = sorted(chosen + group), trial
                     for member in group:
                         self._place(member, station)
+                    if self.costs[atom].unit is Unit.PACK_MFMA:
+                        refused.clear()  # the change of shape has made room
                     continue
             refused.add(atom)
         self._place(chosen[-1], station)
@@ -204,6 +214,14 @@ class _Scheduler:
         if closer.unit is Unit.MFMA:
             self.matrix = (gap.closes_at, closer)
 
+    def _can_wait(self, atom: int, station: int, chosen: list[int]) -> bool:
+        """Whether a scalar should hold out for a scalar-only slot, which it would not get in this gap."""
+        thrift = self.policy.thrift
+        if thrift is None or self.costs[atom].unit not in SCALAR_UNITS or self._is_due(atom, station - thrift):
+            return False
+        fenced = station in self.barriers or any(station in waits for waits in self.waits.values())
+        return fenced or not station or chosen[0] < atom or any(self.costs[a].unit in SCALAR_UNITS for a in chosen)
+
     def _may_issue(self, atom: int, station: int, group: list[int]) -> bool:
         return (
             station >= self.windows[atom][0]
@@ -214,7 +232,9 @@ class _Scheduler:
     def _accepts(self, atom: int, station: int, chosen: list[int], gap: _Gap, trial: _Gap) -> bool:
         if trial.blocked and not gap.blocked:
             return False
-        if trial.closes_at <= gap.closes_at or self._is_due(atom, station):
+        if trial.closes_at <= gap.closes_at or (
+            self._is_due(atom, station) and not self._can_wait(atom, station, chosen)
+        ):
             return True
         # Once a gap pays for the change of MFMA shape, every 4x4 MFMA that is ready should share it.
         return self.costs[atom].unit is Unit.PACK_MFMA and any(self.costs[a].unit is Unit.PACK_MFMA for a in chosen)

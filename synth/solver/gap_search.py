@@ -12,21 +12,31 @@ from synth.solver.neighbourhoods import around, everything
 from synth.solver.standings import Candidate, Standings
 
 _SECONDS_PER_NEIGHBOURHOOD = 0.5
-_PATIENCE = 14
+# Neighbourhoods tried in vain before giving up on a start: when near the bound, and when not.
+_PATIENCE = {True: 8, False: 16}
+_NEAR = Fraction(101, 100)
 _LEAST_WASTE = 0.1
 
 
 def improve(standings: Standings, starts: Sequence[Candidate]) -> None:
     """Improves the most promising start until it stalls, then the next, as long as the budget lasts."""
     rng, standings.stage = Random(0), "CP-SAT"
-    for start in starts[:2]:
+    for start in starts[:3]:
         current, stalled = start, 0
         if current.excess_barriers and (whole := everything(current.form)):
             current = _step(standings, current, whole, rng, standings.budget.left / 3)
-        while stalled < _PATIENCE and not standings.at_bound and not standings.budget.exhausted:
+        while stalled < _PATIENCE[_is_near(current, standings)] and not (
+            standings.at_bound or standings.budget.exhausted
+        ):
             found = _step(standings, current, _neighbourhood(current, stalled, rng), rng, _SECONDS_PER_NEIGHBOURHOOD)
             stalled = 0 if found.speed < current.speed else stalled + 1
             current = found
+        if _is_near(current, standings):
+            return
+
+
+def _is_near(current: Candidate, standings: Standings) -> bool:
+    return current.speed <= (0, min(standings.bound * _NEAR, standings.limits.cycle_budget or current.cycles))
 
 
 def _step(standings: Standings, current: Candidate, free: Neighbourhood, rng: Random, seconds: float) -> Candidate:

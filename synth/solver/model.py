@@ -67,7 +67,7 @@ class Model:
         else:
             v.model.minimize(_WAITS_PER_BARRIER * sum(v.barriers.values()) + sum(v.wait_instructions))
         collector = Collector(self)
-        status = budget.run(v.model, _tuned_solver(seed), seconds, collector)
+        status = budget.run(v.model, _tuned_solver(seed, bisect=isinstance(v.form, SlotForm)), seconds, collector)
         return collector.plans, status in (cp_model.OPTIMAL, cp_model.INFEASIBLE)
 
 
@@ -83,7 +83,7 @@ class Collector(cp_model.CpSolverSolutionCallback):
             self.plans.append(plan)
 
 
-def _tuned_solver(seed: int) -> cp_model.CpSolver:
+def _tuned_solver(seed: int, bisect: bool) -> cp_model.CpSolver:
     solver = cp_model.CpSolver()
     parameters = solver.parameters
     parameters.random_seed = seed
@@ -96,6 +96,7 @@ def _tuned_solver(seed: int) -> cp_model.CpSolver:
     parameters.new_linear_propagation = False
     parameters.auto_detect_greater_than_at_least_one_of = False
     parameters.transitive_precedences_work_limit = 0
-    # A solution's period is only an upper bound on its plan's, so stepping down by one tick would crawl.
-    parameters.binary_search_num_conflicts = 200
+    if bisect:
+        # An estimated period lies far above the best at first, and stepping down by one tick would crawl.
+        parameters.binary_search_num_conflicts = 200
     return solver

@@ -1,0 +1,34 @@
+"""Our Subtile schedules against TensileLite's heuristic, under one clock and one interleaver."""
+
+import synth
+from benchmarks.runs import gap, runs, sample, saving
+from synth.subtile.kernel import SubtileKernel
+from tests.reference import SHARED, records
+
+
+def main(quick):
+    configs = [record for record in records("subtile/*/*.json") if "offsetPartition" not in record["config"]]
+    if not (configs := sample(configs, quick)):
+        print(f"Subtile against the baseline: skipped, since {SHARED} is absent")
+        return
+    kernels = [SubtileKernel.from_record(config) for config in configs]
+    print(f"{'config':46}{'baseline':>9}{'ours':>8}{'bound':>8}{'saved':>8}{'gap':>7}  status")
+    against_safe, solved = [], []
+    for config, kernel, run in zip(configs, kernels, runs(kernels), strict=True):
+        result, baseline = run.result, synth.baseline(kernel)
+        if result.schedule is None:
+            print(f"{config['name']:46}{result.status}: {result.reasons[0]}")
+            continue
+        solved.append(result)
+        is_safe = baseline.status == "feasible"
+        if is_safe and result.machine.calibrated:
+            against_safe.append((result.cycles, baseline.cycles))
+        figures = f"{float(baseline.cycles):9g}{float(result.cycles):8g}{float(result.lower_bound):8.0f}"
+        notes = ["" if is_safe else ", the baseline races", "" if result.machine.calibrated else ", uncalibrated"]
+        saved = float(1 - result.cycles / baseline.cycles)
+        print(f"{config['name']:46}{figures}{saved:8.1%}{gap(result):7.1%}  {result.status}{''.join(notes)}")
+    held = sum(result.record()["registers"]["fitsTwoSets"] for result in solved)
+    print(f"{sum(synth.check(result).valid for result in solved)} of {len(solved)} results are safe under every merge")
+    print(f"{held} fit TensileLite's two register sets, and {sum(r.status == 'optimal' for r in solved)} are optimal")
+    print(f"against the {len(against_safe)} safe gfx950 baselines: {sum(a > b for a, b in against_safe)} slower")
+    print(f"cycles saved, geometric mean: {saving(against_safe):.1%} (target 3%)")
