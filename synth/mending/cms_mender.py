@@ -156,7 +156,7 @@ class CmsMender(Mender[CmsSchedule]):
         given = self.given
         slots = schedule.slots(0)
         lists = {key: (slots[key],) * (len(given.opt_schedule.get(key, ())) or 1) for key in slots}
-        lists |= {key: given.opt_schedule[key] for key in ("LWA", "LWB") if () == given.slots(0).get(key)}
+        lists |= {key: given.opt_schedule[key] for key in ("LWA", "LWB") if given.slots(0).get(key) == ()}
         own = {name: getattr(given, name) for name in ("name", "num_code_paths", "disabled_passes")}
         schedule = editing.with_values(schedule, opt_schedule=lists, **own)
         old, new = rows_of(given), list(rows_of(schedule))

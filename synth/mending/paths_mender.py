@@ -25,7 +25,6 @@ from synth.mending.paths_proposals import Remedies
 from synth.problem import Problem
 from synth.subtile import conformance
 from synth.subtile.first_plans import plan_of, simple_plans
-from synth.subtile.form import SlotForm
 from synth.subtile.interleave import Interleaver
 from synth.subtile.paths import Body, Kind, Node, PathsSchedule, Slot, wait_gr
 from synth.subtile.program import MAIN, under_every_merge
@@ -35,7 +34,7 @@ from synth.subtile.wording import WORDING
 # The parts around the main loop, with their names in messages.
 PARTS = {"preloop": "preloop", "ngll": "NGLL", "nll": "NLL"}
 # Seconds per node and per MFMA.
-_GLANCE, _EXAMINATION, _TIMING = 40e-6, 130e-6, 20e-6
+_GLANCE, _EXAMINATION, _TIMING = 50e-6, 170e-6, 20e-6
 _INCOMPLETE = ("slot-mismatch", "bad-node", "incomplete")
 _INCOMPLETE_DISTANCE = 20
 
@@ -142,11 +141,10 @@ class PathsMender(Mender[PathsSchedule]):
 
     def projections(self) -> Iterator[PathsSchedule]:
         main = self.given.main
-        for form in Problem(self.given.kernel, self.machine, Limits()).forms():
-            if isinstance(form, SlotForm):
-                is_runnable = not any(conformance.malformed_body(self._geometry, main))
-                for plan in filter(None, [is_runnable and plan_of(form, main), *simple_plans(form)]):
-                    yield from form.schedules(plan)
+        form = Problem(self.given.kernel, self.machine, Limits()).slot_form()
+        is_runnable = not any(conformance.malformed_body(self._geometry, main))
+        for plan in filter(None, [is_runnable and plan_of(form, main), *simple_plans(form)]):
+            yield from form.schedules(plan)
 
     def adopted(self, schedule: PathsSchedule) -> PathsSchedule:
         return self._with_own_parts(schedule)

@@ -47,13 +47,17 @@ class Remedies:
                 yield from self._moves(named)
 
     def unlikely(self, faults: Sequence[Violation]) -> Iterator[Body]:
-        """Single edits further from the first fault."""
-        named = self._named(faults[0])
-        yield from self._relabelled([*named, *self._of_kind(Kind.LR, Kind.GR)])
+        """Single edits further from the faults."""
+        blamed = Counter(spot for fault in faults for spot in self._named(fault)[:2])
+        # A single move must mend every fault, so the node that most of them name goes first.
+        named = [spot for spot, _ in blamed.most_common(3)]
         yield from (replaced(self.main, spot, Node(Kind.WAIT_GR)) for spot in self._of_kind(Kind.WAIT_GR))
-        for spot in named:
-            by_distance = sorted(range(len(self.main)), key=lambda slot: abs(slot - spot.slot))  # noqa: B023
-            yield from (moved(self.main, spot, gap) for slot in by_distance for gap in gaps_of(self.main, slot))
+        yield from self._relabelled(named)
+        for distance, spot in product(range(len(self.main)), named):
+            for slot in dict.fromkeys((spot.slot + distance, spot.slot - distance)):
+                if 0 <= slot < len(self.main):
+                    yield from (moved(self.main, spot, gap) for gap in gaps_of(self.main, slot))
+        yield from self._relabelled(self._of_kind(Kind.LR, Kind.GR))
         for slot in range(len(self.main)):
             for gap, kind in product(gaps_of(self.main, slot), (Kind.SYNC, Kind.WAIT_LR, Kind.WAIT_GR)):
                 yield edited(self.main, (), gap, [Node(kind)])
@@ -116,15 +120,20 @@ class Remedies:
             landmarks = self._of_kind(Kind.SYNC) + self._of_kind(
                 node.kind, _INCS.get(node.kind, node.kind), tensor=node.tensor
             )
-            landmarks.sort(key=lambda mark: abs(mark.slot - spot.slot))  # noqa: B023
+            landmarks.sort(key=lambda mark: abs(mark.slot - spot.slot))
             for mark in [mark for mark in landmarks if mark != spot][:4]:
                 yield moved(main, spot, behind(mark))
                 yield moved(main, spot, mark)
-            for slot in (spot.slot - 1, spot.slot + 1):
-                if 0 <= slot < len(main):
-                    yield moved(main, spot, Spot(slot, 1, 0))
+            for slot in (slot for slot in (spot.slot + 1, spot.slot - 1) if 0 <= slot < len(main)):
+                yield from (moved(main, spot, gap) for gap in self._homes(node, slot))
         if len(named) == 1:
             yield moved(main, named[0], Spot(named[0].slot, 0, 0))
+
+    def _homes(self, node: Node, slot: int) -> list[Spot]:
+        """Where a node would go in another slot: around its like, or else at either end of the first path."""
+        like = [spot for spot in self._of_kind(node.kind) if spot.slot == slot]
+        first = like[0] if like else Spot(slot, 1, 0)
+        return [first, end_of(self.main, first)]
 
     def _exchanged_incs(self, named: Sequence[Spot]) -> Iterator[Body]:
         """An inc of the offender's tensor, moved to each border between that tensor's slices."""

@@ -1,0 +1,47 @@
+import random
+
+import pytest
+
+import synth
+from tests.reference import SHARED, needs_reference, records
+
+pytestmark = needs_reference
+
+
+def rejected(pattern, name_has, count):
+    found = [
+        record
+        for record in records(pattern)
+        if name_has in record["name"] and (record.get("expected") or record.get("hazard") or record.get("hazards"))
+    ]
+    return random.Random(0).sample(found, count)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "name_has"),
+    [
+        ("cms/verdicts.jsonl", "16bit_TN: dscnt"),
+        ("cms/verdicts.jsonl", "vlcnt"),
+        ("cms/verdicts.jsonl", "] moved by"),
+        ("cms/verdicts.jsonl", "removed"),
+        ("cms/hazards.jsonl", "] moved by"),
+        ("subtile/mutants.jsonl", "raised"),
+        ("subtile/mutants.jsonl", "removed"),
+    ],
+)
+def test_a_single_fault_takes_a_single_edit(pattern, name_has):
+    for record in rejected(pattern, name_has, 2):
+        result = synth.repair(record)
+        assert synth.check(result).valid
+        assert len(result.edits) == 1, record["name"]
+
+
+def test_code_paths_that_meet_at_different_barriers_are_mended():
+    (record,) = rejected("cms/hazards.jsonl", "256x96x64_16bit_TN: the code paths", 1)
+    assert synth.check(synth.repair(record, time_limit=3)).valid
+
+
+def test_a_racy_golden_is_mended():
+    result = synth.repair(SHARED / "subtile/golden/256x256_bf16_gfx1250_tdm.txt", time_limit=3)
+    assert result.edits
+    assert synth.check(result).valid
