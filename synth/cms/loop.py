@@ -1,6 +1,6 @@
 """A CMS kernel as a Loop."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from synth.cms.kernel import CmsKernel
 from synth.cms.operands import Half, Operands
 from synth.cms.streams import KEYS, SIDES, Ways
 from synth.loop.builder import LoopBuilder
-from synth.loop.graph import Atom, Demand, Edge, Guard, Kind, Loop, Rule
+from synth.loop.graph import Atom, Demand, Edge, Exclusion, Guard, Kind, Loop, Rule
 from synth.loop.instruction import Unit
 from synth.loop.machine import Machine
 
@@ -66,6 +66,8 @@ def build_loop(
             for slot in range(-1, count)
         },
         pins=builder.pins(pins, range(-1, count)),
+        # Only a pin can force a writer into a group, so the proofs of other problems need not weigh these.
+        exclusions=tuple(builder.scc_exclusions()) if pins else (),
         vgpr_doubt=int(machine.registers.vgprs * (capacity.NEAR_MISS - 1)),
         entry_reads=tuple(read for side in SIDES for read in builder.stream("LR", Half(side, True))),
         opens_with_wait=not prologue_awaits_reads,
@@ -127,6 +129,15 @@ class _Builder(LoopBuilder):
 
     def stream(self, prefix: str, half: Half) -> list[int]:
         return self.streams[f"{prefix}{half.side}{streams.next_suffix(self.kernel) if half.upcoming else 0}"]
+
+    def scc_exclusions(self) -> Iterator[Exclusion]:
+        writers = {key: self.streams[key] for key in ("GRIncA", "GRIncB", "LWSA", "LWSB", "LCC")}
+        writers |= {key: self.streams[key][2::2] for key in ("GRA", "GRB")}
+        writers |= {"LRSA": self.streams["LRSA"]} if self.kernel.dtl_plus_lds_buf else {}
+        for key, atoms in writers.items():
+            others = [writer for other in writers if other != key for writer in writers[other]]
+            for group in streams.scc_groups(self.kernel, key):
+                yield from (Exclusion(atoms[group[0]], atoms[group[-1]], writer, Rule.SCC) for writer in others)
 
     def _m0(self, spaced_loads: bool) -> None:
         # The prologue issues GRA and then GRB, and the first iteration's counts hold only if the loop does too.

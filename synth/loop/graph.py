@@ -76,6 +76,15 @@ class Edge(NamedTuple):
     together: bool = False
 
 
+class Exclusion(NamedTuple):
+    """`intruder` comes before `first` or after `last`. The search settles which by an edge that is not required."""
+
+    first: int
+    last: int
+    intruder: int
+    rule: Rule
+
+
 class Lifetime(NamedTuple):
     """Registers held from a read until the last MFMA that uses them."""
 
@@ -115,6 +124,7 @@ class Loop:
     # Per slot that a pin can name, the MFMAs that everything in it follows and precedes; None is the body's edge.
     slot_bounds: dict[int, tuple[int | None, int | None]]
     pins: tuple[Pin, ...] = ()
+    exclusions: tuple[Exclusion, ...] = ()
     lifetimes: tuple[Lifetime, ...] = ()
     # VGPRs that no lifetime covers: addresses, and accumulators beyond the AGPRs.
     fixed_vgprs: int = 0

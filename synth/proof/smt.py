@@ -106,6 +106,9 @@ class _Encoding:
             self.solver.add(self._due(edge) >= self._awaited(edge) + barrier)
             if self.loop.binds_on_entry(edge):
                 self.solver.add(self._own_time(edge.target) >= port.slot + barrier)
+        for first, last, intruder, rule in self.loop.exclusions:
+            if of_rule(rule) in self.premises:
+                self.solver.add(self.z3.Or(self._precedes(intruder, first), self._precedes(last, intruder)))
         if self.loop.opens_with_wait and of_rule(Rule.OPERAND) in self.premises:
             self.solver.add([self.issue[mfma] >= port.slot for mfma in self._on(Unit.MFMA)])
 
@@ -115,7 +118,7 @@ class _Encoding:
             for atom in (atom for atom in pin.atoms if atom in self.costs):
                 for earlier, later in ((opener, atom), (atom, closer)):
                     if earlier is not None and later is not None:
-                        self.solver.add(self.issue[later] >= self.issue[earlier] + self.costs[earlier].issue)
+                        self.solver.add(self._precedes(earlier, later))
 
     def the_matrix_pipe_runs_one_mfma(self) -> None:
         if Premise.MATRIX_PIPE not in self.premises:
@@ -217,6 +220,9 @@ class _Encoding:
 
     def _use(self, atom: int, cycles: int) -> _Use:
         return _Use(self.issue[atom], cycles, self.loop.atoms[atom].stream)
+
+    def _precedes(self, earlier: int, later: int) -> Any:
+        return self.issue[later] >= self.issue[earlier] + self.costs[earlier].issue
 
     def _own_time(self, atom: int) -> Any:
         return self.issue[atom] - self.early[atom]

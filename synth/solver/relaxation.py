@@ -13,7 +13,7 @@ from synth.loop.graph import Guard, Loop
 from synth.loop.instruction import MATRIX_UNITS, SCALAR_UNITS
 from synth.problem import Problem
 from synth.proof.necessities import Necessities
-from synth.proof.premises import PIPES, Premise, Premises, of_pin
+from synth.proof.premises import PIPES, Premise, Premises, of_pin, of_rule
 from synth.solver.budget import Budget
 from synth.solver.variables import ticks_per_cycle
 
@@ -56,6 +56,7 @@ class _Relaxation:
 
         self.necessary_delays_pass()
         self.pinned_atoms_stay()
+        self.groups_stay_whole()
         self.pipes_serve_one_at_a_time()
         barriers = (
             self.few_barriers_serve_all(problem.limits.max_barriers or 0) if Premise.MAX_BARRIERS in premises else []
@@ -91,6 +92,14 @@ class _Relaxation:
             for atom in (atom for atom in pin.atoms if atom in self.in_body):
                 for a, b in pairwise(event for event in (after, atom, before) if event is not None):
                     self.model.add(self.in_body[b] >= self.in_body[a] + self._ticks(self.loop.atoms[a].cost.issue))
+
+    def groups_stay_whole(self) -> None:
+        for first, last, intruder, rule in self.loop.exclusions:
+            if of_rule(rule) in self.premises:
+                is_before = self.model.new_bool_var("")
+                for earlier, later, choice in ((intruder, first, is_before), (last, intruder, ~is_before)):
+                    issued = self.time[earlier] + self._ticks(self.loop.atoms[earlier].cost.issue)
+                    self.model.add(self.time[later] >= issued).only_enforce_if(choice)
 
     def pipes_serve_one_at_a_time(self) -> None:
         """One body's accesses are all served before the next body's, so within one period."""

@@ -12,6 +12,7 @@ from tests.solver.samples import problem_of
 
 CMS = {"family": "cms"}
 TWO_BARRIERS = CMS | {"max_barriers": 1, "pins": {"GRA[1]": 2, "LRB0[0]": 3}}
+SPLIT_GROUP = CMS | {"pins": {"GRIncA[0]": 0, "GRIncA[2]": 2, "GRIncB[0]": 1}}
 
 # Per conflict: the tile, the settings, a premise that it must hold, words that it must say, and a remedy.
 CONFLICTS = {
@@ -44,6 +45,7 @@ CONFLICTS = {
         "pinning LR A to slots 0 to 1",
     ),
     "pin, CMS": ("64x64x64", CMS | {"pins": {"LRA0": 6}}, "pin:LRA0", "must precede MFMA[4]", "pinning LRA0 to slots"),
+    "pins that split an SCC group": ("64x64x64", SPLIT_GROUP, "scc", "GRIncB[0] is pinned to slot 1", "pinning GRInc"),
     "two pins": ("64x64x64", CMS | {"pins": {"LRSA": 1, "LRA0[1]": 2}}, "pin:LRSA", "buffer swaps", "pinning LRSA"),
 }
 
@@ -51,12 +53,13 @@ CONFLICTS = {
 @pytest.mark.parametrize("name", CONFLICTS)
 def test_a_conflict_is_explained_minimal_certified_and_remedied(name):
     tile, settings, premise, words, remedy = CONFLICTS[name]
-    result = synth.solve(tile, time_limit=1, **settings)
+    needs_solver = settings in (TWO_BARRIERS, SPLIT_GROUP)
+    result = synth.solve(tile, time_limit=2.5 if needs_solver else 1, **settings)
     assert (result.status, result.schedule, result.warnings) == ("infeasible", None, ())
     assert premise in result.conflict
     assert words in " ".join(result.reasons)
     assert any(text.startswith(remedy) for text in result.remedies), result.remedies
-    assert result.certificate["kind"] == ("solver" if settings is TWO_BARRIERS else "arithmetic")
+    assert result.certificate["kind"] == ("solver" if needs_solver else "arithmetic")
     assert synth.verify(result.certificate).accepted
 
     problem, premises = problem_of(tile, **settings), frozenset(result.conflict)

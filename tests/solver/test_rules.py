@@ -61,7 +61,7 @@ CASES = [
     (Rule.OPERAND, "32x32x64", CMS, "local-read"),
     (Rule.OPERAND, "32x32x64", {"pgr": 0}, "read-before-use"),
     (Rule.POINTER, "32x32x64", CMS, "gr-not-too-early"),
-    (Rule.POINTER, "32x32x64", {"pgr": 1}, "wrong-buffer"),
+    (Rule.POINTER, "64x32x64", {"pgr": 1}, "wrong-buffer"),
     (Rule.PACK, "32x32x64", TF32, "pack"),
     (Rule.REGISTER_REUSE, "32x32x64", CMS, "register-overwrite"),
     (Rule.BUFFER_SWAP, "32x32x64", CMS, "read-swap"),
