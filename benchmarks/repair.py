@@ -1,5 +1,6 @@
 """How many of the rejected reference schedules `repair` mends, and with how many edits."""
 
+import gc
 import random
 import re
 import sys
@@ -59,7 +60,8 @@ def main(quick=False):
     if not SHARED.is_dir():
         print(f"repair: skipped, since {SHARED} is absent")
         return
-    with ProcessPoolExecutor(1 if quick else 2) as pool:
+    # Freezing spares each worker from scanning the inherited records at every collection.
+    with ProcessPoolExecutor(1 if quick else 2, initializer=gc.freeze) as pool:
         for source in SOURCES:
             found = records(source)
             if quick:

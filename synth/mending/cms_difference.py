@@ -37,10 +37,13 @@ def cms_changes(before: CmsSchedule, after: CmsSchedule) -> list[CmsChange]:
     changes = [*_settings(before, after), *_key_order(before, after)]
     for key in before.opt_schedule | after.opt_schedule | CODED:
         old, new = before.opt_schedule.get(key, ()), after.opt_schedule.get(key, ())
+        if old is new and (key not in CODED or getattr(before, CODED[key]) is getattr(after, CODED[key])):
+            continue
         if key in CODED and has_rows(before, key) and has_rows(after, key):
-            by_rows = list(_rows(before, after, key))
-            has_same_code = getattr(before, CODED[key]) == getattr(after, CODED[key])
-            changes += min(by_rows, list(_lists(after, key, old, new)), key=len) if has_same_code else by_rows
+            readings = [list(_rows(before, after, key))]
+            if getattr(before, CODED[key]) == getattr(after, CODED[key]):
+                readings.append(list(_lists(after, key, old, new)))
+            changes.extend(sorted(readings, key=len)[0])
             continue
         if key in CODED:
             old_code, new_code = (list(map(spelled, getattr(side, CODED[key]))) for side in (before, after))

@@ -4,6 +4,8 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import product
+from math import sqrt
 
 from synth.checker import clock
 from synth.checker.races import find_races
@@ -31,6 +33,8 @@ from synth.problem import Problem
 
 # Seconds per entry of optSchedule and per MFMA.
 _GLANCE, _EXAMINATION, _TIMING = 5e-6, 120e-6, 25e-6
+# TF32's packs have more rules than other entries.
+_TF32_FACTOR = 1.5
 # A fault that keeps a schedule from being run hides all its races.
 _INCOMPLETE_DISTANCE = 20
 
@@ -38,7 +42,8 @@ _INCOMPLETE_DISTANCE = 20
 class CmsMender(Mender[CmsSchedule]):
     def __init__(self, given: CmsSchedule, machine: Machine) -> None:
         super().__init__(given, machine)
-        size = given.kernel.num_mfma + sum(map(len, given.slots(0).values()))
+        size: float = given.kernel.num_mfma + sum(map(len, given.slots(0).values()))
+        size *= _TF32_FACTOR if given.kernel.is_tf32 else 1
         self.glance_cost, self.examination_cost, self.timing_cost = size * _GLANCE, size * _EXAMINATION, size * _TIMING
         self._known_mfmas = None if any(completeness.mfma_faults(given)) else _mfmas(given)
         self._last_rejection: passes.Violation | None = None
@@ -111,7 +116,7 @@ class CmsMender(Mender[CmsSchedule]):
 
     def distance(self, faults: Sequence[Violation]) -> float:
         incomplete = sum(fault.kind in INCOMPLETE for fault in faults)
-        return _INCOMPLETE_DISTANCE * incomplete + len(set(map(group_of, faults))) / 2 + len(faults) ** 0.5 / 2
+        return _INCOMPLETE_DISTANCE * incomplete + len(set(map(group_of, faults))) / 2 + sqrt(len(faults)) / 2
 
     def proposals(self, schedule: CmsSchedule, faults: Sequence[Violation]) -> Iterator[CmsSchedule]:
         is_incomplete = any(fault.kind in INCOMPLETE or not fault.places for fault in faults)
@@ -145,11 +150,10 @@ class CmsMender(Mender[CmsSchedule]):
         start = runnable(self.given)
         problem = Problem(start.kernel, self.machine, Limits())
         reorder = () if any(accumulator_order(start)) else start.mfma_reorder
-        for order in dict.fromkeys((reorder, ())):
-            for increments in Increments:
-                form = problem.gap_form(start.kernel, Arrangement(increments, order))
-                if plan := form.plan_of(start):
-                    yield from form.schedules(plan)
+        for order, increments in product(dict.fromkeys((reorder, ())), Increments):
+            form = problem.gap_form(start.kernel, Arrangement(increments, order, spaced_loads=False))
+            if plan := form.plan_of(start):
+                yield from form.schedules(plan)
 
     def adopted(self, schedule: CmsSchedule) -> CmsSchedule:
         """Every code path runs the new first one."""

@@ -158,7 +158,7 @@ class _Remedies:
     def _padding(self) -> Iterator[CmsSchedule]:
         rows, lists = rows_of(self.schedule, "SNOP"), len(self.schedule.opt_schedule.get("SNOP", ())) or 1
         for wait_state in (1, 4):
-            row = Row((self._slot(*self.named[0]),) * lists, Nop(waitState=wait_state, comment="let the pack finish"))
+            row = Row((self._slot(*self.named[0]),) * lists, Nop(wait_state=wait_state, comment="let the pack finish"))
             yield with_rows(self.schedule, inserted(rows, 0, row), "SNOP")
 
     def _moves(self) -> Iterator[CmsSchedule]:

@@ -124,7 +124,8 @@ def _insertions(schedule: CmsSchedule) -> Iterator[CmsSchedule]:
     rows = rows_of(schedule)
     # A vlcnt needs both shifts.
     wait = Wait(dscnt=0) if None in (schedule.nglshift, schedule.nllshift) else Wait(dscnt=0, vlcnt=0)
-    for code, (at, spans) in product((wait, Barrier()), _windows(schedule, "SYNC", rows)):
+    codes: list[Wait | Barrier] = [wait, Barrier()]
+    for code, (at, spans) in product(codes, _windows(schedule, "SYNC", rows)):
         yield from (with_rows(schedule, spliced(rows, at, at, Row(slots, code))) for slots in product(*spans))
 
 

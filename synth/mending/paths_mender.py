@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from synth.checker import clock
@@ -17,7 +18,7 @@ from synth.families import judge
 from synth.lds import lds_use
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
-from synth.mending.edits import Change
+from synth.mending.edits import Change, Edit
 from synth.mending.mender import Examination, Mender, loosest
 from synth.mending.paths_difference import body_changes
 from synth.mending.paths_editing import nodes_of, replaced
@@ -44,8 +45,9 @@ class PathsMender(Mender[PathsSchedule]):
         self._geometry = stored.kernel.geometry
         self._stored = [part for part in PARTS if getattr(stored, part) is not None]
         implied = stored if any(conformance.malformed_body(self._geometry, stored.main)) else _rederived(stored)
-        own = [part for part in self._stored if implied is stored or getattr(stored, part) != getattr(implied, part)]
-        self._own = own
+        self._own = [
+            part for part in self._stored if implied is stored or getattr(stored, part) != getattr(implied, part)
+        ]
         super().__init__(self._with_own_parts(stored), machine)
         self._interleaver = Interleaver(stored.kernel, machine, lds_use(stored.kernel, machine).ways)
         size = len(nodes_of(stored.main)) + self._geometry.mfmas
@@ -82,8 +84,7 @@ class PathsMender(Mender[PathsSchedule]):
         for part in ("main", *self._own):
             for edit, size, undone in body_changes(_body(self.given, part), _body(schedule, part)):
                 if part == "preloop":
-                    texts = (text.replace("P0 k0", "preloop") for text in (edit.place, edit.message))
-                    edit = type(edit)(edit.kind, *texts)
+                    edit = Edit(edit.kind, _in_preloop(edit.place), _in_preloop(edit.message))
                 elif part != "main":
                     edit = replace(edit, message=f"in the {PARTS[part]}, {edit.message}")
                 changes.append(Change(edit, size, partial(_with_body, schedule, part, undone) if undone else None))
@@ -140,10 +141,9 @@ class PathsMender(Mender[PathsSchedule]):
         return waits[: self.machine.loads.max_count + 1]
 
     def projections(self) -> Iterator[PathsSchedule]:
-        main = self.given.main
-        form = Problem(self.given.kernel, self.machine, Limits()).slot_form()
-        is_runnable = not any(conformance.malformed_body(self._geometry, main))
-        for plan in filter(None, [is_runnable and plan_of(form, main), *simple_plans(form)]):
+        main, form = self.given.main, Problem(self.given.kernel, self.machine, Limits()).slot_form()
+        nearest = None if any(conformance.malformed_body(self._geometry, main)) else plan_of(form, main)
+        for plan in chain([nearest] if nearest else [], simple_plans(form)):
             yield from form.schedules(plan)
 
     def adopted(self, schedule: PathsSchedule) -> PathsSchedule:
@@ -166,6 +166,10 @@ def _body(schedule: PathsSchedule, part: str) -> Body:
     if part == "preloop":
         return (Slot(0, 0, range(1), range(1), schedule.preloop or ()),)
     return getattr(schedule, part) or ()
+
+
+def _in_preloop(text: str) -> str:
+    return text.replace("P0 k0", "preloop").replace(" on the preMFMA path", "")
 
 
 def _with_body(schedule: PathsSchedule, part: str, body: Callable[[], Body]) -> PathsSchedule:

@@ -53,6 +53,8 @@ class Remedies:
         named = [spot for spot, _ in blamed.most_common(3)]
         yield from (replaced(self.main, spot, Node(Kind.WAIT_GR)) for spot in self._of_kind(Kind.WAIT_GR))
         yield from self._relabelled(named)
+        for spot, slot in product(named[:2], range(len(self.main))):
+            yield from (moved(self.main, spot, gap) for gap in self._homes(self.nodes[spot], slot))
         for distance, spot in product(range(len(self.main)), named):
             for slot in dict.fromkeys((spot.slot + distance, spot.slot - distance)):
                 if 0 <= slot < len(self.main):
@@ -124,10 +126,22 @@ class Remedies:
             for mark in [mark for mark in landmarks if mark != spot][:4]:
                 yield moved(main, spot, behind(mark))
                 yield moved(main, spot, mark)
+            incs = self._of_kind(_INCS[node.kind], tensor=node.tensor) if node.kind in _INCS else []
+            yield from (moved(main, spot, behind(mark)) for mark in [*self._twins(node)[:3], *incs])
             for slot in (slot for slot in (spot.slot + 1, spot.slot - 1) if 0 <= slot < len(main)):
                 yield from (moved(main, spot, gap) for gap in self._homes(node, slot))
         if len(named) == 1:
             yield moved(main, named[0], Spot(named[0].slot, 0, 0))
+
+    def _twins(self, node: Node) -> list[Spot]:
+        """The other tensors' transfers of the same iteration and step."""
+        return [
+            spot
+            for spot, other in self.nodes.items()
+            if (other.kind, other.mt) == (node.kind, node.mt)
+            and other.tensor != node.tensor
+            and node.steps.start in other.steps
+        ]
 
     def _homes(self, node: Node, slot: int) -> list[Spot]:
         """Where a node would go in another slot: around its like, or else at either end of the first path."""
@@ -174,9 +188,10 @@ class Remedies:
             for spot in self._of_kind(kind, tensor=name):
                 if wider := self._uncovered(kind, name, spot):
                     yield replaced(self.main, spot, transfer(self.geometry, kind, tensor, self.nodes[spot].mt, *wider))
-            for spot in self._of_kind(kind):
-                node = transfer(self.geometry, kind, tensor, self.nodes[spot].mt, *block)
-                yield from (edited(self.main, (), gap, [node]) for gap in (spot, behind(spot)))
+            gaps = [gap for spot in self._of_kind(kind) for gap in (spot, behind(spot))]
+            gaps += [end_of(self.main, spot) for spot in self._of_kind(_INCS[kind], Kind.SYNC)]
+            for mt, gap in product(sorted({self.nodes[spot].mt for spot in self._of_kind(kind)}), gaps):
+                yield edited(self.main, (), gap, [transfer(self.geometry, kind, tensor, mt, *block)])
 
     def _relabelled(self, spots: Sequence[Spot]) -> Iterator[Body]:
         for spot in spots:

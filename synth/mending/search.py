@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
-from itertools import count, islice
+from itertools import count, islice, takewhile
 from typing import Generic, NamedTuple
 
 from synth.checker.verdict import Violation
@@ -15,6 +15,8 @@ from synth.mending.mender import Examination, Mender
 _PROOF, _SWEEP, _FIRST_MEND, _BETTERING, _TIDYING = 0.2, 0.05, 0.3, 0.05, 0.1
 # How many candidates of one edit are timed before the fastest is examined.
 _BATCH = 12
+# Listing all the faults that a glance finds is charged as this many glances.
+_LISTING_GLANCES = 3
 # What an edit already made weighs against the distance still to go.
 _EDIT_WEIGHT = 0.25
 
@@ -39,6 +41,8 @@ class Search(Generic[Schedule]):
     def __init__(self, mender: Mender[Schedule], seconds: float) -> None:
         self._mender, self._seconds = mender, seconds
         self._spent = 0.0
+        # When the best-first search ends.
+        self._stop = 0.0
         self._best: tuple[Rank, Schedule] | None = None
         # Fewer edits than this are ruled out.
         self._fewest = 1
@@ -88,7 +92,7 @@ class Search(Generic[Schedule]):
         return self._looks_valid(schedule) and not self._examine(schedule).faults
 
     def _faults(self, schedule: Schedule) -> Sequence[Violation]:
-        self._spent += 2 * self._mender.glance_cost
+        self._spent += _LISTING_GLANCES * self._mender.glance_cost
         return list(self._mender.glance(schedule)) or self._examine(schedule).faults
 
     def _rank(self, schedule: Schedule) -> Rank:
@@ -148,24 +152,27 @@ class Search(Generic[Schedule]):
         mender, order = self._mender, count()
         frontier = [(0.0, next(order), 0, mender.given, faults)]
         seen = {mender.identity(mender.given)}
-        deadline = self._deadline(_FIRST_MEND)
-        while frontier and self._spent <= deadline and self._edits_to_beat() > self._fewest:
+        self._stop = self._deadline(_FIRST_MEND)
+        while frontier and self._spent <= self._stop and self._edits_to_beat() > self._fewest:
             _, _, made, parent, faults = heapq.heappop(frontier)
             if made + 1 >= self._edits_to_beat():
                 continue
             children = [(len(mender.changes(one)), one) for one in self._unseen(mender.proposals(parent, faults), seen)]
-            for edits, child in sorted(children, key=lambda child: child[0]):
-                if edits > self._edits_to_beat() or self._spent > deadline:
-                    break
-                if edits + 1 >= self._edits_to_beat() and not self._looks_valid(child):
-                    continue
+            children.sort(key=lambda child: child[0])
+            # Listing a schedule's faults takes longer than finding one, and a mend spares that for the larger children.
+            for _, child in self._worth_trying(children, more_edits=0):
+                self._offer(child)
+            for edits, child in self._worth_trying(children, more_edits=2):
                 if faults := self._faults(child):
                     priority = mender.distance(faults) + _EDIT_WEIGHT * edits
                     heapq.heappush(frontier, (priority, next(order), edits, child, faults))
-                else:
-                    is_first = self._best is None
-                    self._offer(child)
-                    deadline = self._deadline(_BETTERING) if is_first else deadline
+
+    def _worth_trying(
+        self, children: Sequence[tuple[int, Schedule]], more_edits: int
+    ) -> Iterator[tuple[int, Schedule]]:
+        return takewhile(
+            lambda child: child[0] + more_edits <= self._edits_to_beat() and self._spent <= self._stop, children
+        )
 
     def _edits_to_beat(self) -> float:
         return self._best[0].edits if self._best else float("inf")
@@ -179,6 +186,7 @@ class Search(Generic[Schedule]):
             lean = self._trimmed(schedule, self._is_valid)
         if len(self._mender.changes(lean)) <= self._edits_to_beat():
             loose = self._loosened_carefully(lean)
+            self._stop = self._stop if self._best else self._deadline(_BETTERING)
             self._keep(loose, self._rank(loose))
 
     def _trimmed(self, schedule: Schedule, holds: Callable[[Schedule], bool]) -> Schedule:

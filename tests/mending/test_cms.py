@@ -89,16 +89,13 @@ def test_a_key_is_reordered():
 
 
 def test_a_wait_with_its_barrier_is_two_edits_and_that_is_proved():
-    result = mended(without_syncs(small_record(), 1, 2, 4))
-    assert len(result.edits) == 3
-    assert not result.edits_proved_minimal
-    result = mended(without_syncs(small_record(), 3, 4))
-    assert len(result.edits) == 2
+    result = mended(without_syncs(small_record(), 1, 2, 3, 4))
+    assert [edit.kind for edit in result.edits] == ["insert", "insert"]
     assert result.edits_proved_minimal
 
 
 def test_two_edits_are_not_called_minimal_without_the_time_to_prove_it():
-    result = mended(without_syncs(small_record(), 3, 4), time_limit=0.2)
+    result = mended(without_syncs(small_record(), 1, 2, 3, 4), time_limit=0.01)
     assert len(result.edits) > 1
     assert not result.edits_proved_minimal
 
