@@ -2,13 +2,22 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint
+.PHONY: run test test-slow lint bench bench-quick
 
 run: $(VENV)/.run
 	$(BIN)/synth solve 256x256x64 --dtype bf16
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -q -n 2
+
+test-slow: $(VENV)/.dev
+	$(BIN)/pytest -q -n 2 -m slow
+
+bench: $(VENV)/.dev
+	$(BIN)/python -m benchmarks
+
+bench-quick: $(VENV)/.dev
+	$(BIN)/python -m benchmarks --quick
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

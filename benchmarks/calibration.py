@@ -25,7 +25,8 @@ def fit(predictions, measured, used):
 
 
 def score(predicted, measured):
-    return f"mean error {100 * np.abs(predicted - measured).mean():.2f} points, rank correlation {spearmanr(predicted, measured)[0]:.3f}"
+    error, correlation = 100 * np.abs(predicted - measured).mean(), spearmanr(predicted, measured)[0]
+    return f"mean error {error:.2f} points, rank correlation {correlation:.3f}"
 
 
 def main(quick=False, plot=None):

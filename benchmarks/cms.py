@@ -29,7 +29,8 @@ def main(quick):
     theirs = [synth.check(expert).cycles for expert in experts]
     print(f"\n{'kernel':28}{'expert':>8}{'ours':>8}{'bound':>8}{'saved':>8}{'gap':>7}  paths  status")
     for expert, result, cycles in zip(experts, ours, theirs, strict=True):
-        figures = f"{float(cycles):8g}{float(result.cycles):8g}{float(result.lower_bound):8g}{float(1 - result.cycles / cycles):8.1%}"
+        figures = f"{float(cycles):8g}{float(result.cycles):8g}{float(result.lower_bound):8g}"
+        figures += f"{float(1 - result.cycles / cycles):8.1%}"
         print(f"{expert['name']:28}{figures}{gap(result):7.1%}{result.schedule.num_code_paths:7}  {result.status}")
     safe = sum(verdict.valid and not verdict.race_warnings for verdict in verdicts)
     pairs = [(verdict.cycles, cycles) for verdict, cycles in zip(verdicts, theirs, strict=True)]

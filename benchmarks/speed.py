@@ -35,9 +35,8 @@ def main(quick):
         gained = {stage: sum(run.stages.get(stage, 0) for run in group) for stage in ("CP-SAT", "nudging")}
         print("  cycles gained by " + ", by ".join(f"{stage}: {float(cycles):.0f}" for stage, cycles in gained.items()))
     every = cms_runs + subtile_runs
-    print(
-        f"all: median {median(run.seconds for run in every):.1f} s; {sum(not run.result.reproducible for run in every)} cut short by the wall clock"
-    )
+    print(f"all: median {median(run.seconds for run in every):.1f} s")
+    print(f"cut short by the wall clock: {sum(not run.result.reproducible for run in every)}")
     print(f"first safe plan: {max(run.first_seconds for run in every):.2f} s at worst")
     print(f"peak memory: {max(run.peak_megabytes for run in every):.0f} MB at worst (target 1,000)")
     validator_speed.main()

@@ -1,6 +1,6 @@
 """Main-loop schedules for GEMM kernels on AMD GPUs.
 
-These names and those of `synth.layout` are the public API. Every other module may change.
+These names, those of `synth.layout` and `synth.report.draw_graph` are the public API. The rest may change.
 """
 
 from synth.api import baseline, check, graph, repair, search, solve, verify

@@ -134,7 +134,7 @@ def check(
     `rules="tensile"` is TensileLite's CMS validator alone. `passes` runs only some of the validator's passes, and
     `disable` maps a pass to the reason for switching it off.
     """
-    options = _options(machine, kernel_options)
+    options = _options(machine or (schedule.machine if isinstance(schedule, Result) else None), kernel_options)
     return verdict_on(one_schedule(schedule, kernel, options), options.machine, rules, passes, disable)
 
 

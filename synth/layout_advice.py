@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 from synth.checker.verdict import json_cycles
 from synth.cms.schedule import CmsSchedule
 from synth.cms.streams import SIDES
-from synth.errors import InputError
 from synth.families import Kernel, Schedule, judge
 from synth.inputs.kernels import KernelInput
-from synth.layout import PricedLayout, best_layout, price
-from synth.lds import operand_tile, stated_layouts, with_layouts
+from synth.layout import PricedLayout, best_layout
+from synth.lds import operand_tile, priced_side, stated_layouts, with_layouts
 from synth.loop.machine import Machine
 from synth.problem import Problem
 from synth.questions import machine_for, pose
@@ -85,15 +84,7 @@ def advise(found: KernelInput, given: Machine | None, seconds: float) -> Advice:
 
 def _side(kernel: Kernel, name: str, machine: Machine) -> Side:
     tile, stated = operand_tile(kernel, name), stated_layouts(kernel).get(name)
-    try:
-        current = price(tile, stated or PLAIN, machine)
-    except InputError as error:
-        if tile.k_contiguous or not stated or "row" not in stated.lower():
-            raise InputError(f"side {name}: {error}") from None
-        raise InputError(
-            f"side {name} is stored transposed (TLU{name}), with its rows adjacent and not its K, and {error}. Since "
-            "--lds-layout sets both sides, use a pad or a swizzle, or put LdsLayoutA and LdsLayoutB in a kernel file"
-        ) from None
+    current = priced_side(kernel, name, stated or PLAIN, machine)
     # The user's own layout wins a tie.
     best = min(current, best_layout(tile, machine), key=lambda layout: (layout.ways, layout.bytes))
     return Side(stated is not None, current, best)

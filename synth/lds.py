@@ -4,13 +4,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from synth.cms import streams
 from synth.cms.kernel import CmsKernel
+from synth.errors import InputError
 from synth.loop.graph import Demand
 from synth.loop.machine import Machine
 from synth.subtile.config import MI_SIZE
 from synth.subtile.kernel import SubtileKernel
 
 if TYPE_CHECKING:
-    from synth.layout import OperandTile
+    from synth.layout import OperandTile, PricedLayout
 
 
 class LdsUse(NamedTuple):
@@ -43,12 +44,25 @@ def lds_use(kernel: CmsKernel | SubtileKernel, machine: Machine) -> LdsUse:
         sizes = {name: tensor.buffer_bytes for name, tensor in kernel.geometry.tensors.items()}
     ways = {}
     for side, text in stated_layouts(kernel).items():
-        from synth.layout import price
-
-        priced = price(operand_tile(kernel, side), text, machine)
+        priced = priced_side(kernel, side, text, machine)
         ways[side], sizes[side] = priced.ways, max(sizes[side], priced.bytes)
     terms = tuple((f"{buffers} buffers of {name}, {size:,} bytes each", buffers * size) for name, size in sizes.items())
     return LdsUse(ways, Demand(terms))
+
+
+def priced_side(kernel: CmsKernel | SubtileKernel, side: str, text: str, machine: Machine) -> "PricedLayout":
+    from synth.layout import price
+
+    tile = operand_tile(kernel, side)
+    try:
+        return price(tile, text, machine)
+    except InputError as error:
+        if tile.k_contiguous or "row" not in text.lower():
+            raise InputError(f"side {side}: {error}") from None
+        raise InputError(
+            f"side {side} is stored transposed (TLU{side}), with its rows adjacent and not its K, and {error}. Since "
+            "--lds-layout sets both sides, use a pad or a swizzle, or put LdsLayoutA and LdsLayoutB in a kernel file"
+        ) from None
 
 
 def operand_tile(kernel: CmsKernel | SubtileKernel, side: str) -> "OperandTile":

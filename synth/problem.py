@@ -15,9 +15,10 @@ from synth.lds import LdsUse, lds_use
 from synth.loop.graph import Loop
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
+from synth.subtile.demand import tensors_to_reread
 from synth.subtile.form import SlotForm
 from synth.subtile.kernel import SubtileKernel
-from synth.subtile.loop import SubtileLoop, tensors_to_reread
+from synth.subtile.loop import SubtileLoop
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -11,8 +11,8 @@ from synth.inputs.kernels import KernelInput
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine, builtin_machine, read_machine
 from synth.problem import Problem
+from synth.subtile.demand import register_demand
 from synth.subtile.kernel import SubtileKernel
-from synth.subtile.loop import register_demand
 from synth.subtile.registers import operand_vgprs, other_vgprs, reserved_tiles
 
 DEFAULT_TIME_LIMIT = 30.0

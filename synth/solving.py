@@ -70,6 +70,8 @@ def solve_problem(problem: Problem, seconds: float, start_from: Schedule | None 
         return replace(result, reasons=(why, *result.reasons), reproducible=budget.reproducible)
     if cycles < bound:
         raise RuntimeError(f"{problem.kernel.name}: the bound of {bound} exceeds a safe schedule's {cycles} cycles")
+    if given and cycles > (given[0].verdict.cycles or 0):
+        notes.append("this is slower than the given schedule, which may race on entry or is not within the limits")
     if best is not ours:
         notes.append(f"nothing faster than {'the baseline' if best is tensile else 'the given schedule'} was found")
     return replace(

@@ -12,11 +12,12 @@ from synth.cli import options as opt
 from synth.cli.output import Exit, say
 from synth.errors import InputError
 from synth.inputs.kernels import KernelOptions
+from synth.inputs.options import NO_OPTIONS
 from synth.inputs.schedules import read_schedules
-from synth.questions import given_machine
 from synth.report.summary import verdict_text
 
 
+@opt.with_kernel_options(family=None)
 def check(
     files: Annotated[
         list[Path], Argument(help="JSON records, JSON Lines, paths text, or Python from CustomSchedule.py.")
@@ -28,30 +29,9 @@ def check(
     ] = None,
     disable: Annotated[list[str] | None, Option(metavar="PASS=REASON", help="Switch a pass off, and say why.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print a line of JSON for each schedule.")] = False,
-    dtype: opt.Dtype = None,
-    layout: opt.Layout = None,
-    arch: opt.Arch = None,
-    machine: opt.MachineFile = None,
-    pgr: opt.Pgr = None,
-    wave_group: opt.WaveGroup = None,
-    partition: opt.Partition = None,
-    lds_buffers: opt.LdsBuffers = None,
-    data_depth: opt.DataDepth = None,
-    lds_layout: opt.LdsLayout = None,
+    options: KernelOptions = NO_OPTIONS,
 ) -> None:
     """Find the races in schedules, and time them."""
-    options = KernelOptions(
-        dtype=dtype,
-        layout=layout,
-        arch=arch,
-        pgr=pgr,
-        wave_group=wave_group,
-        partition=partition,
-        lds_buffers=lds_buffers,
-        data_depth=data_depth,
-        lds_layout=lds_layout,
-        machine=given_machine(machine),
-    )
     reasons = {name: reason for name, _, reason in (text.partition("=") for text in disable or ())}
     status = Exit.DONE
 

@@ -11,25 +11,17 @@ from synth.cli import options as opt
 from synth.cli.output import emit, require_writable, say
 from synth.errors import InputError
 from synth.inputs.kernels import KernelOptions, read_kernel
-from synth.questions import checked_time_limit, given_machine
+from synth.inputs.options import NO_OPTIONS
+from synth.questions import checked_time_limit
 
 # For each of the two solves. Conflicts cost far more than a longer search gains.
 DEFAULT_TIME_LIMIT = 3.0
 
 
+@opt.with_kernel_options()
 def layout(
     kernel: opt.KernelArgument,
-    lds_layout: opt.LdsLayout = None,
-    dtype: opt.Dtype = None,
-    layout: opt.Layout = None,
-    arch: opt.Arch = None,
-    machine: opt.MachineFile = None,
-    pgr: opt.Pgr = None,
-    wave_group: opt.WaveGroup = None,
-    partition: opt.Partition = None,
-    lds_buffers: opt.LdsBuffers = None,
-    data_depth: opt.DataDepth = None,
-    family: opt.Family = None,
+    options: KernelOptions = NO_OPTIONS,
     time_limit: opt.TimeLimit = DEFAULT_TIME_LIMIT,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
     picture: Annotated[Path | None, Option("--output", "-o", help="Draw lanes against banks in this SVG file.")] = None,
@@ -41,19 +33,6 @@ def layout(
     if picture and picture.suffix.lower() != ".svg":
         raise InputError(f"-o draws an SVG picture, and {picture} is not named so: end the name with .svg")
     require_writable(picture)
-    options = KernelOptions(
-        family=family,
-        dtype=dtype,
-        layout=layout,
-        arch=arch,
-        pgr=pgr,
-        wave_group=wave_group,
-        partition=partition,
-        lds_buffers=lds_buffers,
-        data_depth=data_depth,
-        lds_layout=lds_layout,
-        machine=given_machine(machine),
-    )
     found = read_kernel(kernel, options)
     for assumption in found.assumptions:
         say(f"assumed: {assumption}")

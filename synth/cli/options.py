@@ -1,9 +1,17 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from synth.inputs.options import KernelOptions
+from synth.questions import given_machine
+
+Command = Callable[..., None]
 
 KERNEL_HELP = "A tile such as 256x256x64, a kernel name, or a JSON, TOML or Tensile YAML file."
 
@@ -41,3 +49,40 @@ Format = Annotated[
     ),
 ]
 Output = Annotated[Path | None, Option("--output", "-o", help="Write here instead of to standard output.")]
+
+_KERNEL_OPTIONS: dict[str, Any] = {
+    "family": Family,
+    "dtype": Dtype,
+    "layout": Layout,
+    "arch": Arch,
+    "machine": MachineFile,
+    "pgr": Pgr,
+    "wave_group": WaveGroup,
+    "partition": Partition,
+    "lds_buffers": LdsBuffers,
+    "data_depth": DataDepth,
+    "lds_layout": LdsLayout,
+}
+
+
+def with_kernel_options(**overrides: Any) -> Callable[[Command], Command]:
+    """Spells a command's `options: KernelOptions` as one flag each. An override rewords a flag, or drops it."""
+    flags = {name: flag for name, flag in (_KERNEL_OPTIONS | overrides).items() if flag is not None}
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**arguments: Any) -> None:
+            typed = {name: arguments.pop(name) for name in flags}
+            machine = given_machine(typed.pop("machine"))
+            command(**arguments, options=KernelOptions(**typed, machine=machine))
+
+        parameters: list[Parameter] = []
+        for own in signature(command).parameters.values():
+            spelt = [Parameter(name, own.KEYWORD_ONLY, default=None, annotation=flag) for name, flag in flags.items()]
+            parameters += spelt if own.name == "options" else [own.replace(kind=own.KEYWORD_ONLY)]
+        # Typer reads a command's flags from these two.
+        run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate

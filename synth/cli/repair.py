@@ -1,7 +1,7 @@
 """`synth repair`"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument
 
@@ -9,45 +9,25 @@ from synth import api
 from synth.cli import options as opt
 from synth.cli.output import emit_result, require_writable, say
 from synth.inputs.kernels import KernelOptions
+from synth.inputs.options import NO_OPTIONS
 from synth.mending.outcome import REPAIR_TIME_LIMIT, Repair
-from synth.questions import given_machine
 from synth.report.formats import require_printable
 
 
+@opt.with_kernel_options(family=None)
 def repair(
     file: Annotated[Path, Argument(help="One schedule: a JSON record, paths text, or Python from CustomSchedule.py.")],
     kernel: opt.Kernel = None,
-    dtype: opt.Dtype = None,
-    layout: opt.Layout = None,
-    arch: opt.Arch = None,
-    machine: opt.MachineFile = None,
-    pgr: opt.Pgr = None,
-    wave_group: opt.WaveGroup = None,
-    partition: opt.Partition = None,
-    lds_buffers: opt.LdsBuffers = None,
-    data_depth: opt.DataDepth = None,
-    lds_layout: opt.LdsLayout = None,
+    options: KernelOptions = NO_OPTIONS,
     time_limit: opt.TimeLimit = REPAIR_TIME_LIMIT,
     format: opt.Format = None,
     output: opt.Output = None,
 ) -> None:
     """Make an invalid schedule valid with the fewest edits, and show them."""
     require_writable(output)
-    options: dict[str, Any] = {
-        "dtype": dtype,
-        "layout": layout,
-        "arch": arch,
-        "pgr": pgr,
-        "wave_group": wave_group,
-        "partition": partition,
-        "lds_buffers": lds_buffers,
-        "data_depth": data_depth,
-        "lds_layout": lds_layout,
-        "machine": given_machine(machine),
-    }
-    given = api.one_schedule(file, kernel, KernelOptions(**options))
+    given = api.one_schedule(file, kernel, options)
     require_printable(given.schedule.kernel, format)
-    result = api.repair_of(given, options["machine"], time_limit)
+    result = api.repair_of(given, options.machine, time_limit)
     if result.schedule:
         say(_account(result))
     emit_result(result, format, output)

@@ -10,41 +10,22 @@ from synth.cli import options as opt
 from synth.cli.output import emit, require_writable, say
 from synth.errors import InputError
 from synth.inputs.kernels import KernelOptions
-from synth.questions import given_machine, machine_for
+from synth.inputs.options import NO_OPTIONS
+from synth.questions import machine_for
 
 
+@opt.with_kernel_options(family=None)
 def report(
     first: Annotated[Path, Argument(metavar="A", help="A schedule, in any form that `synth check` reads.")],
     second: Annotated[Path | None, Argument(metavar="[B]", help="Another, to compare with it.")] = None,
     output: opt.Output = None,
     kernel: opt.Kernel = None,
-    dtype: opt.Dtype = None,
-    layout: opt.Layout = None,
-    arch: opt.Arch = None,
-    machine: opt.MachineFile = None,
-    pgr: opt.Pgr = None,
-    wave_group: opt.WaveGroup = None,
-    partition: opt.Partition = None,
-    lds_buffers: opt.LdsBuffers = None,
-    data_depth: opt.DataDepth = None,
-    lds_layout: opt.LdsLayout = None,
+    options: KernelOptions = NO_OPTIONS,
 ) -> None:
     """Draw one schedule's timeline, or two on one scale, as an HTML page."""
     from synth.report.page import page
 
     require_writable(output)
-    options = KernelOptions(
-        dtype=dtype,
-        layout=layout,
-        arch=arch,
-        pgr=pgr,
-        wave_group=wave_group,
-        partition=partition,
-        lds_buffers=lds_buffers,
-        data_depth=data_depth,
-        lds_layout=lds_layout,
-        machine=given_machine(machine),
-    )
     files = [first, second] if second else [first]
     subjects = []
     for file in files:

@@ -1,5 +1,6 @@
 """`synth search`"""
 
+from dataclasses import replace
 from typing import Annotated
 
 from rich.console import Console
@@ -9,8 +10,8 @@ from synth.cli import options as opt
 from synth.cli.output import emit_result, require_writable, say
 from synth.errors import InputError
 from synth.explore.candidates import SEARCH_TIME_LIMIT
-from synth.inputs.options import KernelOptions, parse_tile
-from synth.questions import checked_time_limit, given_machine
+from synth.inputs.options import NO_OPTIONS, KernelOptions, parse_tile
+from synth.questions import checked_time_limit
 from synth.report.formats import family_for
 
 Family = Annotated[str | None, Option(help="Only subtile, or only cms. Default: both.")]
@@ -27,18 +28,12 @@ BeyondTensile = Annotated[
 ]
 
 
+@opt.with_kernel_options(
+    family=Family, layout=Layout, pgr=Pgr, partition=Partition, lds_buffers=LdsBuffers, data_depth=None
+)
 def search(
     tile: Annotated[str, Argument(metavar="TILE", help="Such as 320x320, or 320x320x64 to pin DepthU.")],
-    dtype: opt.Dtype = None,
-    layout: Layout = None,
-    arch: opt.Arch = None,
-    machine: opt.MachineFile = None,
-    family: Family = None,
-    pgr: Pgr = None,
-    wave_group: opt.WaveGroup = None,
-    partition: Partition = None,
-    lds_buffers: LdsBuffers = None,
-    lds_layout: opt.LdsLayout = None,
+    options: KernelOptions = NO_OPTIONS,
     beyond_tensile: BeyondTensile = False,
     prune: Annotated[bool, Option(help="Skip candidates whose lower bound cannot win. The winner is the same.")] = True,
     time_limit: Annotated[float, Option(metavar="SECONDS", help="For each candidate.")] = SEARCH_TIME_LIMIT,
@@ -55,18 +50,7 @@ def search(
 
     require_writable(output)
     implied = family_for(format)
-    choices = KernelOptions(
-        family=family or implied,
-        dtype=dtype,
-        layout=layout,
-        arch=arch,
-        pgr=pgr,
-        wave_group=wave_group,
-        partition=partition,
-        lds_buffers=lds_buffers,
-        lds_layout=lds_layout,
-        machine=given_machine(machine),
-    ).choices()
+    choices = replace(options, family=options.family or implied).choices()
     if implied not in (None, choices.family):
         raise InputError(f"the format {format} is not for {choices.family} kernels: drop --format or --family")
     with Console(stderr=True).status("bounding") as status:

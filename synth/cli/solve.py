@@ -1,6 +1,7 @@
 """`synth solve`"""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,23 +14,15 @@ from synth.cli.output import emit_result, require_writable, say
 from synth.errors import InputError
 from synth.files import write_atomically
 from synth.inputs.kernels import KernelOptions, read_kernel
-from synth.questions import DEFAULT_TIME_LIMIT, given_machine
+from synth.inputs.options import NO_OPTIONS
+from synth.questions import DEFAULT_TIME_LIMIT
 from synth.report.formats import family_for, require_printable
 
 
+@opt.with_kernel_options()
 def solve(
     kernel: Annotated[str | None, Argument(metavar="KERNEL", help=opt.KERNEL_HELP, show_default=False)] = None,
-    dtype: opt.Dtype = None,
-    layout: opt.Layout = None,
-    arch: opt.Arch = None,
-    machine: opt.MachineFile = None,
-    pgr: opt.Pgr = None,
-    wave_group: opt.WaveGroup = None,
-    partition: opt.Partition = None,
-    lds_buffers: opt.LdsBuffers = None,
-    data_depth: opt.DataDepth = None,
-    lds_layout: opt.LdsLayout = None,
-    family: opt.Family = None,
+    options: KernelOptions = NO_OPTIONS,
     baseline: Annotated[
         bool, Option("--baseline", help="Print TensileLite's own placement, even if it races.")
     ] = False,
@@ -45,29 +38,17 @@ def solve(
 ) -> None:
     """Find the best schedule for a kernel, or prove that there is none."""
     require_writable(output, certificate)
-    options: dict[str, Any] = {
-        "family": family or family_for(format),
-        "dtype": dtype,
-        "layout": layout,
-        "arch": arch,
-        "pgr": pgr,
-        "wave_group": wave_group,
-        "partition": partition,
-        "lds_buffers": lds_buffers,
-        "data_depth": data_depth,
-        "lds_layout": lds_layout,
-        "machine": given_machine(machine),
-    }
+    options = replace(options, family=options.family or family_for(format))
     limits: dict[str, Any] = {"max_cycles": max_cycles, "max_barriers": max_barriers, "max_vgprs": max_vgprs}
     if kernel and not start_from:
-        require_printable(read_kernel(kernel, KernelOptions(**options)).kernel, format, part)
+        require_printable(read_kernel(kernel, options).kernel, format, part)
     if baseline:
         if kernel is None or start_from or certificate or any(limit is not None for limit in limits.values()):
             raise InputError("--baseline takes a kernel, and no limit, --start-from or --certificate: drop them")
-        result = api.baseline(kernel, **options)
+        result = api.baseline(kernel, **vars(options))
     else:
         with Console(stderr=True).status("solving"):
-            result = api.solve(kernel, time_limit=time_limit, start_from=start_from, **limits, **options)
+            result = api.solve(kernel, time_limit=time_limit, start_from=start_from, **limits, **vars(options))
     if certificate and result.certificate:
         write_atomically(certificate, json.dumps(result.certificate, indent=1) + "\n")
     elif certificate:

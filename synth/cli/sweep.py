@@ -14,9 +14,9 @@ from synth.cli.output import Exit, say
 from synth.cli.search import BeyondTensile
 from synth.errors import InputError, validated
 from synth.explore.candidates import SEARCH_TIME_LIMIT
-from synth.inputs.options import KernelOptions
+from synth.inputs.options import NO_OPTIONS, KernelOptions
 from synth.loop.limits import Limits
-from synth.questions import DEFAULT_TIME_LIMIT, checked_time_limit, given_machine
+from synth.questions import DEFAULT_TIME_LIMIT, checked_time_limit
 
 if TYPE_CHECKING:
     from synth.explore.plan import SweepPlan
@@ -28,6 +28,7 @@ _TIME_LIMIT_HELP = (
 _PROBLEMS_SHOWN = 10
 
 
+@opt.with_kernel_options(data_depth=None)
 def sweep(
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="For the results, tables and heat map.")],
     sources: Annotated[
@@ -39,16 +40,7 @@ def sweep(
     ] = False,
     search: Annotated[bool, Option("--search", help="Find each tile's best configuration.")] = False,
     beyond_tensile: BeyondTensile = False,
-    dtype: opt.Dtype = None,
-    layout: opt.Layout = None,
-    arch: opt.Arch = None,
-    machine: opt.MachineFile = None,
-    family: opt.Family = None,
-    pgr: opt.Pgr = None,
-    wave_group: opt.WaveGroup = None,
-    partition: opt.Partition = None,
-    lds_buffers: opt.LdsBuffers = None,
-    lds_layout: opt.LdsLayout = None,
+    options: KernelOptions = NO_OPTIONS,
     time_limit: Annotated[float | None, Option(metavar="SECONDS", help=_TIME_LIMIT_HELP)] = None,
     max_barriers: Annotated[int | None, Option(help="Allow at most this many barriers per iteration.")] = None,
     max_vgprs: Annotated[int | None, Option(help="Allow at most this many VGPRs.")] = None,
@@ -69,18 +61,6 @@ def sweep(
         raise InputError("--max-barriers and --max-vgprs are for a plain solve: drop them, or --search")
     if beyond_tensile and not search:
         raise InputError("--beyond-tensile widens a search: add --search")
-    options = KernelOptions(
-        family=family,
-        dtype=dtype,
-        layout=layout,
-        arch=arch,
-        pgr=pgr,
-        wave_group=wave_group,
-        partition=partition,
-        lds_buffers=lds_buffers,
-        lds_layout=lds_layout,
-        machine=given_machine(machine),
-    )
     default = SEARCH_TIME_LIMIT if search else DEFAULT_TIME_LIMIT
     plan = SweepPlan(
         sources=sources or (),

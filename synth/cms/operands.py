@@ -10,12 +10,7 @@ from typing import NamedTuple
 from synth.cms import streams
 from synth.cms.kernel import CmsKernel
 from synth.cms.mfma_order import Mfma, logical_mfmas, pair_index
-
-# Per vector width, the pairs of registers that the swaps at the head of a TF32 pack stream exchange.
-_SWAPS = {
-    2: ((1, 8), (3, 10), (5, 12), (7, 14)),
-    4: ((1, 8), (2, 16), (3, 24), (5, 12), (6, 20), (7, 28), (10, 17), (11, 25), (14, 21), (15, 29), (19, 26), (23, 30)),
-}  # fmt: skip
+from synth.cms.validator.pack_rules import SWAPPED_REGISTERS
 
 
 class Half(NamedTuple):
@@ -94,7 +89,9 @@ class Operands:
                 return min(reads, (register // 8 // width + 1) * reads * width // packs.groups) - 1
             return register * reads // (8 * packs.groups)
 
-        sources: list[int | None] = [max(map(producer, pair)) for pair in _SWAPS[width]] if packs.swaps else []
+        sources: list[int | None] = (
+            [max(map(producer, pair)) for pair in SWAPPED_REGISTERS[width]] if packs.swaps else []
+        )
         for group in range(packs.groups):
             sources += [producer(8 * group + 2 * entry + 1) for entry in range(4)] + [None] * (packs.group_size - 4)
         return sources

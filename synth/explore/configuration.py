@@ -8,8 +8,8 @@ from synth.families import Kernel
 from synth.inputs.options import CMS, DTYPE_OF_LETTER, SUBTILE
 from synth.loop.machine import Machine
 from synth.subtile.baseline import baseline_main, why_no_baseline
+from synth.subtile.demand import register_demand, tensors_to_reread
 from synth.subtile.kernel import SubtileKernel
-from synth.subtile.loop import register_demand, tensors_to_reread
 from synth.subtile.registers import (
     operand_vgprs,
     other_vgprs,

@@ -5,8 +5,7 @@ from textwrap import indent
 
 from synth.layout import PricedLayout, svg_picture, text_picture
 from synth.layout_advice import Advice, Outcome, Side
-from synth.report.profile import model_note
-from synth.report.summary import number
+from synth.report.summary import model_note, number
 
 
 def advice_text(advice: Advice) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from synth.families import Schedule
 from synth.loop.machine import Machine
-from synth.report.profile import Profile, is_stalled, model_note, profiles
-from synth.report.summary import number
+from synth.report.profile import Profile, is_stalled, profiles
+from synth.report.summary import model_note, number
 
 
 def listing(schedule: Schedule, machine: Machine) -> str:

@@ -13,8 +13,8 @@ from synth.loop.machine import Machine
 from synth.report.awaits import awaits
 from synth.report.lanes import Track, tracks_html
 from synth.report.markup import Html, joined, tag
-from synth.report.profile import Profile, model_note, profiles
-from synth.report.summary import figures, number, summary
+from synth.report.profile import Profile, profiles
+from synth.report.summary import figures, model_note, number, summary
 from synth.result import Result
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'"

@@ -8,7 +8,8 @@ from typing import Any
 from synth.families import Schedule
 from synth.loop.instruction import MATRIX_UNITS, Unit
 from synth.loop.machine import Machine
-from synth.report.profile import LANES, Profile, is_stalled, model_note, profiles
+from synth.report.profile import LANES, Profile, is_stalled, profiles
+from synth.report.summary import model_note
 
 FORMAT_VERSION = 1
 

@@ -8,8 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from synth.checker.clock import Cause, Timed, timeline
-from synth.families import Kernel, Schedule, bodies
-from synth.lds import stated_layouts
+from synth.families import Schedule, bodies
 from synth.loop.instruction import MEMORY_UNITS, Instruction, Unit
 from synth.loop.machine import Machine
 
@@ -121,11 +120,3 @@ def blamed_unit(cause: Cause) -> Unit:
 def is_stalled(step: Timed) -> bool:
     """Whether memory held the instruction up. Taking turns with the matrix pipe is how a good loop runs."""
     return step.stall > 0 and blamed_unit(step.cause) in MEMORY_UNITS
-
-
-def model_note(machine: Machine, *kernels: Kernel) -> str:
-    quality = "" if machine.calibrated else "uncalibrated "
-    note = f"Cycles are those of the {quality}timing model of {machine.name}, not measurements."
-    if any(side not in stated_layouts(kernel) for kernel in kernels for side in "AB"):
-        note += " LDS reads with no stated layout are taken as conflict-free."
-    return note

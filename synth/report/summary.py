@@ -5,7 +5,9 @@ from fractions import Fraction
 from synth.checker.verdict import Verdict
 from synth.cms.export import registration_notice
 from synth.cms.schedule import CmsSchedule
+from synth.families import Kernel
 from synth.lds import stated_layouts
+from synth.loop.machine import Machine
 from synth.result import Result
 
 _PROOFS = {"arithmetic": "by plain arithmetic", "solver": "by CP-SAT; `synth verify` confirms it with Z3"}
@@ -18,7 +20,7 @@ def number(cycles: Fraction | int) -> str:
 def figures(result: Result) -> str:
     if result.cycles is None:
         return result.status
-    text = f"{number(result.cycles)} cycles per iteration, {float(result.mfma_cycles / result.cycles):.1%} of them in MFMAs"
+    text = f"{number(result.cycles)} cycles per iteration, {float(result.mfma_cycles / result.cycles):.1%} in MFMAs"
     if result.lower_bound is None:
         return text
     if result.status == "optimal":
@@ -47,15 +49,15 @@ def summary(result: Result) -> str:
         lines.append(f"  note: {notice} `--format cms-branch` prints that branch alone.")
     if not result.reproducible:
         lines.append("  warning: the search was cut short, so another run may answer differently")
-    return "\n".join([*lines, f"  {_caveat(result)}"])
+    return "\n".join([*lines, f"  {model_note(result.machine, result.kernel)}"])
 
 
-def _caveat(result: Result) -> str:
-    machine = result.machine
-    model = f"{'a' if machine.calibrated else 'an uncalibrated'} model of {machine.name}"
-    unstated = [side for side in "AB" if side not in stated_layouts(result.kernel)]
-    layouts = f"; LDS reads of {' and '.join(unstated)} are taken as conflict-free" if unstated else ""
-    return f"cycles come from {model}, not from a GPU{layouts}"
+def model_note(machine: Machine, *kernels: Kernel) -> str:
+    quality = "" if machine.calibrated else "uncalibrated "
+    note = f"Cycles are those of the {quality}timing model of {machine.name}, not measurements."
+    if any(side not in stated_layouts(kernel) for kernel in kernels for side in "AB"):
+        note += " LDS reads with no stated layout are taken as conflict-free."
+    return note
 
 
 def verdict_text(verdict: Verdict) -> str:

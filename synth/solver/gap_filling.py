@@ -117,7 +117,9 @@ class _Scheduler:
             self._fence(station, forced)
             self._fill(station, forced)
         stations = tuple(self.stations[atom] for atom in range(len(self.costs)))
-        return Plan(stations, *(frozenset(self.waits[unit]) for unit in MEMORY_UNITS), frozenset(self.barriers))
+        return Plan(
+            stations, frozenset(self.waits[Unit.READ]), frozenset(self.waits[Unit.LOAD]), frozenset(self.barriers)
+        )
 
     def _unmet(self, atom: int) -> list[tuple[Unit, int, bool]]:
         """Each guard that an atom lacks: the pipe, how many of its accesses must retire, and whether a barrier."""

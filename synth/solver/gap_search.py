@@ -71,7 +71,7 @@ def _wasteful_station(current: Candidate, rng: Random) -> int:
     for entry in timeline(current.body, machine).entries:
         unit, issue, service = entry.instruction.cost
         if unit in (Unit.MFMA, Unit.BRANCH):
-            waste.append(float(max(0, entry.start - opened - max(matrix, port))) + _LEAST_WASTE)
+            waste.append(max(0.0, float(entry.start - opened) - max(matrix, port)) + _LEAST_WASTE)
             opened, matrix, port = entry.start, 0, 0
         matrix += service if unit in MATRIX_UNITS else 0
         port += hold if unit in MATRIX_UNITS else 0 if unit in SCALAR_UNITS else issue

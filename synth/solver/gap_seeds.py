@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import product
 from random import Random
+from typing import Any
 
 from synth.cms.form import GapForm
 from synth.loop.graph import Kind
@@ -12,7 +13,7 @@ from synth.solver.standings import Candidate, Standings
 # The cautious ones come first, since their schedules are the most robust.
 _FIRST_POLICIES = (Policy(2.5, 1.5, 0.5), Policy(1.7, 1.5, 0.5), Policy(), Policy(eager_barriers=True))
 _POLICY_FOR_PACKS = Policy(stretch=1.2, haste=-2, eager_barriers=True, thrift=8)
-_CHOICES = {
+_CHOICES: dict[str, tuple[Any, ...]] = {
     "stretch": (0.9, 1.0, 1.05, 1.1, 1.2, 1.3, 1.5, 2.0),
     "haste": (-12, -8, -5, -3, -2, -1, 0, 1, 2),
     "eager_barriers": (True, True, False),

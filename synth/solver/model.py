@@ -49,7 +49,9 @@ class Model:
         """`extra_latency` is the range of load latency, beyond the machine's, that a solution must hide."""
         self.guide = guide
         self.variables = v = Variables(form, machine or form.machine, *around, periods)
-        v.extra_latency = v.model.new_int_var(*map(v.ticks, extra_latency), "extra load latency")
+        v.extra_latency = v.model.new_int_var(
+            v.ticks(extra_latency[0]), v.ticks(extra_latency[1]), "extra load latency"
+        )
         Rules(v, guide, limits).add_all()
         if isinstance(form, GapForm):
             GapRules(v, form).add_all()

@@ -71,7 +71,7 @@ class SlotRules:
                 )
 
     def a_wait_drains_the_loads_on_its_own_chain(self) -> None:
-        """The text cannot say that some loads of a wait's own slot may stay in flight, unless they are on another path."""
+        """The text cannot leave loads of a wait's own slot in flight, unless they are on another path."""
         v = self.v
         for fence, waits in v.waits[Unit.LOAD].items():
             shares_chain: Literal = True

@@ -5,6 +5,7 @@ moves that are judged by the clock alone.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from math import exp
 from random import Random
@@ -14,6 +15,7 @@ from synth.solver.model import Model, Objective
 from synth.solver.neighbourhoods import around
 from synth.solver.slot_moves import Moves
 from synth.solver.standings import Candidate, Standings
+from synth.subtile.chains import STYLES
 from synth.subtile.form import PHASES, SlotForm
 
 Windows = Sequence[tuple[int, int]]
@@ -90,6 +92,8 @@ def _cost(candidate: Candidate) -> float:
 def _nudge(standings: Standings, form: SlotForm, current: Candidate, moves: Moves, rng: Random) -> None:
     """A Metropolis walk at a low temperature, until it has brought nothing for a while."""
     budget, standings.stage = standings.budget, "nudging"
+    restyled = (replace(current.plan, styles=(style,) * form.style_count) for style in range(STYLES))
+    current = min([current, *filter(None, (standings.offer(form, plan) for plan in restyled))], key=_cost)
     least, gained_at = _cost(current), budget.left
     seen: dict[Plan, Candidate | None] = {}
     while least > standings.bound and not budget.exhausted and gained_at - budget.left < _PATIENCE * budget.total:

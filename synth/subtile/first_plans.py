@@ -27,7 +27,8 @@ def plan_of(form: SlotForm, main: Body) -> Plan | None:
     wanted = {}
     for operation in form.built.operations:
         if operation.kind in (Kind.LR, Kind.GR):
-            given = cells.get((operation.kind, operation.tensor.name, *(span.start for span in operation.atom)), [])
+            tiles, steps = operation.atom
+            given = cells.get((operation.kind, operation.tensor.name, tiles.start, steps.start), [])
             if in_time := [station for station in given if station < PHASES * operation.first_slot + Phase.EARLY]:
                 wanted[operation] = max(in_time)
     return _nearest(form, wanted)

@@ -1,0 +1,53 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import synth
+from tests.reference import SHARED, needs_reference, records
+
+
+@pytest.fixture(scope="module")
+def record():
+    return synth.baseline("128x128x64").record()["schedule"]
+
+
+def test_each_schedule_gets_a_line_and_a_race_gives_status_1(run, record):
+    racy = record | {"name": "racy", "paths": record["paths"].replace("wait_gr(A=4)", "wait_gr(A=5)")}
+    Path("both.jsonl").write_text(f"{json.dumps(record)}\n{json.dumps(racy)}\n")
+    status, out, _ = run("check", "both.jsonl", "--json")
+    good, bad = map(json.loads, out.splitlines())
+    assert (status, good["valid"], bad["valid"], bad["name"]) == (1, True, False, "racy")
+    assert bad["violations"][0]["kind"] == "load-not-landed"
+
+
+def test_a_malformed_file_does_not_cost_the_others_their_verdicts(run, record):
+    Path("bad.json").write_text('{"config": ')
+    Path("good.json").write_text(json.dumps(record))
+    status, out, err = run("check", "bad.json", "good.json")
+    assert (status, "valid" in out, err.count("\n")) == (2, True, 1)
+    assert "bad.json" in err
+
+
+def test_a_pass_is_switched_off_only_for_a_reason(run):
+    Path("cms.json").write_text(synth.solve("128x128x64", family="cms", time_limit=0.1).text("json"))
+    assert run("check", "cms.json", "--disable", "VERIFY_SCC_OVERLAP").status == 2
+    assert "trying it out" in run("check", "cms.json", "--disable", "VERIFY_SCC_OVERLAP=trying it out").out
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["check", "good.json"]])
+def test_checking_and_help_import_no_solver(tmp_path, record, arguments):
+    (tmp_path / "good.json").write_text(json.dumps(record))
+    command = [sys.executable, "-X", "importtime", "-m", "synth", *arguments]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "synth.cli" in done.stderr
+    assert "ortools" not in done.stderr
+
+
+@needs_reference
+def test_tensile_rules_give_tensilelites_messages(run):
+    lines = run("check", SHARED / "cms/verdicts.jsonl", "--rules", "tensile", "--json").out.splitlines()
+    firsts = [next((violation["message"] for violation in json.loads(line)["violations"]), None) for line in lines]
+    assert firsts == [record["expected"] for record in records("cms/verdicts.jsonl")]
