@@ -167,7 +167,10 @@ class _Remedies:
                 continue
             own = self._slot(key, index)
             anchors = [self._slot(*other) for other in self.named if other != (key, index)]
-            if self.counters and key != "SYNC":
+            if not self.counters:
+                # A rule of order names one entry of the other stream, but often holds for all of them.
+                anchors += [end(self.slots[other]) for other in self.keys if other != key for end in (min, max)]
+            elif key != "SYNC":
                 fence = Wait if KEYS[key].kind is not Kind.LOAD and self.fault.kind in _WITHOUT_BARRIER else Barrier
                 anchors += [self._row_slot(self.rows[row]) for row in self._nearest(own, fence, 1, 1)]
             beside = self.slots[key][max(index - 1, 0) : index + 2]

@@ -28,6 +28,7 @@ from synth.subtile import conformance
 from synth.subtile.first_plans import plan_of, simple_plans
 from synth.subtile.interleave import Interleaver
 from synth.subtile.paths import Body, Kind, Node, PathsSchedule, Slot, wait_gr
+from synth.subtile.preloop import tensile_preloop
 from synth.subtile.program import MAIN, under_every_merge
 from synth.subtile.verdict import completed
 from synth.subtile.wording import WORDING
@@ -150,7 +151,10 @@ class PathsMender(Mender[PathsSchedule]):
         return self._with_own_parts(schedule)
 
     def finished(self, schedule: PathsSchedule) -> PathsSchedule:
-        return _with(completed(schedule), **{part: None for part in PARTS if part not in self._stored})
+        """With the parts that were stored, and with the preloop if TensileLite's will not do."""
+        whole = completed(schedule)
+        wanted = [*self._stored, *(["preloop"] if whole.preloop != tensile_preloop(whole.kernel) else [])]
+        return _with(whole, **{part: None for part in PARTS if part not in wanted})
 
 
 def _with(schedule: PathsSchedule, **parts: Any) -> PathsSchedule:

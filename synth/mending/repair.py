@@ -61,6 +61,9 @@ def repair_schedule(given: Schedule, machine: Machine, seconds: float) -> Repair
 
 def _holding(result: Repair, schedule: Schedule, verdict: Verdict) -> Repair:
     bound = _lower_bound(schedule.kernel, result.machine)
+    if verdict.race_warnings and bound and verdict.cycles and verdict.cycles < bound:
+        # The bound may rest on a rule that the given schedule already broke with a warning.
+        bound = Fraction(result.mfma_cycles)
     return replace(
         result,
         status="optimal" if bound is not None and verdict.cycles == bound else "feasible",

@@ -1,4 +1,5 @@
 import random
+from itertools import product
 
 import pytest
 
@@ -9,7 +10,7 @@ from synth.loop.machine import builtin_machine
 from synth.mending.cms_difference import cms_changes
 from synth.mending.cms_mender import CmsMender
 from synth.mending.cms_sweep import single_edits
-from tests.cms.samples import small_record, wait
+from tests.cms.samples import BARRIER, small_record, wait
 
 MACHINE = builtin_machine("gfx950")
 
@@ -98,6 +99,32 @@ def test_two_edits_are_not_called_minimal_without_the_time_to_prove_it():
     result = mended(without_syncs(small_record(), 1, 2, 3, 4), time_limit=0.01)
     assert len(result.edits) > 1
     assert not result.edits_proved_minimal
+
+
+def every_single_edit(record):
+    """Moves, key orders, recounts and insertions, with none left out on any argument."""
+    slots, code = record["optSchedule"], record["syncCode"]
+    for key, (entries,) in slots.items():
+        for index, slot in product(range(len(entries)), range(-1, 8)):
+            yield record | {"optSchedule": slots | {key: [sorted([*entries[:index], slot, *entries[index + 1 :]])]}}
+        others = [other for other in slots if other != key]
+        for at in range(len(slots)):
+            yield record | {"optSchedule": {name: slots[name] for name in [*others[:at], key, *others[at:]]}}
+    for index, counter, count in product(range(len(code)), ("dscnt", "vlcnt"), range(-1, 9)):
+        if counter in code[index]:
+            yield with_sync(record, index, code[index] | {counter: count})
+    for at, slot, new in product(range(len(code) + 1), range(-1, 8), (BARRIER, wait(0, 0), wait(2, 4))):
+        syncs = [[*slots["SYNC"][0][:at], slot, *slots["SYNC"][0][at:]]]
+        yield record | {"optSchedule": slots | {"SYNC": syncs}, "syncCode": [*code[:at], new, *code[at:]]}
+
+
+@pytest.mark.parametrize("record", [small_record(LRSA=[7], LCC=[2, 2]), small_record(LRA0=[4, 4])])
+def test_no_single_edit_mends_what_is_proved_to_take_two(record):
+    result = mended(record)
+    assert (len(result.edits), result.edits_proved_minimal) == (2, True)
+    mender = CmsMender(schedule_from_record(record), MACHINE)
+    singles = map(schedule_from_record, every_single_edit(record))
+    assert not any(mender.looks_valid(one) and synth.check(one).valid for one in singles)
 
 
 def test_a_shared_list_is_one_edit_and_stays_shared():

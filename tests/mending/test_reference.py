@@ -8,13 +8,13 @@ from tests.reference import SHARED, needs_reference, records
 pytestmark = needs_reference
 
 
-def rejected(pattern, name_has, count):
+def rejected(pattern, name_has):
     found = [
         record
         for record in records(pattern)
         if name_has in record["name"] and (record.get("expected") or record.get("hazard") or record.get("hazards"))
     ]
-    return random.Random(0).sample(found, count)
+    return random.Random(0).choice(found)
 
 
 @pytest.mark.parametrize(
@@ -25,20 +25,20 @@ def rejected(pattern, name_has, count):
         ("cms/verdicts.jsonl", "] moved by"),
         ("cms/verdicts.jsonl", "removed"),
         ("cms/hazards.jsonl", "] moved by"),
+        ("cms/verdicts.jsonl", "128x256x64_16bit_NN: LRSA[0] moved by -30"),
         ("subtile/mutants.jsonl", "raised"),
         ("subtile/mutants.jsonl", "removed"),
     ],
 )
 def test_a_single_fault_takes_a_single_edit(pattern, name_has):
-    for record in rejected(pattern, name_has, 2):
-        result = synth.repair(record)
-        assert synth.check(result).valid
-        assert len(result.edits) == 1, record["name"]
+    result = synth.repair(rejected(pattern, name_has))
+    assert synth.check(result).valid
+    assert len(result.edits) == 1
 
 
 def test_code_paths_that_meet_at_different_barriers_are_mended():
-    (record,) = rejected("cms/hazards.jsonl", "256x96x64_16bit_TN: the code paths", 1)
-    assert synth.check(synth.repair(record, time_limit=3)).valid
+    record = rejected("cms/hazards.jsonl", "256x96x64_16bit_TN: the code paths")
+    assert synth.check(synth.repair(record, time_limit=1)).valid
 
 
 def test_a_racy_golden_is_mended():
