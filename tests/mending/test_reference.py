@@ -25,7 +25,7 @@ def rejected(pattern, name_has):
         ("cms/verdicts.jsonl", "] moved by"),
         ("cms/verdicts.jsonl", "removed"),
         ("cms/hazards.jsonl", "] moved by"),
-        ("cms/verdicts.jsonl", "128x256x64_16bit_NN: LRSA[0] moved by -30"),
+        ("cms/hazards.jsonl", "128x256x64_16bit_NN: LRSA[0] moved by -30"),
         ("subtile/mutants.jsonl", "raised"),
         ("subtile/mutants.jsonl", "removed"),
     ],
