@@ -120,8 +120,28 @@ class CmsMender(Mender[CmsSchedule]):
 
     def proposals(self, schedule: CmsSchedule, faults: Sequence[Violation]) -> Iterator[CmsSchedule]:
         is_incomplete = any(fault.kind in INCOMPLETE or not fault.places for fault in faults)
-        fuller = list(completions(schedule)) if is_incomplete else []
-        return iter(fuller) if fuller else proposals(schedule, faults)
+        if is_incomplete and (fuller := list(completions(schedule))):
+            yield from fuller
+            return
+        if faults[0].kind == "register-overwrite":
+            # Only a stream's first such fault is reported, so entry by entry would take a step for each.
+            yield self._with_free_registers(schedule, keys_named(faults[0])[0])
+        yield from proposals(schedule, faults)
+
+    def _with_free_registers(self, schedule: CmsSchedule, key: str) -> CmsSchedule:
+        """With no entry of a stream earlier than its dependencies allow."""
+        earliest = self._earliest_slots.get(key) or [-1] * len(schedule.slots(0)[key])
+        return editing.with_lists(schedule, key, (list(map(max, one, earliest)) for one in schedule.opt_schedule[key]))
+
+    @cached_property
+    def _earliest_slots(self) -> dict[str, list[int]]:
+        start = runnable(self.given)
+        arrangement = Arrangement(mfma_reorder=_legal_reorder(start), spaced_loads=False)
+        form = Problem(start.kernel, self.machine, Limits()).gap_form(start.kernel, arrangement)
+        slots: dict[str, list[int]] = {}
+        for atom, (first, _) in zip(form.loop.atoms, form.tightened(form.windows) or (), strict=False):
+            slots.setdefault(atom.stream, []).append(first - 1)
+        return slots
 
     def single_edits(self, faults: Sequence[Violation]) -> Iterator[CmsSchedule]:
         return cms_sweep.single_edits(self.given, faults, self.machine.loads.max_count)
@@ -149,8 +169,7 @@ class CmsMender(Mender[CmsSchedule]):
     def projections(self) -> Iterator[CmsSchedule]:
         start = runnable(self.given)
         problem = Problem(start.kernel, self.machine, Limits())
-        reorder = () if any(accumulator_order(start)) else start.mfma_reorder
-        for order, increments in product(dict.fromkeys((reorder, ())), Increments):
+        for order, increments in product(dict.fromkeys((_legal_reorder(start), ())), Increments):
             form = problem.gap_form(start.kernel, Arrangement(increments, order, spaced_loads=False))
             if plan := form.plan_of(start):
                 yield from form.schedules(plan)
@@ -167,6 +186,10 @@ class CmsMender(Mender[CmsSchedule]):
         for i, j in matched(old, new)[0].items():
             new[j] = Row(new[j].slots, old[i].code)
         return editing.with_rows(schedule, new)
+
+
+def _legal_reorder(schedule: CmsSchedule) -> tuple[int, ...]:
+    return () if any(accumulator_order(schedule)) else schedule.mfma_reorder
 
 
 def _mfmas(schedule: CmsSchedule) -> Hashable:

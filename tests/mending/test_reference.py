@@ -41,6 +41,11 @@ def test_code_paths_that_meet_at_different_barriers_are_mended():
     assert synth.check(synth.repair(record, time_limit=1)).valid
 
 
+def test_reads_that_overwrite_live_registers_move_and_nothing_else():
+    result = synth.repair(rejected("cms/hazards.jsonl", "96x256x64_16bit_TN: LRB1 issued right after"), time_limit=1)
+    assert {edit.place.partition("[")[0] for edit in result.edits} == {"LRB1"}
+
+
 def test_a_racy_golden_is_mended():
     result = synth.repair(SHARED / "subtile/golden/256x256_bf16_gfx1250_tdm.txt", time_limit=3)
     assert result.edits
