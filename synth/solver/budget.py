@@ -5,9 +5,10 @@ import time
 from ortools.sat.python import cp_model
 
 # Seconds that each kind of work takes on the machine that docs/performance.md describes.
-_PER_DETERMINISTIC_SECOND = 4.5
+_PER_DETERMINISTIC_SECOND = 5.0
 _PER_CONSTRAINT = 45e-6
-_PER_INSTRUCTION_TIMED = 14e-6
+_PER_STEP = 200e-6
+_PER_INSTRUCTION_TIMED = 13e-6
 
 # The wall clock ends a run only if the machine is far slower than that.
 _BACKSTOP_FACTOR = 2
@@ -31,7 +32,7 @@ class Budget:
         self.left, self.reproducible = 0, False
 
     def charge_timing(self, instructions: int) -> None:
-        self.left -= instructions * _PER_INSTRUCTION_TIMED
+        self.left -= _PER_STEP + instructions * _PER_INSTRUCTION_TIMED
 
     def run(
         self,
