@@ -110,7 +110,7 @@ class Result:
     @classmethod
     def from_record(cls, record: Any) -> "Result":
         """Reads `record()` back. The certificate is a file of its own, and is not part of it."""
-        if not isinstance(record, Mapping) or record.get("format_version") != FORMAT_VERSION:
+        if not isinstance(record, Mapping) or record.get("format_version") != FORMAT_VERSION or "status" not in record:
             raise InputError(f"this is no result of format_version {FORMAT_VERSION}: make one with `--format json`")
         stored = validated(_Stored, record, "result")
         cycles, lower_bound, baseline_cycles = (

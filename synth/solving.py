@@ -9,7 +9,6 @@ from synth.cms.schedule import Barrier, CmsSchedule
 from synth.errors import InputError
 from synth.families import Schedule, judge
 from synth.problem import Problem
-from synth.proof.argument import sentences
 from synth.proof.arithmetic import lower_bound, refutes, strongest_arguments
 from synth.proof.certificate import certify
 from synth.proof.premises import stated
@@ -57,10 +56,9 @@ def solve_problem(problem: Problem, seconds: float, start_from: Schedule | None 
     )
     ours = next((one for one in lowered if _is_safe(one.verdict)), None)
     options = [*filter(None, [ours]), *(rival for rival in rivals if _meets_limits(rival, problem))]
+    weakest = next(argument for argument in arguments if argument.bound == bound)
     best = min(options, key=lambda one: one.verdict.cycles or 0, default=None)
-    result = replace(
-        result, baseline_cycles=tensile and tensile.verdict.cycles, reasons=tuple(sentences(arguments, None))
-    )
+    result = replace(result, baseline_cycles=tensile and tensile.verdict.cycles, reasons=(weakest.sentence(),))
     cycles, allowed = best and best.verdict.cycles, problem.limits.cycle_budget
     if best is None or cycles is None or (allowed is not None and cycles > allowed):
         if conflict := conflict_by_solver(problem, budget):

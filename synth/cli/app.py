@@ -10,7 +10,13 @@ from synth.cli import check, golden, layout, repair, report, search, solve, swee
 from synth.cli.output import Exit, say
 from synth.errors import InputError
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 app.command()(solve.solve)
 app.command()(check.check)
 app.command()(repair.repair)

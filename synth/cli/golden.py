@@ -58,7 +58,7 @@ def golden(
         _refuse("\n".join([*slowdowns, "nothing was written: add --allow-slower to accept a slower schedule"]))
     else:
         folder.write()
-        say(f"wrote {len(folder.changed_files)} files in {output}: run them with pytest")
+        say(f"wrote {output} (files changed: {len(folder.changed_files)}): run it with pytest")
 
 
 def _refuse(message: str) -> None:

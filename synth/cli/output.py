@@ -1,6 +1,8 @@
 """Standard output holds the result alone. Everything else goes to standard error."""
 
+import os
 import sys
+from collections.abc import Iterable
 from enum import IntEnum
 from pathlib import Path
 
@@ -11,6 +13,9 @@ from synth.files import write_atomically
 from synth.report.formats import render
 from synth.report.summary import summary
 from synth.result import Result
+
+_STANDARD_OUTPUT = Path("-")
+_FORMAT_OF_SUFFIX = {".json": "json", ".html": "html", ".yaml": "tensile-yaml"}
 
 
 class Exit(IntEnum):
@@ -25,17 +30,27 @@ def say(text: str) -> None:
 
 
 def emit(text: str, output: Path | None) -> None:
-    if output:
+    if output and output != _STANDARD_OUTPUT:
         write_atomically(output, text)
-    else:
+        return
+    try:
         sys.stdout.write(text)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise  # Typer ends quietly
+    except OSError as error:
+        raise InputError(f"cannot write to standard output: {error.strerror}") from None
 
 
-def require_writable(*paths: Path | None) -> None:
-    """Refuses a path before the work that it would lose."""
+def require_writable(*paths: Path | None, inputs: Iterable[Path | str | None] = ()) -> None:
+    """Refuses a path before the work that it would lose, and one that would overwrite one of the `inputs`."""
+    taken = {os.path.realpath(given) for given in inputs if given and os.path.exists(given)}  # noqa: PTH110
     for path in filter(None, paths):
         if path.is_dir() or not path.resolve().parent.is_dir():
             raise InputError(f"cannot write {path}: name a file in a folder that exists")
+        if os.path.realpath(path) in taken:
+            raise InputError(f"{path} is already an input or an output of this command: name another file")
+        taken.add(os.path.realpath(path))
 
 
 def emit_result(result: Result, format: str | None, output: Path | None, part: str = "main") -> None:
@@ -43,5 +58,7 @@ def emit_result(result: Result, format: str | None, output: Path | None, part: s
     if result.schedule or (format or "").lower() == "json":
         emit(render(result, format, part), output)
     say(summary(result))
+    if result.schedule and output and not format and (likely := _FORMAT_OF_SUFFIX.get(output.suffix.lower())):
+        say(f"note: {output} holds the family's own form; for what its name suggests, add --format {likely}")
     if not result.schedule:
         raise typer.Exit(Exit.REFUTED if result.status == "infeasible" else Exit.UNDECIDED)

@@ -25,7 +25,7 @@ def report(
     """Draw one schedule's timeline, or two on one scale, as an HTML page."""
     from synth.report.page import page
 
-    require_writable(output)
+    require_writable(output, inputs=[first, second, kernel])
     files = [first, second] if second else [first]
     subjects = []
     for file in files:

@@ -37,7 +37,7 @@ def solve(
     output: opt.Output = None,
 ) -> None:
     """Find the best schedule for a kernel, or prove that there is none."""
-    require_writable(output, certificate)
+    require_writable(output, certificate, inputs=[kernel])
     options = replace(options, family=options.family or family_for(format))
     limits: dict[str, Any] = {"max_cycles": max_cycles, "max_barriers": max_barriers, "max_vgprs": max_vgprs}
     if kernel and not start_from:

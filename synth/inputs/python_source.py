@@ -20,6 +20,7 @@ from synth.inputs.python_values import Budget, Computed, Evaluator
 DUMP_LINES = """\
 import json
 from synth.cms.schedule import CmsSchedule
+
 with open("schedule.json", "w") as file:
     json.dump(CmsSchedule.from_schedule_info(info, kernel).record(), file)"""
 

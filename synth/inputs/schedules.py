@@ -160,6 +160,8 @@ def _as_record(value: object) -> Mapping[str, Any]:
     record = documents.inner_record(value)
     if "optSchedule" in record or "paths" in record:
         return record
+    if "claim" in record:
+        raise InputError("this is a certificate, not a schedule: give it to `synth verify`")
     if "status" in record:
         raise InputError(f"this result holds no schedule, since its status is {record['status']!s:.20}: solve again")
     raise InputError("the record holds no schedule: it needs `optSchedule` (CMS) or `paths` (Subtile)")

@@ -15,7 +15,7 @@ def _slot_range(value: Any) -> Any:
 class Limits(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    max_cycles: Annotated[float, Field(gt=0, le=1e9)] | None = None
+    max_cycles: Annotated[float, Field(gt=0, le=1e9, allow_inf_nan=False)] | None = None
     max_barriers: Annotated[int, Field(ge=0)] | None = None
     max_vgprs: Annotated[int, Field(ge=0)] | None = None
     # The first and last slot for an atom or a stream.

@@ -52,7 +52,7 @@ class Argument(BaseModel):
         if len(self.terms) == self.iterations == 1:
             return f"{self.terms[0][0]} need {self.total:,} cycles{allowed}"
         span = f", since {self.iterations} of them take {self.total:,}" if self.iterations > 1 else ""
-        return f"an iteration needs {json_cycles(self.bound):,} cycles{allowed}{span}: {self._parts}"
+        return f"an iteration needs {round(json_cycles(self.bound), 2):,} cycles{allowed}{span}: {self._parts}"
 
     @property
     def _parts(self) -> str:

@@ -89,6 +89,13 @@ def test_an_impossible_budget_gives_status_1_and_a_certificate_that_verifies(run
     assert run("verify", "proof.json").status == 1
 
 
+def test_an_input_is_never_overwritten(run):
+    Path("kernel.toml").write_text('tile = "64x64x64"\n')
+    assert run("solve", "kernel.toml", "--baseline", "-o", "kernel.toml").status == 2
+    assert Path("kernel.toml").read_text() == 'tile = "64x64x64"\n'
+    assert run("solve", "kernel.toml", "--baseline", "-o", "-").out.startswith("MAINLOOP")
+
+
 def test_a_racy_baseline_is_printed_as_it_is_with_a_warning(run):
     status, out, err = run("solve", "128x128x256", "--dtype", "mxfp8", "--pgr", 1, "--baseline")
     assert (status, out.startswith("MAINLOOP")) == (0, True)
