@@ -7,20 +7,27 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from synth.checker.verdict import Verdict
-from synth.cms.verdict import RULES, check_cms
-from synth.errors import InputError, unknown_choice
+from synth.errors import InputError
 from synth.explore.candidates import SEARCH_TIME_LIMIT, SearchResult
 from synth.families import judge
 from synth.files import read_text
 from synth.inputs.documents import json_values, located
-from synth.inputs.kernels import KernelOptions, KernelSpec, read_kernel
-from synth.inputs.options import CMS, parse_tile
-from synth.inputs.schedules import ScheduleInput, read_schedules
+from synth.inputs.kernels import KernelSpec, read_kernel
+from synth.inputs.options import KernelOptions, parse_tile
+from synth.inputs.schedules import read_schedule
 from synth.loop.limits import Limits
-from synth.loop.machine import Machine, builtin_machine
 from synth.mending.outcome import REPAIR_TIME_LIMIT, Repair
 from synth.problem import Problem
-from synth.questions import DEFAULT_TIME_LIMIT, MachineSpec, checked_time_limit, given_machine, machine_for, pose
+from synth.questions import (
+    DEFAULT_TIME_LIMIT,
+    MachineSpec,
+    checked_time_limit,
+    given_machine,
+    machine_for,
+    pose,
+    repair_of,
+    verdict_on,
+)
 from synth.result import Result
 from synth.subtile.baseline import baseline as tensile_baseline
 from synth.subtile.kernel import SubtileKernel
@@ -56,10 +63,10 @@ def solve(
     start = None
     assumed: tuple[str, ...] = ()
     if start_from is not None:
-        given = one_schedule(start_from, kernel, options)
+        given = read_schedule(start_from, kernel, options)
         pins = read_kernel(kernel, replace(options, family=given.family)).pins if kernel and pins is None else pins
         start, assumed = given.schedule, given.assumptions
-        found = read_kernel(start.kernel)
+        found, options = read_kernel(start.kernel), replace(options, machine=given.machine)
     elif kernel is None:
         raise InputError("name a kernel, such as 256x256x64, or a schedule to start from")
     else:
@@ -134,8 +141,7 @@ def check(
     `rules="tensile"` is TensileLite's CMS validator alone. `passes` runs only some of the validator's passes, and
     `disable` maps a pass to the reason for switching it off.
     """
-    options = _options(machine or (schedule.machine if isinstance(schedule, Result) else None), kernel_options)
-    return verdict_on(one_schedule(schedule, kernel, options), options.machine, rules, passes, disable)
+    return verdict_on(read_schedule(schedule, kernel, _options(machine, kernel_options)), rules, passes, disable)
 
 
 def repair(
@@ -150,8 +156,7 @@ def repair(
 
     The answer is a Result with `edits`, `edits_proved_minimal` and `diff`.
     """
-    options = _options(machine, kernel_options)
-    return repair_of(one_schedule(schedule, kernel, options), options.machine, time_limit)
+    return repair_of(read_schedule(schedule, kernel, _options(machine, kernel_options)), time_limit)
 
 
 def verify(certificate: Mapping[str, Any] | str | os.PathLike[str], *, machine: MachineSpec = None) -> "Verification":
@@ -170,46 +175,6 @@ def graph(kernel: KernelSpec, *, machine: MachineSpec = None, **kernel_options: 
     """A kernel's dependency graph: a node per instruction, and edges with `rule`, `guard` and `distance`."""
     options = _options(machine, kernel_options)
     return pose(read_kernel(kernel, options), options.machine).graph
-
-
-def one_schedule(source: object, kernel: KernelSpec | None, options: KernelOptions) -> ScheduleInput:
-    first, *others = read_schedules(source.record() if isinstance(source, Result) else source, kernel, options)
-    if others:
-        raise InputError(f"the input holds {len(others) + 1} schedules, and one is needed: keep only one")
-    return first
-
-
-def repair_of(given: ScheduleInput, machine: Machine | None, time_limit: float) -> Repair:
-    from synth.mending.repair import repair_schedule
-
-    seconds, schedule = checked_time_limit(time_limit), given.schedule
-    with located(given.place):
-        result = repair_schedule(schedule, machine_for(schedule.kernel, machine), seconds)
-    return replace(result, name=given.name, assumptions=given.assumptions)
-
-
-def verdict_on(
-    given: ScheduleInput,
-    machine: Machine | None,
-    rules: str = "all",
-    passes: Iterable[str] | None = None,
-    disable: Mapping[str, str] | None = None,
-) -> Verdict:
-    if rules not in RULES:
-        raise unknown_choice("rules", rules, RULES)
-    if given.family != CMS and (rules == "tensile" or passes or disable):
-        raise InputError("TensileLite's validator and its passes are for CMS schedules: use --rules all")
-    if given.family == CMS:
-        with located(given.place):
-            machine = machine or builtin_machine("gfx950")
-            kernel = given.record.get("kernel")
-            has_layouts = isinstance(kernel, Mapping) and any(str(key).startswith("LdsLayout") for key in kernel)
-            if rules == "tensile" or not has_layouts:
-                verdict = check_cms(given.record, machine, rules, only=passes, disabled=disable)
-                return replace(verdict, name=given.name)
-    schedule = given.schedule
-    with located(given.place):
-        return judge(schedule, machine_for(schedule.kernel, machine), name=given.name, only=passes, disabled=disable)
 
 
 def _options(machine: MachineSpec, kernel_options: Mapping[str, Any]) -> KernelOptions:

@@ -1,15 +1,24 @@
-"""Turns what a user gives into a Problem."""
+"""Puts what a user gives to the solver as a Problem, to the checker, or to the mender."""
 
 import math
 import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from synth.errors import InputError, validated
-from synth.families import Kernel
+from synth.checker.verdict import Verdict
+from synth.cms.verdict import RULES, check_cms
+from synth.errors import InputError, unknown_choice, validated
+from synth.families import Kernel, judge
+from synth.inputs.documents import located
+from synth.inputs.families import LDS_LAYOUT_KEYS
 from synth.inputs.kernels import KernelInput
+from synth.inputs.options import CMS
+from synth.inputs.schedules import ScheduleInput
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine, builtin_machine, read_machine
+from synth.mending.outcome import Repair
 from synth.problem import Problem
 from synth.subtile.demand import register_demand
 from synth.subtile.kernel import SubtileKernel
@@ -61,3 +70,37 @@ def _fitted(kernel: SubtileKernel, machine: Machine, vgprs: int) -> SubtileKerne
             if register_demand(option, machine, reread).total <= vgprs:
                 return option
     return min(options, key=lambda option: register_demand(option, machine, tuple(geometry.tensors)).total)
+
+
+def verdict_on(
+    given: ScheduleInput,
+    rules: str = "all",
+    passes: Iterable[str] | None = None,
+    disable: Mapping[str, str] | None = None,
+) -> Verdict:
+    if rules not in RULES:
+        raise unknown_choice("rules", rules, RULES)
+    if given.family != CMS and (rules == "tensile" or passes or disable):
+        raise InputError("TensileLite's validator and its passes are for CMS schedules: use --rules all")
+    if given.family == CMS and (rules == "tensile" or not _states_layouts(given.record.get("kernel"))):
+        # Judged as a record, since the validator also takes a kernel that is partial.
+        with located(given.place):
+            machine = given.machine or builtin_machine("gfx950")
+            return replace(check_cms(given.record, machine, rules, only=passes, disabled=disable), name=given.name)
+    schedule = given.schedule
+    with located(given.place):
+        machine = machine_for(schedule.kernel, given.machine)
+        return judge(schedule, machine, name=given.name, only=passes, disabled=disable)
+
+
+def _states_layouts(parameters: object) -> bool:
+    return isinstance(parameters, Mapping) and any(key in parameters for key in LDS_LAYOUT_KEYS)
+
+
+def repair_of(given: ScheduleInput, time_limit: float) -> Repair:
+    from synth.mending.repair import repair_schedule
+
+    seconds, schedule = checked_time_limit(time_limit), given.schedule
+    with located(given.place):
+        result = repair_schedule(schedule, machine_for(schedule.kernel, given.machine), seconds)
+    return replace(result, name=given.name, assumptions=given.assumptions)

@@ -7,13 +7,12 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from synth.api import verdict_on
 from synth.cli import options as opt
-from synth.cli.output import Exit, say
+from synth.cli.output import Exit, say, say_assumptions
 from synth.errors import InputError
-from synth.inputs.kernels import KernelOptions
-from synth.inputs.options import NO_OPTIONS
+from synth.inputs.options import NO_OPTIONS, KernelOptions
 from synth.inputs.schedules import read_schedules
+from synth.questions import verdict_on
 from synth.report.summary import verdict_text
 
 
@@ -43,10 +42,9 @@ def check(
     for file in files:
         try:
             for given in read_schedules(file, kernel, options):
-                for assumption in given.assumptions:
-                    say(f"{given.name}: {assumption}")
+                say_assumptions(given)
                 try:
-                    verdict = verdict_on(given, options.machine, rules.lower(), only, reasons)
+                    verdict = verdict_on(given, rules.lower(), only, reasons)
                 except InputError as error:
                     status = refuse(error)
                     continue

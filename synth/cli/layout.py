@@ -10,8 +10,8 @@ from typer import Option
 from synth.cli import options as opt
 from synth.cli.output import emit, require_writable, say
 from synth.errors import InputError
-from synth.inputs.kernels import KernelOptions, read_kernel
-from synth.inputs.options import NO_OPTIONS
+from synth.inputs.kernels import read_kernel
+from synth.inputs.options import NO_OPTIONS, KernelOptions
 from synth.questions import checked_time_limit
 
 # For each of the two solves. Conflicts cost far more than a longer search gains.

@@ -25,7 +25,9 @@ Layout = Annotated[
     str | None, Option(help="TN (default), NN, NT or TT. Implies CMS; picks a pasted function's branch.")
 ]
 Arch = Annotated[str | None, Option(help="gfx950 (default), or gfx1250 for Subtile with TDM.")]
-MachineFile = Annotated[Path | None, Option("--machine", help="A machine file, in place of the shipped one.")]
+MachineFile = Annotated[
+    Path | None, Option("--machine", help="A machine file, in place of the shipped one or a result's own.")
+]
 Pgr = Annotated[str | None, Option(metavar="N", help="Subtile's prefetch depth: 0, 1 or 2 (default).")]
 WaveGroup = Annotated[str | None, Option(help="2x2, 4x1 or 1x4.")]
 Partition = Annotated[

@@ -10,6 +10,7 @@ import typer
 
 from synth.errors import InputError
 from synth.files import write_atomically
+from synth.inputs.schedules import ScheduleInput
 from synth.report.formats import render
 from synth.report.summary import summary
 from synth.result import Result
@@ -27,6 +28,11 @@ class Exit(IntEnum):
 
 def say(text: str) -> None:
     print(text, file=sys.stderr)
+
+
+def say_assumptions(given: ScheduleInput) -> None:
+    for assumption in given.assumptions:
+        say(f"{given.name}: {assumption}")
 
 
 def emit(text: str, output: Path | None) -> None:

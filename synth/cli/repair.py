@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Argument
 
-from synth import api
 from synth.cli import options as opt
 from synth.cli.output import emit_result, require_writable, say
-from synth.inputs.kernels import KernelOptions
-from synth.inputs.options import NO_OPTIONS
+from synth.inputs.options import NO_OPTIONS, KernelOptions
+from synth.inputs.schedules import read_schedule
 from synth.mending.outcome import REPAIR_TIME_LIMIT, Repair
+from synth.questions import repair_of
 from synth.report.formats import require_printable
 
 
@@ -25,9 +25,9 @@ def repair(
 ) -> None:
     """Make an invalid schedule valid with the fewest edits, and show them."""
     require_writable(output)
-    given = api.one_schedule(file, kernel, options)
+    given = read_schedule(file, kernel, options)
     require_printable(given.schedule.kernel, format)
-    result = api.repair_of(given, options.machine, time_limit)
+    result = repair_of(given, time_limit)
     if result.schedule:
         say(_account(result))
     emit_result(result, format, output)

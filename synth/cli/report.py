@@ -5,12 +5,11 @@ from typing import Annotated
 
 from typer import Argument
 
-from synth.api import one_schedule
 from synth.cli import options as opt
-from synth.cli.output import emit, require_writable, say
+from synth.cli.output import emit, require_writable, say_assumptions
 from synth.errors import InputError
-from synth.inputs.kernels import KernelOptions
-from synth.inputs.options import NO_OPTIONS
+from synth.inputs.options import NO_OPTIONS, KernelOptions
+from synth.inputs.schedules import read_schedule
 from synth.questions import machine_for
 
 
@@ -27,13 +26,14 @@ def report(
 
     require_writable(output, inputs=[first, second, kernel])
     files = [first, second] if second else [first]
-    subjects = []
+    subjects, machines = [], []
     for file in files:
-        given = one_schedule(file, kernel, options)
-        for assumption in given.assumptions:
-            say(f"{given.name}: {assumption}")
+        given = read_schedule(file, kernel, options)
+        say_assumptions(given)
         subjects.append((str(file) if second and first.name == second.name else file.name, given.schedule))
-    model, *others = (machine_for(schedule.kernel, options.machine) for _, schedule in subjects)
-    if others and others[0] != model:
-        raise InputError(f"{first} is for {model.name} and {second} for {others[0].name}: report each by itself")
-    emit(page(subjects, model), output)
+        machines.append(machine_for(given.schedule.kernel, given.machine))
+    if machines[0] != machines[-1]:
+        raise InputError(
+            f"{first} and {second} are for different machines: report each by itself, or time both on one --machine"
+        )
+    emit(page(subjects, machines[0]), output)

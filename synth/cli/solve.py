@@ -13,8 +13,8 @@ from synth.cli import options as opt
 from synth.cli.output import emit_result, require_writable, say
 from synth.errors import InputError
 from synth.files import write_atomically
-from synth.inputs.kernels import KernelOptions, read_kernel
-from synth.inputs.options import NO_OPTIONS
+from synth.inputs.kernels import read_kernel
+from synth.inputs.options import NO_OPTIONS, KernelOptions
 from synth.questions import DEFAULT_TIME_LIMIT
 from synth.report.formats import family_for, require_printable
 

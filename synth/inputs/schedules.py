@@ -10,7 +10,8 @@ from typing import Any
 
 from synth.cms.kernel import CmsKernel
 from synth.cms.schedule import CmsSchedule, live_record
-from synth.errors import InputError
+from synth.errors import InputError, validated
+from synth.families import Schedule, kernel_from_record, schedule_record
 from synth.files import read_text
 from synth.inputs import documents
 from synth.inputs.documents import located, within
@@ -18,9 +19,11 @@ from synth.inputs.families import LDS_LAYOUT_KEYS
 from synth.inputs.kernels import KernelInput, KernelSpec, read_kernel
 from synth.inputs.options import CMS, NO_OPTIONS, SUBTILE, KernelOptions
 from synth.inputs.python_source import read_python
+from synth.loop.machine import Machine, builtin_machine
+from synth.result import Result
 from synth.subtile.inference import infer_kernel
 from synth.subtile.paths import PathsSchedule
-from synth.subtile.record import paths_from_record, paths_record
+from synth.subtile.record import paths_from_record
 from synth.subtile.text import parse_paths
 
 # What comes along when paths text is copied out of a test: comments, and the quotes of its string.
@@ -37,17 +40,29 @@ class ScheduleInput:
     assumptions: tuple[str, ...] = ()
     # The file and line, for messages.
     place: str = ""
+    # The caller's, or else the one that a result stores. None leaves it to the kernel's architecture.
+    machine: Machine | None = None
 
     @cached_property
-    def schedule(self) -> CmsSchedule | PathsSchedule:
+    def schedule(self) -> Schedule:
         with located(self.place):
             return CmsSchedule.from_record(self.record) if self.family == CMS else paths_from_record(self.record)
+
+
+def read_schedule(
+    source: object, kernel: KernelSpec | None = None, options: KernelOptions = NO_OPTIONS
+) -> ScheduleInput:
+    """The one schedule that `source` holds."""
+    first, *others = read_schedules(source, kernel, options)
+    if others:
+        raise InputError(f"the input holds {len(others) + 1} schedules, and one is needed: keep only one")
+    return first
 
 
 def read_schedules(
     source: object, kernel: KernelSpec | None = None, options: KernelOptions = NO_OPTIONS
 ) -> Iterator[ScheduleInput]:
-    """Each schedule in a file, a text, a record or a live ScheduleInfo. `kernel` takes the place of its own."""
+    """Each schedule in a file, a text, a record, a Result or a live ScheduleInfo. `kernel` replaces its own."""
     options.choices()
     is_path = isinstance(source, os.PathLike) or (
         isinstance(source, str) and not re.search(r"[\n\0{]|^\s*(\[|$)", source)
@@ -88,9 +103,12 @@ class _Reader:
 
     def _record(self, value: object, place: str) -> ScheduleInput:
         with located(place):
-            record = _as_record(value)
+            document = _as_document(value)
+            record = _schedule_in(document)
             family = CMS if "optSchedule" in record else SUBTILE
-            return self._input(record, family, place, self._kernel_of(record, family))
+            kernel = self._kernel_of(record, family)
+            found = self._input(record, family, place, kernel)
+            return found if found.machine else _on_stored_machine(found, document.get("problem"), kernel)
 
     def _kernel_of(self, record: Mapping[str, Any], family: str) -> KernelInput | None:
         """None where the record's own kernel stands as it is."""
@@ -115,7 +133,7 @@ class _Reader:
         kernel = named.kernel if named and isinstance(named.kernel, CmsKernel) else None
         for record, assumptions in read_python(text, kernel, self._options_for(CMS).choices()):
             assumed = (*(named.assumptions if named else ()), *assumptions)
-            yield ScheduleInput(record["name"], CMS, record, assumed, self.origin)
+            yield ScheduleInput(record["name"], CMS, record, assumed, self.origin, self._options.machine)
 
     def _named_kernel(self, family: str) -> KernelInput | None:
         if self._spec is not None and family not in self._named:
@@ -145,19 +163,37 @@ class _Reader:
         name = record.get("name") or within(self._path.stem if self._path else "", place) or "schedule"
         # JSON can spell half of a surrogate pair, which no output could encode.
         printable = str(name).encode(errors="replace").decode()
-        return ScheduleInput(printable, family, record, found.assumptions if found else (), within(self.origin, place))
+        assumed = found.assumptions if found else ()
+        return ScheduleInput(printable, family, record, assumed, within(self.origin, place), self._options.machine)
 
 
-def _as_record(value: object) -> Mapping[str, Any]:
-    if isinstance(value, CmsSchedule):
+def _on_stored_machine(found: ScheduleInput, problem: object, kernel: KernelInput | None) -> ScheduleInput:
+    """A result's machine applies unless `kernel`, which replaces the result's own, is of another architecture."""
+    if not isinstance(problem, Mapping) or "machine" not in problem:
+        return found
+    arch = kernel_from_record(problem).arch
+    if kernel and kernel.kernel.arch != arch:
+        return found
+    machine = validated(Machine, problem["machine"], "the result's machine")
+    note = f"the machine is the result's own, which differs from the shipped {arch}: --machine names another"
+    notes = () if machine == builtin_machine(arch) else (note,)
+    return replace(found, machine=machine, assumptions=(*found.assumptions, *notes))
+
+
+def _as_document(value: object) -> Mapping[str, Any]:
+    if isinstance(value, Result):
         return value.record()
-    if isinstance(value, PathsSchedule):
-        return paths_record(value)
+    if isinstance(value, CmsSchedule | PathsSchedule):
+        return schedule_record(value)
     if hasattr(value, "optSchedule"):
         return live_record(value)
     if not isinstance(value, Mapping):
         raise InputError(f"a schedule must be a record with `optSchedule` or `paths`, not a {type(value).__name__}")
-    record = documents.inner_record(value)
+    return value
+
+
+def _schedule_in(document: Mapping[str, Any]) -> Mapping[str, Any]:
+    record = documents.inner_record(document)
     if "optSchedule" in record or "paths" in record:
         return record
     if "claim" in record:

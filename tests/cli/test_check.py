@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -51,3 +52,20 @@ def test_tensile_rules_give_tensilelites_messages(run):
     lines = run("check", SHARED / "cms/verdicts.jsonl", "--rules", "tensile", "--json").out.splitlines()
     firsts = [next((violation["message"] for violation in json.loads(line)["violations"]), None) for line in lines]
     assert firsts == [record["expected"] for record in records("cms/verdicts.jsonl")]
+
+
+def test_a_result_is_timed_on_its_own_machine_unless_another_is_given(run):
+    shipped = (files("synth.models") / "machines/gfx950.toml").read_text()
+    Path("shipped.toml").write_text(shipped)
+    Path("slow.toml").write_text(shipped.replace("latency = 600", "latency = 2000"))
+    usual, slow = (synth.baseline("128x128x64", machine=name) for name in ("shipped.toml", "slow.toml"))
+    assert slow.cycles > usual.cycles
+    Path("usual.json").write_text(usual.text("json"))
+    Path("slow.json").write_text(slow.text("json"))
+
+    own, overridden = (run("check", "slow.json", "--json", *more) for more in ((), ("--machine", "shipped.toml")))
+    assert [json.loads(ran.out)["cycles"] for ran in (own, overridden)] == [slow.cycles, usual.cycles]
+    assert ("differs from the shipped" in own.err, overridden.err, run("check", "usual.json").err) == (True, "", "")
+    assert synth.repair("slow.json").cycles == slow.cycles
+    assert f"{int(slow.cycles):,}" in run("report", "slow.json").out
+    assert "different machines" in run("report", "slow.json", "usual.json").err
