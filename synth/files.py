@@ -7,19 +7,27 @@ from uuid import uuid4
 from synth.errors import InputError
 
 MAX_FILE_BYTES = 64 * 2**20
+# Standard input where a file is read, and standard output after -o.
+STANDARD_STREAM = Path("-")
+
+
+def name_of(path: Path) -> str:
+    """What messages call a file that is read."""
+    return "standard input" if path == STANDARD_STREAM else str(path)
 
 
 def read_text(path: Path) -> str:
     """A UTF-8 file's text, with any byte-order mark dropped and line ends made uniform."""
+    is_file, name = path != STANDARD_STREAM, name_of(path)
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with open(path if is_file else 0, encoding="utf-8-sig", closefd=is_file) as file:
             text = file.read(MAX_FILE_BYTES + 1)
     except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+        raise InputError(f"{name} is not UTF-8 text: save it as UTF-8") from None
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+        raise InputError(f"cannot read {name}: {error.strerror}") from None
     if len(text) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB: split it")
+        raise InputError(f"{name} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB: split it")
     return text
 
 

@@ -19,7 +19,8 @@ from synth.report.summary import verdict_text
 @opt.with_kernel_options(family=None)
 def check(
     files: Annotated[
-        list[Path], Argument(help="JSON records, JSON Lines, paths text, or Python from CustomSchedule.py.")
+        list[Path],
+        Argument(help="JSON records, JSON Lines, paths text, or Python from CustomSchedule.py. - is standard input."),
     ],
     kernel: opt.Kernel = None,
     rules: Annotated[str, Option(help="all, or tensile for TensileLite's CMS validator alone.")] = "all",

@@ -9,13 +9,12 @@ from pathlib import Path
 import typer
 
 from synth.errors import InputError
-from synth.files import write_atomically
+from synth.files import STANDARD_STREAM, write_atomically
 from synth.inputs.schedules import ScheduleInput
 from synth.report.formats import render
 from synth.report.summary import summary
 from synth.result import Result
 
-_STANDARD_OUTPUT = Path("-")
 _FORMAT_OF_SUFFIX = {".json": "json", ".html": "html", ".yaml": "tensile-yaml"}
 
 
@@ -36,7 +35,7 @@ def say_assumptions(given: ScheduleInput) -> None:
 
 
 def emit(text: str, output: Path | None) -> None:
-    if output and output != _STANDARD_OUTPUT:
+    if output and output != STANDARD_STREAM:
         write_atomically(output, text)
         return
     try:

@@ -96,6 +96,11 @@ def is_file(spec: object) -> bool:
     return not documents.is_json(spec) and bool(re.search(r"/|\.[A-Za-z]+$", spec))
 
 
+def names_a_kernel(text: str) -> bool:
+    """Whether the text is a tile, a catalogue name or a profiler's name."""
+    return not is_file(text) and (is_tile(text) or is_kernel_name(text) or bool(_CATALOGUE_NAME.fullmatch(text)))
+
+
 def _listed(entries: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
     listed: list[tuple[str, Any]] = []
     for place, entry in entries:

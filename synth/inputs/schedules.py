@@ -12,11 +12,11 @@ from synth.cms.kernel import CmsKernel
 from synth.cms.schedule import CmsSchedule, live_record
 from synth.errors import InputError, validated
 from synth.families import Schedule, kernel_from_record, schedule_record
-from synth.files import read_text
+from synth.files import STANDARD_STREAM, name_of, read_text
 from synth.inputs import documents
 from synth.inputs.documents import located, within
 from synth.inputs.families import LDS_LAYOUT_KEYS
-from synth.inputs.kernels import KernelInput, KernelSpec, read_kernel
+from synth.inputs.kernels import KernelInput, KernelSpec, names_a_kernel, read_kernel
 from synth.inputs.options import CMS, NO_OPTIONS, SUBTILE, KernelOptions
 from synth.inputs.python_source import read_python
 from synth.loop.machine import Machine, builtin_machine
@@ -64,10 +64,12 @@ def read_schedules(
 ) -> Iterator[ScheduleInput]:
     """Each schedule in a file, a text, a record, a Result or a live ScheduleInfo. `kernel` replaces its own."""
     options.choices()
-    is_path = isinstance(source, os.PathLike) or (
-        isinstance(source, str) and not re.search(r"[\n\0{]|^\s*(\[|$)", source)
-    )
-    path = Path(source) if is_path and isinstance(source, str | os.PathLike) else None
+    path = _path_of(source)
+    if path and not os.path.lexists(path) and names_a_kernel(str(path)):
+        raise InputError(
+            f"{str(path)[:60]} names a kernel, and a schedule is wanted: "
+            "give a file that holds one, such as `synth solve KERNEL --format json -o FILE` writes"
+        )
     reader = _Reader(kernel, options, path)
     content = read_text(path) if path else source
     empty = True
@@ -79,10 +81,18 @@ def read_schedules(
             raise InputError("there is no schedule in it: give a JSON record, paths text or a pasted function")
 
 
+def _path_of(source: object) -> Path | None:
+    """A string is a path unless it looks like the text of a file."""
+    if isinstance(source, str):
+        return None if re.search(r"[\n\0{]|^\s*(\[|$)", source) else Path(source)
+    return Path(source) if isinstance(source, os.PathLike) else None
+
+
 class _Reader:
     def __init__(self, kernel: KernelSpec | None, options: KernelOptions, path: Path | None) -> None:
-        self.origin = str(path or "")
-        self._spec, self._options, self._path = kernel, options, path
+        self.origin = name_of(path) if path else ""
+        self._spec, self._options = kernel, options
+        self._path = None if path == STANDARD_STREAM else path
         self._named: dict[str, KernelInput] = {}
 
     def text(self, text: str) -> Iterator[ScheduleInput]:

@@ -69,3 +69,18 @@ def test_a_result_is_timed_on_its_own_machine_unless_another_is_given(run):
     assert synth.repair("slow.json").cycles == slow.cycles
     assert f"{int(slow.cycles):,}" in run("report", "slow.json").out
     assert "different machines" in run("report", "slow.json", "usual.json").err
+
+
+def test_a_dash_reads_standard_input(record):
+    command = [sys.executable, "-m", "synth", "check", "-"]
+    good, empty = (
+        subprocess.run(command, input=text, capture_output=True, text=True) for text in (json.dumps(record), "")
+    )
+    assert (good.returncode, ": valid" in good.stdout) == (0, True)
+    assert (empty.returncode, "standard input: there is no schedule" in empty.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("command", ["check", "repair", "report"])
+def test_a_kernel_is_not_taken_for_a_missing_file(run, command):
+    assert "a schedule is wanted" in run(command, "256x256x64").err
+    assert "No such file" in run(command, "256x256x64.json").err
