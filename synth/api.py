@@ -1,19 +1,20 @@
 """The public functions. `synth` exports them, and the command line is built on them."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from synth.checker.verdict import Verdict
-from synth.errors import InputError
+from synth.errors import InputError, unknown_choice
 from synth.explore.candidates import SEARCH_TIME_LIMIT, SearchResult
 from synth.families import judge
 from synth.files import read_text
 from synth.inputs.documents import json_values, located
 from synth.inputs.kernels import KernelSpec, read_kernel
-from synth.inputs.options import KernelOptions, parse_tile
+from synth.inputs.options import OPTION_NAMES, KernelOptions, parse_tile
 from synth.inputs.schedules import read_schedule
 from synth.loop.limits import Limits
 from synth.mending.outcome import REPAIR_TIME_LIMIT, Repair
@@ -59,7 +60,7 @@ def solve(
     from synth.remedies import with_remedies
     from synth.solving import solve_problem
 
-    seconds, options = checked_time_limit(time_limit), _options(machine, kernel_options)
+    seconds, options = checked_time_limit(time_limit), _options(solve, machine, kernel_options)
     start = None
     assumed: tuple[str, ...] = ()
     if start_from is not None:
@@ -96,7 +97,7 @@ def search(
     from synth.explore.search import search_tile
 
     sizes = parse_tile("x".join(map(str, tile)) if isinstance(tile, list | tuple) else str(tile))
-    choices, seconds = _options(machine, kernel_options).choices(), checked_time_limit(time_limit)
+    choices, seconds = _options(search, machine, kernel_options).choices(), checked_time_limit(time_limit)
     return search_tile(sizes, choices, seconds, beyond_tensile=beyond_tensile, prune=prune)
 
 
@@ -105,7 +106,7 @@ def baseline(kernel: KernelSpec, *, machine: MachineSpec = None, **kernel_option
     from synth.proof.arithmetic import lower_bound, strongest_arguments
     from synth.proof.premises import stated
 
-    options = _options(machine, kernel_options)
+    options = _options(baseline, machine, kernel_options)
     found = read_kernel(kernel, options)
     if not isinstance(found.kernel, SubtileKernel):
         raise InputError("only Subtile kernels have a baseline: drop --baseline, or use --family subtile")
@@ -141,7 +142,7 @@ def check(
     `rules="tensile"` is TensileLite's CMS validator alone. `passes` runs only some of the validator's passes, and
     `disable` maps a pass to the reason for switching it off.
     """
-    return verdict_on(read_schedule(schedule, kernel, _options(machine, kernel_options)), rules, passes, disable)
+    return verdict_on(read_schedule(schedule, kernel, _options(check, machine, kernel_options)), rules, passes, disable)
 
 
 def repair(
@@ -156,7 +157,7 @@ def repair(
 
     The answer is a Result with `edits`, `edits_proved_minimal` and `diff`.
     """
-    return repair_of(read_schedule(schedule, kernel, _options(machine, kernel_options)), time_limit)
+    return repair_of(read_schedule(schedule, kernel, _options(repair, machine, kernel_options)), time_limit)
 
 
 def verify(certificate: Mapping[str, Any] | str | os.PathLike[str], *, machine: MachineSpec = None) -> "Verification":
@@ -173,9 +174,14 @@ def verify(certificate: Mapping[str, Any] | str | os.PathLike[str], *, machine: 
 
 def graph(kernel: KernelSpec, *, machine: MachineSpec = None, **kernel_options: Any) -> "nx.MultiDiGraph[str]":
     """A kernel's dependency graph: a node per instruction, and edges with `rule`, `guard` and `distance`."""
-    options = _options(machine, kernel_options)
+    options = _options(graph, machine, kernel_options)
     return pose(read_kernel(kernel, options), options.machine).graph
 
 
-def _options(machine: MachineSpec, kernel_options: Mapping[str, Any]) -> KernelOptions:
+def _options(caller: Callable[..., object], machine: MachineSpec, kernel_options: Mapping[str, Any]) -> KernelOptions:
+    """Any keyword that `caller` does not have lands among its `kernel_options`, so a misspelt one is caught here."""
+    for keyword in kernel_options:
+        if keyword not in OPTION_NAMES:
+            own = (name for name, one in signature(caller).parameters.items() if one.kind is not one.VAR_KEYWORD)
+            raise unknown_choice("keyword", keyword, [*own, *OPTION_NAMES])
     return KernelOptions(**kernel_options, machine=given_machine(machine))

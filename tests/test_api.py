@@ -35,6 +35,12 @@ def test_a_result_survives_its_record(family):
     assert (again.cycles, again.limits, again.text()) == (result.cycles, result.limits, result.text())
 
 
+@pytest.mark.parametrize(("typed", "meant"), [("dtpye", "dtype"), ("timelimit", "time_limit")])
+def test_a_misspelt_keyword_is_answered_with_the_nearest(typed, meant):
+    with pytest.raises(synth.InputError, match=f"did you mean {meant}"):
+        synth.solve("128x128x64", **{typed: 1})
+
+
 def test_a_partition_that_is_left_open_is_fitted_to_the_registers():
     assert synth.solve("256x256x128", dtype="fp8", partition="0x0", time_limit=0.1).status == "infeasible"
     assert synth.check(synth.solve("256x256x128", dtype="fp8", time_limit=0.1)).valid

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from synth.inputs.documents import within
 from synth.inputs.families import LDS_LAYOUT_KEYS, Kernel, assumed_parameters, cms_kernel, subtile_kernel, tile_kernel
 from synth.inputs.forks import MAX_FORKS, Fork, expand_forks
 from synth.inputs.kernel_name import is_kernel_name, parse_kernel_name
-from synth.inputs.options import DTYPE_OF_LETTER, NO_OPTIONS, KernelOptions, is_tile, parse_tile
+from synth.inputs.options import DTYPE_OF_LETTER, NO_OPTIONS, OPTION_NAMES, KernelOptions, is_tile, parse_tile
 from synth.loop.limits import Limits
 from synth.subtile.kernel import SubtileKernel
 
@@ -25,8 +25,7 @@ __all__ = ["KernelInput", "KernelOptions", "KernelSpec", "each_kernel", "parse_t
 
 KernelSpec = str | os.PathLike[str] | Mapping[str, Any] | Kernel
 
-_OPTION_NAMES = tuple(option.name for option in fields(KernelOptions) if option.name != "machine")
-_SHORT_FORM_KEYS = ("tile", *_OPTION_NAMES, "pins", *LDS_LAYOUT_KEYS, "name", "format_version")
+_SHORT_FORM_KEYS = ("tile", *OPTION_NAMES, "pins", *LDS_LAYOUT_KEYS, "name", "format_version")
 _CATALOGUE_NAME = re.compile(r"[0-9]+x[0-9]+x[0-9]+_\w+", re.IGNORECASE)
 
 
@@ -194,7 +193,7 @@ def _short_form_options(record: Mapping[str, Any], options: KernelOptions, head:
     in_file = {}
     for key, value in record.items():
         name = str(key).strip().lower().replace("-", "_")
-        if name in _OPTION_NAMES:
+        if name in OPTION_NAMES:
             if name in in_file:
                 raise documents.duplicate_key(name)
             in_file[name] = value

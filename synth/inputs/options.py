@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import NamedTuple, TypeVar
 
 from synth.cms.data_types import data_type_letter
@@ -73,6 +73,7 @@ class KernelOptions:
 
 
 NO_OPTIONS = KernelOptions()
+OPTION_NAMES = tuple(option.name for option in fields(KernelOptions) if option.name != "machine")
 
 
 def is_tile(text: str) -> bool:
