@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -8,8 +9,11 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from synth.errors import InputError
+from synth.inputs.families import foreign_option
 from synth.inputs.options import KernelOptions
 from synth.questions import given_machine
+from synth.report.formats import family_for, format_name
 
 Command = Callable[..., None]
 
@@ -42,6 +46,15 @@ LdsLayout = Annotated[str | None, Option(help="Both sides' LDS layout: pad:8, sw
 TimeLimit = Annotated[
     float,
     Option(metavar="SECONDS", help="Converted to a fixed amount of work, so that equal input gives equal output."),
+]
+MaxBarriers = Annotated[int | None, Option(help="Allow at most this many barriers per iteration.")]
+MaxVgprs = Annotated[int | None, Option(help="Allow at most this many VGPRs.")]
+BeyondTensile = Annotated[
+    bool,
+    Option(
+        "--beyond-tensile",
+        help="Let in what TensileLite cannot run: Subtile with three LDS buffers, or with registers by lifetime.",
+    ),
 ]
 Format = Annotated[
     str | None,
@@ -88,3 +101,14 @@ def with_kernel_options(**overrides: Any) -> Callable[[Command], Command]:
         return run
 
     return decorate
+
+
+def for_format(options: KernelOptions, format: str | None) -> KernelOptions:
+    """With the family that a format implies, which the other options must allow."""
+    family, choices = family_for(format), options.choices()
+    if family is None:
+        return options
+    name = format_name(choices.family or family, format)
+    if other := foreign_option(family, choices):
+        raise InputError(f"the format {name} is for {family} kernels, and {other} is not: drop one of the two")
+    return replace(options, family=family)

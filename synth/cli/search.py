@@ -1,6 +1,5 @@
 """`synth search`"""
 
-from dataclasses import replace
 from typing import Annotated
 
 from rich.console import Console
@@ -8,24 +7,15 @@ from typer import Argument, Option
 
 from synth.cli import options as opt
 from synth.cli.output import emit_result, require_writable, say
-from synth.errors import InputError
 from synth.explore.candidates import SEARCH_TIME_LIMIT
 from synth.inputs.options import NO_OPTIONS, KernelOptions, parse_tile
 from synth.questions import checked_time_limit
-from synth.report.formats import family_for
 
 Family = Annotated[str | None, Option(help="Only subtile, or only cms. Default: both.")]
 Layout = Annotated[str | None, Option(help="TN (default), or for CMS alone NN, NT or TT.")]
 Pgr = Annotated[str | None, Option(metavar="N", help="Only this prefetch depth: 0, 1 or 2.")]
 Partition = Annotated[str | None, Option(help="Only these Subtile partition sizes, in a wave's tiles: 4x4, 0x2.")]
 LdsBuffers = Annotated[str | None, Option(metavar="N", help="Only 2, or only 3.")]
-BeyondTensile = Annotated[
-    bool,
-    Option(
-        "--beyond-tensile",
-        help="Let in what TensileLite cannot run: Subtile with three LDS buffers, or with registers by lifetime.",
-    ),
-]
 
 
 @opt.with_kernel_options(
@@ -34,7 +24,7 @@ BeyondTensile = Annotated[
 def search(
     tile: Annotated[str, Argument(metavar="TILE", help="Such as 320x320, or 320x320x64 to pin DepthU.")],
     options: KernelOptions = NO_OPTIONS,
-    beyond_tensile: BeyondTensile = False,
+    beyond_tensile: opt.BeyondTensile = False,
     prune: Annotated[bool, Option(help="Skip candidates whose lower bound cannot win. The winner is the same.")] = True,
     time_limit: Annotated[float, Option(metavar="SECONDS", help="For each candidate.")] = SEARCH_TIME_LIMIT,
     format: opt.Format = None,
@@ -49,10 +39,7 @@ def search(
     from synth.explore.search_report import describe, search_report
 
     require_writable(output)
-    implied = family_for(format)
-    choices = replace(options, family=options.family or implied).choices()
-    if implied not in (None, choices.family):
-        raise InputError(f"the format {format} is not for {choices.family} kernels: drop --format or --family")
+    choices = opt.for_format(options, format).choices()
     with Console(stderr=True).status("bounding") as status:
         found = search_tile(
             parse_tile(tile),

@@ -1,7 +1,6 @@
 """`synth solve`"""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,7 +15,7 @@ from synth.files import write_atomically
 from synth.inputs.kernels import read_kernel
 from synth.inputs.options import NO_OPTIONS, KernelOptions
 from synth.questions import DEFAULT_TIME_LIMIT
-from synth.report.formats import family_for, require_printable
+from synth.report.formats import require_printable
 
 
 @opt.with_kernel_options()
@@ -30,15 +29,15 @@ def solve(
     start_from: Annotated[Path | None, Option(help="A valid schedule to improve. The result is never slower.")] = None,
     time_limit: opt.TimeLimit = DEFAULT_TIME_LIMIT,
     max_cycles: Annotated[float | None, Option(help="Allow at most this many cycles per iteration.")] = None,
-    max_barriers: Annotated[int | None, Option(help="Allow at most this many barriers per iteration.")] = None,
-    max_vgprs: Annotated[int | None, Option(help="Allow at most this many VGPRs.")] = None,
+    max_barriers: opt.MaxBarriers = None,
+    max_vgprs: opt.MaxVgprs = None,
     certificate: Annotated[Path | None, Option(help="Store the proof of infeasibility, or of the lower bound.")] = None,
     format: opt.Format = None,
     output: opt.Output = None,
 ) -> None:
     """Find the best schedule for a kernel, or prove that there is none."""
     require_writable(output, certificate, inputs=[kernel])
-    options = replace(options, family=options.family or family_for(format))
+    options = opt.for_format(options, format)
     limits: dict[str, Any] = {"max_cycles": max_cycles, "max_barriers": max_barriers, "max_vgprs": max_vgprs}
     if kernel and not start_from:
         require_printable(read_kernel(kernel, options).kernel, format, part)

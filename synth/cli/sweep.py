@@ -11,7 +11,6 @@ from typer import Argument, Option
 
 from synth.cli import options as opt
 from synth.cli.output import Exit, say
-from synth.cli.search import BeyondTensile
 from synth.errors import InputError, validated
 from synth.explore.candidates import SEARCH_TIME_LIMIT
 from synth.inputs.options import NO_OPTIONS, KernelOptions
@@ -39,11 +38,11 @@ def sweep(
         bool, Option("--catalogue", help="The shipped kernels of both families, or those that have the options given.")
     ] = False,
     search: Annotated[bool, Option("--search", help="Find each tile's best configuration.")] = False,
-    beyond_tensile: BeyondTensile = False,
+    beyond_tensile: opt.BeyondTensile = False,
     options: KernelOptions = NO_OPTIONS,
     time_limit: Annotated[float | None, Option(metavar="SECONDS", help=_TIME_LIMIT_HELP)] = None,
-    max_barriers: Annotated[int | None, Option(help="Allow at most this many barriers per iteration.")] = None,
-    max_vgprs: Annotated[int | None, Option(help="Allow at most this many VGPRs.")] = None,
+    max_barriers: opt.MaxBarriers = None,
+    max_vgprs: opt.MaxVgprs = None,
     jobs: Annotated[int | None, Option("--jobs", "-j", min=1, help="Local processes. Default: all cores.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's cluster.")] = None,
 ) -> None:

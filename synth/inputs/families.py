@@ -1,7 +1,7 @@
 """Builds a kernel of either family under the user's options, each of which takes effect or is refused."""
 
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from synth.cms import streams
@@ -100,42 +100,48 @@ def _has_wave_tiles(given: Parameters) -> bool:
     return bool(given.sizes("MatrixInstruction", 3, 4, 9)[5:] or (given.raw("MIWaveTileA") and given.raw("MacroTile0")))
 
 
+def foreign_option(family: str, choices: Choices) -> str | None:
+    """The first option, as it is typed, that no kernel of the family can have."""
+    if family == SUBTILE:
+        allowed: dict[str, Collection[object]] = {"layout": [USUAL_LAYOUT], "dtype": DATA_TYPES}
+    else:
+        allowed = {"pgr": [2], "arch": ["gfx950"], "dtype": DTYPE_OF_LETTER.values(), "partition": [], "data_depth": []}
+    for name, values in allowed.items():
+        if (value := getattr(choices, name)) not in (None, *values):
+            return f"{_flag(name)} {value}" if values else _flag(name)
+    return None
+
+
 def _require_cms(choices: Choices) -> None:
     if choices.family == SUBTILE:
-        raise InputError("this is a CMS kernel, but --family is subtile: drop the option, or give a bare tile")
+        raise InputError("this is a CMS kernel, but Subtile is asked for: drop --family or --format, or give a tile")
     if choices.lds_buffers not in (None, 2, 3):
         raise InputError(f"--lds-buffers is {choices.lds_buffers}: use 2 or 3")
-    refused = {
-        f"--pgr {choices.pgr}": choices.pgr not in (None, 2),
-        f"--arch {choices.arch}": choices.arch not in (None, "gfx950"),
-        f"--dtype {choices.dtype}": choices.dtype not in (None, *DTYPE_OF_LETTER.values()),
-        "--partition": choices.partition is not None,
-        "--data-depth": choices.data_depth is not None,
-    }
-    for option, is_given in refused.items():
-        if is_given:
-            raise InputError(
-                f"{option} does not apply to a CMS kernel (gfx950, PGR 2, no partitions or scales): "
-                "drop it, or give a tile with --family subtile"
-            )
+    if option := foreign_option(CMS, choices):
+        raise InputError(
+            f"{option} does not apply to a CMS kernel (gfx950, PGR 2, no partitions or scales): "
+            "drop it, or give a tile with --family subtile"
+        )
 
 
 def _require_subtile(choices: Choices) -> None:
     if choices.family == CMS:
         raise InputError("this is a Subtile kernel, but CMS is asked for: give a bare tile or a CMS kernel")
-    if choices.layout not in (None, USUAL_LAYOUT):
-        raise InputError(f"--layout {choices.layout} does not apply to Subtile, which is TN: use --family cms")
-    if choices.dtype not in (None, *DATA_TYPES):
-        raise InputError(f"--dtype {choices.dtype} does not apply to Subtile: use --family cms")
+    if option := foreign_option(SUBTILE, choices):
+        raise InputError(f"{option} does not apply to a Subtile kernel: drop it, or give a tile with --family cms")
 
 
 def _require_agreement(choices: Choices, **found: object) -> None:
     for name, value in found.items():
         if (wanted := getattr(choices, name)) not in (None, value):
             raise InputError(
-                f"--{name.replace('_', '-')} {_typed(wanted)} contradicts the kernel, which has {_typed(value)}: "
+                f"{_flag(name)} {_typed(wanted)} contradicts the kernel, which has {_typed(value)}: "
                 "drop the option, or give a bare tile"
             )
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
 def _typed(value: object) -> str:

@@ -163,7 +163,7 @@ class _Reader:
     def _options_for(self, family: str) -> KernelOptions:
         """A bare tile is of the schedule's family."""
         if (asked := self._options.choices().family) not in (None, family):
-            raise InputError(f"this is a {family} schedule, but --family is {asked}: drop the option")
+            raise InputError(f"this is a {family} schedule, but {asked} is asked for: drop --family or --format")
         return replace(self._options, family=family)
 
     def _input(self, record: Mapping[str, Any], family: str, place: str, found: KernelInput | None) -> ScheduleInput:

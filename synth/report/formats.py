@@ -33,12 +33,17 @@ def family_for(format: str | None) -> str | None:
     return FORMATS[format.lower()] if format else None
 
 
+def format_name(family: str, format: str | None) -> str:
+    """The format's one spelling, if the family has it. The default is the family's own."""
+    own = "cms" if family == "cms" else "paths"
+    if family_for(format) not in (None, family):
+        raise InputError(f"the format {format} is not for {family} kernels: use {own}")
+    return (format or own).lower()
+
+
 def require_printable(kernel: Kernel, format: str | None, part: str = "main") -> str:
     """The format's one spelling, if this kernel's schedules can be printed so."""
-    own = "cms" if isinstance(kernel, CmsKernel) else "paths"
-    if family_for(format) not in (None, family_of(kernel)):
-        raise InputError(f"the format {format} is not for {family_of(kernel)} kernels: use {own}")
-    name, part = (format or own).lower(), part.lower()
+    name, part = format_name(family_of(kernel), format), part.lower()
     if part not in PARTS:
         raise unknown_choice("part", part, PARTS)
     if part != "main" and name not in ("paths", "json"):

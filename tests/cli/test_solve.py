@@ -123,3 +123,10 @@ def test_the_baseline_of_a_config_file_is_tensilelites_text(run, part):
     stem = SHARED / "subtile/more/256x256x64_bf16_wg2x2_pgr2_p2x2"
     expected = Path(f"{stem}.txt" if part == "main" else f"{stem}.{part}.txt").read_text()
     assert run("solve", f"{stem}.json", "--baseline", "--part", part).out == expected
+
+
+@pytest.mark.parametrize("command", ["solve", "search"])
+@pytest.mark.parametrize(("format", "option"), [("cms", "--pgr 1"), ("paths", "--layout NN")])
+def test_an_option_that_the_formats_family_lacks_is_named_with_the_format(run, command, format, option):
+    status, _, err = run(command, "64x64x64", "--format", format, *option.split())
+    assert (status, option in err, f"format {format}" in err, "--family" in err) == (2, True, True, False)
