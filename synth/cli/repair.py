@@ -12,6 +12,7 @@ from synth.inputs.schedules import read_schedule
 from synth.mending.outcome import REPAIR_TIME_LIMIT, Repair
 from synth.questions import repair_of
 from synth.report.formats import require_printable
+from synth.report.summary import counted
 
 
 @opt.with_kernel_options(family=None)
@@ -36,7 +37,7 @@ def repair(
 def _account(result: Repair) -> str:
     if not result.edits:
         return f"{result.name}: valid as it is, so nothing was changed"
-    count = f"{len(result.edits)} edit{'s' * (len(result.edits) > 1)}"
+    count = counted(len(result.edits), "edit")
     proof = "the fewest possible" if result.edits_proved_minimal else "but it is not proved that fewer won't do"
     edits = (f"  {edit.message}" for edit in result.edits)
     return "\n".join([f"{result.name}: mended with {count}, {proof}", *edits, result.diff])

@@ -1,6 +1,7 @@
 """`synth sweep`"""
 
 from collections import Counter
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,6 +17,7 @@ from synth.explore.candidates import SEARCH_TIME_LIMIT
 from synth.inputs.options import NO_OPTIONS, KernelOptions
 from synth.loop.limits import Limits
 from synth.questions import DEFAULT_TIME_LIMIT, checked_time_limit
+from synth.report.summary import counted
 
 if TYPE_CHECKING:
     from synth.explore.plan import SweepPlan
@@ -93,10 +95,13 @@ def _run(plan: "SweepPlan", folder: Path, runner: "Runner") -> "Swept":
     bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console, transient=True)
     task = bar.add_task("sweeping", total=None)
     try:
-        with bar:
+        # Where it cannot be drawn, the bar would leave a blank line.
+        with bar if console.is_interactive else nullcontext():
             return run_sweep(plan, folder, runner, lambda done, total: bar.update(task, completed=done, total=total))
     except KeyboardInterrupt:
-        say(f"interrupted after {bar.tasks[0].completed:.0f} kernels, which are stored: run again to resume")
+        done = int(bar.tasks[0].completed)
+        progress = f"after {counted(done, 'kernel')}" if done else "before any kernel was done"
+        say(f"interrupted {progress}: run again to resume")
         raise typer.Exit(Exit.UNDECIDED) from None
 
 
@@ -108,10 +113,11 @@ def _conclude(swept: "Swept", folder: Path) -> None:
     for row in problems[:_PROBLEMS_SHOWN]:
         say(f"{row.status}: {row.note if row.note.startswith(row.name) else f'{row.name}: {row.note}'}")
     counts = ", ".join(f"{count} {status}" for status, count in Counter(row.status for row in swept.rows).items())
-    say(f"{len(swept.rows)} kernels, {swept.reused} of them from earlier runs: {counts}")
+    reused = f" ({swept.reused:,} from earlier runs)" if swept.reused else ""
+    say(f"{counted(len(swept.rows), 'kernel')}{reused}: {counts}")
     say(f"wrote {CSV_TABLE}, {JSON_TABLE} and {HEAT_MAP} in {folder}; cycles are a model's")
     if unstored := sum(not row.reproducible for row in swept.rows):
-        say(f"{unstored} failed or were cut short, and are not stored: run again to retry them")
+        say(f"no result is stored for {counted(unstored, 'kernel')}, cut short or failed: run again to retry")
         raise typer.Exit(Exit.UNDECIDED)
     if len(problems) == len(swept.rows):
         raise typer.Exit(Exit.BAD_INPUT)

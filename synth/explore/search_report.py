@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from synth.explore.candidates import Candidate, SearchResult
 from synth.explore.configuration import Configuration
-from synth.report.summary import number
+from synth.report.summary import counted, number
 
 _HEADINGS = ("family", "DepthU", "waves", "PGR", "partition", "buffers")
 _FIGURES = ("cycles/K", "bound/K", "VGPRs", "LDS KiB")
@@ -21,7 +21,10 @@ def search_report(found: SearchResult) -> str:
             others.setdefault((one.outcome, cause), []).append(one)
     lines = []
     if solved:
-        lines += [f"solved, {len(solved)} of {len(found.candidates)} candidates:", *_table(solved, reasons=True)]
+        lines += [
+            f"solved, {len(solved)} of {counted(len(found.candidates), 'candidate')}:",
+            *_table(solved, reasons=True),
+        ]
         lines += ["trade-off (nothing faster needs as few VGPRs and as little LDS):", *_table(found.trade_off)]
     for group in others.values():
         first = group[0]

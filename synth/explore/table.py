@@ -43,6 +43,8 @@ class Row(NamedTuple):
     def record(self) -> dict[str, Any]:
         name, configuration, *_ = self
         shape = configuration._asdict() if configuration else dict.fromkeys(Configuration._fields)
+        # A kernel's name ends in the counts of its partitions, which look just like their sizes.
+        shape = {"partition_sizes" if key == "partition" else key: value for key, value in shape.items()}
         return {"name": name, **shape, **dict(zip(self._fields[2:], self[2:], strict=True))}
 
 
@@ -65,8 +67,8 @@ def write_tables(folder: Path, rows: Sequence[Row]) -> None:
     write_atomically(folder / JSON_TABLE, f'{{"format_version": {FORMAT_VERSION}, "rows": [\n{lines}\n]}}\n')
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(rows[0].record())
-    writer.writerows(map(_cell, row.record().values()) for row in rows)
+    writer.writerow([*rows[0].record(), "format_version"])
+    writer.writerows([*map(_cell, row.record().values()), FORMAT_VERSION] for row in rows)
     write_atomically(folder / CSV_TABLE, text.getvalue().encode(errors="replace"))
 
 

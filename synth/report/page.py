@@ -14,7 +14,7 @@ from synth.report.awaits import awaits
 from synth.report.lanes import Track, tracks_html
 from synth.report.markup import Html, joined, tag
 from synth.report.profile import Profile, profiles
-from synth.report.summary import figures, model_note, number, summary
+from synth.report.summary import counted, figures, model_note, number, summary
 from synth.result import Result
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
@@ -107,9 +107,7 @@ def _listed(heading: str, items: Iterable[str]) -> Html:
 
 def _card(subject: _Subject, subjects: Sequence[_Subject]) -> Html:
     count = len(subject.violations)
-    badge = (
-        tag("span", "badge bad", f"{count} violation{'s' * (count > 1)}") if count else tag("span", "badge", "valid")
-    )
+    badge = tag("span", "badge bad", counted(count, "violation")) if count else tag("span", "badge", "valid")
     facts = [] if subject.name == subject.schedule.kernel.name else [subject.schedule.kernel.name]
     if subject.paths:
         units = [step.instruction.cost.unit for step in subject.slowest.steps]

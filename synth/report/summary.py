@@ -17,6 +17,10 @@ def number(cycles: Fraction | int) -> str:
     return f"{float(cycles):,.2f}".rstrip("0").rstrip(".")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def figures(result: Result) -> str:
     if result.cycles is None:
         return result.status

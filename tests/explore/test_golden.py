@@ -140,7 +140,7 @@ def test_a_sweeps_schedules_become_goldens_with_its_time_limit(run, folder, tmp_
     run_sweep(plan, tmp_path / "sweep", lambda jobs: ((job, run_job(job)) for job in jobs))
     ran = run("golden", tmp_path / "sweep", "-o", folder, "--resolve")
     (data,) = folder.glob("data/*.json")
-    assert "1 of its rows" in ran.err
+    assert "left out 1 row with" in ran.err
     assert json.loads(data.read_text())["time_limit"] == QUICK
     assert not failures(folder / "test_synth_goldens.py")
 

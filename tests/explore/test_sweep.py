@@ -247,3 +247,10 @@ def test_dask_gives_the_same_table(run, tmp_path, unbroken, no_picture, cluster)
     next(answers)
     assert len(list(pending)) == COUNT - 2, "only two jobs for each thread are out at a time"
     answers.close()
+
+
+def test_a_sweep_of_one_kernel_reports_it_and_labels_its_table(run, tmp_path):
+    ran = run("sweep", "64x64x64", "--time-limit", 0.05, "-j", 1, "-o", tmp_path)
+    assert ran.err.startswith("1 kernel: 1 ")
+    [row] = csv.DictReader((tmp_path / "table.csv").read_text().splitlines())
+    assert (row["name"][-4:], row["partition_sizes"], row["format_version"]) == ("p1x1", "2x2", "1")

@@ -15,7 +15,7 @@ from synth.families import Schedule, judge, kernel_record
 from synth.files import read_text
 from synth.inputs.documents import json_values, located, within
 from synth.questions import checked_time_limit
-from synth.report.summary import number
+from synth.report.summary import counted, number
 from synth.result import Result
 
 # The prose of a result may change between releases, so a golden does without it.
@@ -89,7 +89,7 @@ def read_goldens(sources: Iterable[Path], on_note: Callable[[str], object]) -> d
     for source in sources:
         files, left_out = schedule_files(source) if source.is_dir() else ([source], 0)
         if left_out:
-            on_note(f"{source}: {left_out} of its rows have no stored schedule, and are left out")
+            on_note(f"{source}: left out {counted(left_out, 'row')} with no stored schedule")
         for golden in (golden for file in files for golden in _sound_goldens(file)):
             rival = goldens.setdefault(golden.name, golden)
             if golden.cycles != rival.cycles:
