@@ -17,12 +17,24 @@ from synth.inputs.options import DTYPE_OF_LETTER, Choices
 from synth.inputs.python_branches import LAYOUT, WIDTHS, Branch, branches
 from synth.inputs.python_values import Budget, Computed, Evaluator
 
+# These run inside a Tensile build, where synth need not be installed.
 DUMP_LINES = """\
 import json
-from synth.cms.schedule import CmsSchedule
 
+def fields(value, names):
+    return {name: getattr(value, name) for name in names.split() if hasattr(value, name)}
+
+def plain(value):
+    if hasattr(value, "keys"):
+        return dict(value)
+    if hasattr(value, "numBytes"):
+        tests = dict(H="isHalf", B="isBFloat16", I8="isInt8", B8="isBFloat8", F8="is8bitFloat", X="isXFloat32")
+        return next((letter for letter, test in tests.items() if getattr(value, test, bool)()), "S")
+    return dict(fields(value, "dscnt vlcnt vscnt waitState comment"), op=type(value).__name__)
+
+names = "numCodePaths numMfma optSchedule syncCode nglshift nllshift nllZeroDscnt mfmaReorder snopCode"
 with open("schedule.json", "w") as file:
-    json.dump(CmsSchedule.from_schedule_info(info, kernel).record(), file)"""
+    json.dump(dict(fields(info, names), kernel=kernel, format_version=1), file, default=plain, skipkeys=True)"""
 
 _ARGUMENTS = ("kernel", "useLDSTr", "TLDS")
 _KEYWORDS = ("tile_config", "dtype_predicate", "vector_widths", "matrix_inst", "mfma_wave_group")

@@ -1,6 +1,8 @@
 import json
 import textwrap
+from collections import UserDict
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -91,7 +93,7 @@ def test_changes_to_the_lists_are_followed():
         ('{"optSchedule": {"GRA": [], "GRA": []}}', "ambiguous"),
         (FUNCTION.replace('"LWSB"', '"LWSA"'), "ambiguous"),
         (LISTS, "--kernel"),
-        (with_statement("shift(optSchedule['GRA'])"), "from_schedule_info"),
+        (with_statement("shift(optSchedule['GRA'])"), "json.dump"),
         (with_statement("for slots in optSchedule.values(): slots[0][0] = 1"), "without running"),
         (with_statement("x = [[0] * 999999] * 999999"), "limit"),
         (with_statement("x = [0 for a in range(10 * 99999999)]"), "limit"),
@@ -106,6 +108,9 @@ def test_a_refusal_names_its_cause(source, cause):
 def test_a_live_schedule_and_its_dump_agree(tmp_path, monkeypatch):
     kernel = SMALL.kernel.record()
     _, info = Registry(FUNCTION).lookup(kernel)
+    info.syncCode = [type("SWaitCnt", (), vars(sync))() if hasattr(sync, "dscnt") else sync for sync in info.syncCode]
+    bf16 = SimpleNamespace(numBytes=lambda: 2, isHalf=lambda: False, isBFloat16=lambda: True)
+    kernel = UserDict(kernel, ProblemType=UserDict(kernel["ProblemType"], DataType=bf16), Opaque={(1, 2): object()})
     monkeypatch.chdir(tmp_path)
     exec(DUMP_LINES, {"info": info, "kernel": kernel})
     assert one("schedule.json").schedule == one(info, kernel).schedule == one(FUNCTION).schedule
