@@ -2,6 +2,7 @@
 
 const REACH = 8; // pixels within which the pointer finds a mark, since many are thinner than a pointer can hit
 const TICK_GAP = 70; // least pixels between ticks
+const UNKNOWN_WIDTH = 600; // pixels taken for the ruler of a frame that has no size yet
 const MAX_CYCLE_WIDTH = 40; // pixels, at the closest zoom
 
 const [chart, canvas, ruler, tip, selection] = ["chart", "canvas", "ruler", "tip", "selection"].map((id) =>
@@ -27,7 +28,7 @@ function middle() {
 }
 
 function drawRuler() {
-  const least = (TICK_GAP * span) / ruler.offsetWidth;
+  const least = (TICK_GAP * span) / (ruler.offsetWidth || UNKNOWN_WIDTH);
   const power = 10 ** Math.floor(Math.log10(least));
   const step = [1, 2, 5, 10].map((factor) => factor * power).find((size) => size >= least);
   ruler.replaceChildren();
@@ -105,6 +106,8 @@ function zoomByWheel(event) {
 }
 
 if (chart) {
+  // A browser holds the observer back while a notebook's frame is hidden or off screen.
+  drawRuler();
   new ResizeObserver(drawRuler).observe(chart);
   canvas.addEventListener("mousedown", (event) => (dragStart = event.button ? null : event.clientX));
   canvas.addEventListener("mousemove", (event) => (dragStart === null ? explain(nearestMark(event)) : drag(event)));

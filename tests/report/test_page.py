@@ -67,6 +67,12 @@ def test_two_schedules_share_one_scale(show):
     assert f"{int(long - short):,} (" in tab.texts(".card")[1]
 
 
+def test_the_ruler_has_ticks_before_the_page_is_laid_out(show):
+    tab = show(page([("small", small())], MACHINE).replace("<body>", "<body hidden>"))
+    assert tab.box("#ruler")["width"] == 0
+    assert len(tab.texts(".tick")) > 2
+
+
 def test_zoom_by_button_and_by_dragging(show):
     tab = show(page([("baseline", tile_baseline())], MACHINE))
     lane = tab.box("#ruler")
