@@ -11,10 +11,9 @@ from synth.checker.verdict import Verdict
 from synth.errors import InputError, unknown_choice
 from synth.explore.candidates import SEARCH_TIME_LIMIT, SearchResult
 from synth.families import judge
-from synth.files import read_text
-from synth.inputs.documents import json_values, located
+from synth.inputs.documents import located, read_json
 from synth.inputs.kernels import KernelSpec, read_kernel
-from synth.inputs.options import OPTION_NAMES, KernelOptions, parse_tile
+from synth.inputs.options import OPTION_NAMES, KernelOptions, as_typed, parse_tile
 from synth.inputs.schedules import read_schedule
 from synth.loop.limits import Limits
 from synth.mending.outcome import REPAIR_TIME_LIMIT, Repair
@@ -96,7 +95,7 @@ def search(
     """
     from synth.explore.search import search_tile
 
-    sizes = parse_tile("x".join(map(str, tile)) if isinstance(tile, list | tuple) else str(tile))
+    sizes = parse_tile(as_typed(tile))
     choices, seconds = _options(search, machine, kernel_options).choices(), checked_time_limit(time_limit)
     return search_tile(sizes, choices, seconds, beyond_tensile=beyond_tensile, prune=prune)
 
@@ -166,10 +165,9 @@ def verify(certificate: Mapping[str, Any] | str | os.PathLike[str], *, machine: 
 
     if isinstance(certificate, Mapping):
         return verify_record(certificate, given_machine(machine))
-    text = read_text(Path(certificate))
+    record = read_json(Path(certificate))
     with located(os.fspath(certificate)):
-        records = [record for _, record in json_values(text)]
-        return verify_record(records[0] if len(records) == 1 else None, given_machine(machine))
+        return verify_record(record, given_machine(machine))
 
 
 def graph(kernel: KernelSpec, *, machine: MachineSpec = None, **kernel_options: Any) -> "nx.MultiDiGraph[str]":

@@ -6,7 +6,8 @@ import pytest
 
 import synth
 from synth.cli import main
-from synth.inputs.kernels import KernelOptions, read_kernel
+from synth.inputs.kernels import read_kernel
+from synth.inputs.options import KernelOptions
 from synth.layout_advice import advise
 from synth.loop.machine import builtin_machine
 from synth.report.advice import advice_text

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from synth.cms import capacity
 from synth.cms.kernel import CmsKernel
 from synth.families import Kernel
-from synth.inputs.options import CMS, DTYPE_OF_LETTER, SUBTILE
+from synth.inputs.options import CMS, DTYPE_OF_LETTER, SUBTILE, as_typed
 from synth.loop.machine import Machine
 from synth.subtile.baseline import baseline_main, why_no_baseline
 from synth.subtile.demand import register_demand, tensors_to_reread
@@ -46,10 +46,10 @@ class Configuration(NamedTuple):
 def configuration_of(kernel: Kernel) -> Configuration:
     if isinstance(kernel, CmsKernel):
         tile = kernel.macro_tile_0, kernel.macro_tile_1, kernel.depth_u
-        dtype, waves = DTYPE_OF_LETTER[kernel.data_type], "{}x{}".format(*kernel.wave_group)
+        dtype, waves = DTYPE_OF_LETTER[kernel.data_type], as_typed(kernel.wave_group)
         return Configuration(*tile, CMS, dtype, kernel.layout, kernel.arch, waves, 2, None, kernel.lds_buffers)
     given, geometry = kernel.kernel, kernel.geometry
-    tile, waves = (given.MacroTile0, given.MacroTile1, given.DepthU), "{}x{}".format(*given.MIWaveGroup)
+    tile, waves = (given.MacroTile0, given.MacroTile1, given.DepthU), as_typed(given.MIWaveGroup)
     axes = (sizes if len(set(sizes)) > 1 else sizes[:1] for sizes in (geometry.sizes_m, geometry.sizes_n))
     partition = "x".join(",".join(map(str, sizes)) for sizes in axes)
     return Configuration(

@@ -10,7 +10,7 @@ from synth.explore.jobs import Job, Search, Solve, installed_software
 from synth.explore.ranges import is_range, tiles_in
 from synth.families import Kernel
 from synth.inputs.kernels import KernelInput, each_kernel, is_file, read_kernel
-from synth.inputs.options import NO_OPTIONS, KernelOptions, is_tile, parse_tile
+from synth.inputs.options import NO_OPTIONS, KernelOptions, as_typed, is_tile, parse_tile
 from synth.loop.limits import Limits
 from synth.loop.machine import builtin_machine
 from synth.questions import machine_for
@@ -72,13 +72,13 @@ class SweepPlan:
 
     def _is_chosen(self, kernel: Kernel) -> bool:
         choices, has = self.options.choices(), configuration_of(kernel)
-        wanted = choices._asdict() | {"wave_group": choices.wave_group and "{}x{}".format(*choices.wave_group)}
+        wanted = choices._asdict() | {"wave_group": choices.wave_group and as_typed(choices.wave_group)}
         return all(wanted[name] in (None, getattr(has, name)) for name in _FILTERS)
 
     def _of_tile(self, tile: tuple[int, ...]) -> Solve | Search | Rejected:
         if self.search:
             return self._search(tile, self.options)
-        text = "x".join(map(str, tile))
+        text = as_typed(tile)
         if len(tile) < 3:
             raise InputError(f"the tile {text} has no DepthU: add one, as in {text}x64, or add --search")
         try:

@@ -6,22 +6,22 @@ from itertools import chain, product
 from math import prod
 
 from synth.errors import InputError
+from synth.inputs.options import TIMES
 
 MAX_TILES = 10_000
 DEFAULT_STEP = 32
 
-_TIMES = "[x*\N{MULTIPLICATION SIGN}]"
 _PART = re.compile(r"([0-9]{1,7})(?::([0-9]{1,7})(?::([0-9]{1,7}))?)?")
 
 
 def is_range(text: str) -> bool:
     """Whether the text is meant as one: a single tile is not."""
-    return bool(re.fullmatch(rf"(?:[0-9:,\s-]|{_TIMES})+", text.lower()) and re.search("[:,-]", text))
+    return bool(re.fullmatch(rf"(?:[0-9:,\s-]|{TIMES})+", text.lower()) and re.search("[:,-]", text))
 
 
 def tiles_in(text: str) -> Iterator[tuple[int, ...]]:
     """Each axis is a list of sizes and of FIRST:LAST:STEP, which includes LAST. DepthU may be left out."""
-    axes = [[_sizes(part, text) for part in axis.split(",")] for axis in re.split(_TIMES, text.lower())]
+    axes = [[_sizes(part, text) for part in axis.split(",")] for axis in re.split(TIMES, text.lower())]
     if len(axes) not in (2, 3):
         raise _unreadable(text)
     if (count := prod(sum(map(len, axis)) for axis in axes)) > MAX_TILES:

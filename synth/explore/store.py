@@ -5,9 +5,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from synth.errors import InputError
 from synth.explore.jobs import Job
-from synth.files import read_text, write_atomically
+from synth.files import make_folder, read_text, write_atomically
 
 RESULTS = "results"
 
@@ -33,13 +32,6 @@ class Store:
 
     def save(self, job: Job, record: dict[str, Any]) -> None:
         write_atomically(self._folder / self.file_of(job), json.dumps(record | {"sweep": _seal(job, record)}) + "\n")
-
-
-def make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
 
 
 def _seal(job: Job, record: dict[str, Any]) -> dict[str, Any]:

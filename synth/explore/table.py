@@ -12,8 +12,8 @@ from pydantic import BaseModel
 from synth.errors import InputError, validated
 from synth.explore.configuration import Configuration, configuration_of
 from synth.families import kernel_from_record
-from synth.files import read_text, write_atomically
-from synth.inputs.documents import json_values, located
+from synth.files import write_atomically
+from synth.inputs.documents import read_json
 
 FORMAT_VERSION = 1
 JSON_TABLE, CSV_TABLE = "table.json", "table.csv"
@@ -93,8 +93,6 @@ def schedule_files(folder: Path) -> tuple[list[Path], int]:
     path = folder / JSON_TABLE
     if not path.is_file():
         raise InputError(f"{folder} has no {JSON_TABLE}: let `synth sweep` finish there, or name result files")
-    text = read_text(path)
-    with located(str(path)):
-        rows = validated(_StoredTable, next(json_values(text), ("", None))[1], "sweep table").rows
+    rows = validated(_StoredTable, read_json(path), str(path)).rows
     files = [folder / row.file for row in rows if row.file and row.cycles]
     return files, len(rows) - len(files)

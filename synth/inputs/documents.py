@@ -7,9 +7,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import accumulate
+from pathlib import Path
 from typing import Any
 
 from synth.errors import InputError
+from synth.files import name_of, read_text
 
 MAX_NESTING = 100
 # TOML, YAML and Python are parsed far more slowly than JSON.
@@ -66,6 +68,14 @@ def json_values(text: str) -> Iterator[tuple[str, Any]]:
             yield place, value
         line += text.count("\n", start, following)
         start = following
+
+
+def read_json(path: Path) -> Any:
+    """The value of a JSON file; None unless it holds exactly one."""
+    text = read_text(path)
+    with located(name_of(path)):
+        values = [value for _, value in json_values(text)]
+    return values[0] if len(values) == 1 else None
 
 
 def _after_blanks(text: str, start: int) -> int:

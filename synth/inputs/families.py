@@ -8,12 +8,12 @@ from synth.cms import streams
 from synth.cms.kernel import CmsKernel
 from synth.cms.parameters import Parameters
 from synth.errors import InputError
-from synth.inputs.options import CMS, DTYPE_OF_LETTER, SUBTILE, Choices, parse_dtype
+from synth.families import Kernel
+from synth.inputs.options import CMS, DTYPE_OF_LETTER, SUBTILE, Choices, as_typed, parse_dtype
 from synth.subtile.config import DATA_TYPES
 from synth.subtile.kernel import SubtileKernel
 from synth.subtile.tiles import kernel_from_tile
 
-Kernel = CmsKernel | SubtileKernel
 LDS_LAYOUT_KEYS = ("LdsLayoutA", "LdsLayoutB")
 USUAL_LAYOUT = "TN"
 
@@ -135,17 +135,13 @@ def _require_agreement(choices: Choices, **found: object) -> None:
     for name, value in found.items():
         if (wanted := getattr(choices, name)) not in (None, value):
             raise InputError(
-                f"{_flag(name)} {_typed(wanted)} contradicts the kernel, which has {_typed(value)}: "
+                f"{_flag(name)} {as_typed(wanted)} contradicts the kernel, which has {as_typed(value)}: "
                 "drop the option, or give a bare tile"
             )
 
 
 def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
-
-
-def _typed(value: object) -> str:
-    return "x".join(map(str, value)) if isinstance(value, tuple) else str(value)
 
 
 def _given(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,17 +11,16 @@ from synth.cms.catalogue import known_kernel
 from synth.cms.data_types import DATA_TYPES, data_type_letter
 from synth.cms.kernel import CmsKernel
 from synth.errors import InputError, unknown_choice, validated
+from synth.families import Kernel
 from synth.files import read_text
 from synth.inputs import documents
 from synth.inputs.documents import within
-from synth.inputs.families import LDS_LAYOUT_KEYS, Kernel, assumed_parameters, cms_kernel, subtile_kernel, tile_kernel
+from synth.inputs.families import LDS_LAYOUT_KEYS, assumed_parameters, cms_kernel, subtile_kernel, tile_kernel
 from synth.inputs.forks import MAX_FORKS, Fork, expand_forks
 from synth.inputs.kernel_name import is_kernel_name, parse_kernel_name
-from synth.inputs.options import DTYPE_OF_LETTER, NO_OPTIONS, OPTION_NAMES, KernelOptions, is_tile, parse_tile
+from synth.inputs.options import DTYPE_OF_LETTER, NO_OPTIONS, OPTION_NAMES, KernelOptions, as_typed, is_tile, parse_tile
 from synth.loop.limits import Limits
 from synth.subtile.kernel import SubtileKernel
-
-__all__ = ["KernelInput", "KernelOptions", "KernelSpec", "each_kernel", "parse_tile", "read_kernel", "read_kernels"]
 
 KernelSpec = str | os.PathLike[str] | Mapping[str, Any] | Kernel
 
@@ -51,16 +50,6 @@ def read_kernel(spec: KernelSpec, options: KernelOptions = NO_OPTIONS) -> Kernel
     if isinstance(first, InputError):
         raise first
     return first
-
-
-def read_kernels(spec: KernelSpec, options: KernelOptions = NO_OPTIONS) -> list[KernelInput]:
-    """Every distinct kernel of `spec`. Raises for the first that cannot be modelled."""
-    kernels = []
-    for found in each_kernel(spec, options):
-        if isinstance(found, InputError):
-            raise found
-        kernels.append(found)
-    return kernels
 
 
 def each_kernel(spec: KernelSpec, options: KernelOptions = NO_OPTIONS) -> Iterator[KernelInput | InputError]:
@@ -177,9 +166,7 @@ def _recorded(record: Mapping[str, Any], options: KernelOptions) -> KernelInput:
     elif "kernel" in record or "ProblemType" in record:
         found = KernelInput(cms_kernel(record.get("kernel", record), options.choices()))
     elif "tile" in record:
-        tile = record["tile"]
-        text = "x".join(map(str, tile)) if isinstance(tile, list | tuple) else str(tile)
-        found = _named(text, _short_form_options(record, options, "tile"))
+        found = _named(as_typed(record["tile"]), _short_form_options(record, options, "tile"))
     else:
         raise InputError("the record holds no kernel: it needs `tile`, `config`, `kernel` or `BenchmarkProblems`")
     layouts = {key: record[key] for key in LDS_LAYOUT_KEYS if record.get(key) is not None}

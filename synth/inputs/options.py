@@ -16,8 +16,8 @@ DTYPE_OF_LETTER = {"B": "bf16", "H": "fp16", "F8": "fp8", "B8": "bf8", "I8": "in
 _OTHER_DTYPES = {"fp4": "fp4", "f4": "fp4", "mxfp4": "fp4", "mxfp8": "mxfp8", "mxf8": "mxfp8", "x": "tf32"}
 
 _NUMBER = "[0-9]{1,7}"
-_TIMES = "[x*\N{MULTIPLICATION SIGN}]"
-_TILE = re.compile(rf"(?:mt ?)?({_NUMBER}) ?{_TIMES} ?({_NUMBER})(?: ?{_TIMES} ?({_NUMBER}))?")
+TIMES = "[x*\N{MULTIPLICATION SIGN}]"
+_TILE = re.compile(rf"(?:mt ?)?({_NUMBER}) ?{TIMES} ?({_NUMBER})(?: ?{TIMES} ?({_NUMBER}))?")
 
 Sizes = int | tuple[int, ...]
 Parsed = TypeVar("Parsed")
@@ -76,6 +76,11 @@ NO_OPTIONS = KernelOptions()
 OPTION_NAMES = tuple(option.name for option in fields(KernelOptions) if option.name != "machine")
 
 
+def as_typed(value: object) -> str:
+    """An option's value as the command line takes it: sizes such as (2, 2) become 2x2."""
+    return "x".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
 def is_tile(text: str) -> bool:
     return _TILE.fullmatch(_tidy(text)) is not None
 
@@ -103,7 +108,7 @@ def parse_dtype(text: str) -> str:
 
 
 def parse_wave_group(text: str) -> tuple[int, int]:
-    found = re.fullmatch(rf"[\[(]? ?({_NUMBER}) ?(?:{_TIMES}|[,_ ]) ?({_NUMBER}) ?[\])]?", _tidy(text))
+    found = re.fullmatch(rf"[\[(]? ?({_NUMBER}) ?(?:{TIMES}|[,_ ]) ?({_NUMBER}) ?[\])]?", _tidy(text))
     if not found:
         raise InputError(f"cannot read {text[:60]!r} as a wave group: use 2x2, 4x1 or 1x4")
     return known_wave_group((int(found[1]), int(found[2])))
@@ -114,7 +119,7 @@ def parse_partition(text: str) -> tuple[Sizes, Sizes]:
     sizes = rf"{_NUMBER}(?:[,+]{_NUMBER})*"
     item = rf"({_NUMBER}|[\[(]{sizes},?[\])])"
     packed = re.sub(r" ?([^0-9 ]) ?", r"\1", _tidy(text))
-    found = re.fullmatch(rf"({sizes}){_TIMES}({sizes})", packed) or re.fullmatch(rf"[\[(]{item},{item}[\])]", packed)
+    found = re.fullmatch(rf"({sizes}){TIMES}({sizes})", packed) or re.fullmatch(rf"[\[(]{item},{item}[\])]", packed)
     if not found:
         raise InputError(
             f"cannot read {text[:60]!r} as a partition: give its sizes in a wave's tiles as MxN, "

@@ -7,10 +7,10 @@ import re
 import pytest
 
 from synth.errors import InputError
-from synth.inputs.kernels import KernelOptions, read_kernels
+from synth.inputs.options import KernelOptions
 from synth.inputs.schedules import read_schedules
 from tests.cms.samples import small_record
-from tests.inputs.samples import EXAMPLES, FUNCTION, PATHS_RECORD
+from tests.inputs.samples import EXAMPLES, FUNCTION, PATHS_RECORD, read_kernels
 
 ODD_TOKENS = [
     *("null", "true", "None", "-1", "0", "1.5", "1e999", "NaN", "9" * 30, "[]", "{}", "[[]]", '"x"', '""', "kernel"),

@@ -7,10 +7,10 @@ from synth.cms.benchmark_yaml import benchmark_yaml
 from synth.cms.catalogue import known_kernels
 from synth.cms.kernel import CmsKernel
 from synth.errors import InputError
-from synth.inputs.kernels import KernelOptions, each_kernel, parse_tile, read_kernel, read_kernels
-from synth.inputs.options import parse_partition
+from synth.inputs.kernels import each_kernel, read_kernel
+from synth.inputs.options import KernelOptions, parse_partition, parse_tile
 from synth.subtile.tiles import kernel_from_tile
-from tests.inputs.samples import EXAMPLES
+from tests.inputs.samples import EXAMPLES, read_kernels
 
 BENCHMARK = (EXAMPLES / "benchmark.yaml").read_text()
 NAME = (

@@ -9,7 +9,7 @@ import pytest
 from synth.cms.export import branch_source, function_source
 from synth.cms.schedule import CmsSchedule
 from synth.errors import InputError
-from synth.inputs.kernels import KernelOptions
+from synth.inputs.options import KernelOptions
 from synth.inputs.python_source import DUMP_LINES
 from synth.inputs.schedules import read_schedules
 from synth.subtile.record import paths_from_record, paths_record

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from synth.errors import InputError
 from synth.explore.golden.records import Golden
-from synth.explore.golden.settings import SETTINGS_FILE, Settings, stored_value
+from synth.explore.golden.settings import SETTINGS_FILE, Settings
 from synth.explore.golden.source import TEST_FILES, sources
-from synth.explore.store import make_folder
-from synth.files import read_text, write_atomically
-from synth.inputs.documents import located
+from synth.files import make_folder, read_text, write_atomically
+from synth.inputs.documents import located, read_json
 from synth.report.summary import number
 
 DATA = "data"
@@ -66,7 +65,7 @@ class GoldenFolder:
 
     def _stored(self, name: str) -> Golden:
         path = self._path / DATA / f"{name}.json"
-        record = stored_value(path)
+        record = read_json(path)
         with located(str(path)):
             golden = Golden.from_record(record)
             # The name goes into Python source.

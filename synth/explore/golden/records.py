@@ -13,7 +13,7 @@ from synth.errors import InputError
 from synth.explore.table import schedule_files
 from synth.families import Schedule, judge, kernel_record
 from synth.files import read_text
-from synth.inputs.documents import json_values, located, within
+from synth.inputs.documents import is_json, json_values, located, within
 from synth.questions import checked_time_limit
 from synth.report.summary import counted, number
 from synth.result import Result
@@ -102,7 +102,7 @@ def read_goldens(sources: Iterable[Path], on_note: Callable[[str], object]) -> d
 
 def _sound_goldens(path: Path) -> Iterator[Golden]:
     text = read_text(path)
-    if not text.lstrip().startswith(("{", "[")):
+    if not is_json(text):
         raise InputError(f"{path} is no result: make one with `synth solve --format json`")
     with located(str(path)):
         records = list(json_values(text))

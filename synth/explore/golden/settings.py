@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from synth.errors import InputError, unknown_choice, validated
-from synth.files import read_text
-from synth.inputs.documents import json_values, located
+from synth.inputs.documents import read_json
 from synth.questions import MAX_TIME_LIMIT
 
 SETTINGS_FILE = "goldens.json"
@@ -27,17 +26,11 @@ class Settings(BaseModel):
     equal: bool = False
 
 
-def stored_value(path: Path) -> Any:
-    text = read_text(path)
-    with located(str(path)):
-        return next(json_values(text), ("", None))[1]
-
-
 def settings_for(folder: Path, **options: Any) -> Settings:
     """The folder's settings under the `options` that are not None. Another style starts afresh."""
     given = {name: value for name, value in options.items() if value is not None}
     path = folder / SETTINGS_FILE
-    stored = validated(Settings, stored_value(path), str(path)) if path.exists() else Settings()
+    stored = validated(Settings, read_json(path), str(path)) if path.exists() else Settings()
     style = given["style"] = given.get("style", stored.style).strip().lower()
     if style not in STYLES:
         raise unknown_choice("style", style, STYLES)
