@@ -22,7 +22,7 @@ from synth.families import bodies, judge
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
 from synth.mending import cms_editing as editing
-from synth.mending import cms_sweep
+from synth.mending import cms_single_edits
 from synth.mending.cms_completion import INCOMPLETE, completions, runnable
 from synth.mending.cms_difference import cms_changes, matched
 from synth.mending.cms_editing import Row, keys_named, rows_of
@@ -144,10 +144,10 @@ class CmsMender(Mender[CmsSchedule]):
         return slots
 
     def single_edits(self, faults: Sequence[Violation]) -> Iterator[CmsSchedule]:
-        return cms_sweep.single_edits(self.given, faults, self.machine.loads.max_count)
+        return cms_single_edits.single_edits(self.given, faults, self.machine.loads.max_count)
 
     def lists_every_single_edit(self, faults: Sequence[Violation]) -> bool:
-        return cms_sweep.is_exhaustive(self.given, faults)
+        return cms_single_edits.is_exhaustive(self.given, faults)
 
     def loosened(self, schedule: CmsSchedule, holds: Callable[[CmsSchedule], bool]) -> CmsSchedule:
         if schedule.sync_code == self.given.sync_code:

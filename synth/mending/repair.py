@@ -1,6 +1,7 @@
 """Repairs a schedule of either family, and reports what changed."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import replace
 from difflib import unified_diff
 from fractions import Fraction
@@ -15,7 +16,7 @@ from synth.loop.machine import Machine
 from synth.mending.cms_mender import CmsMender
 from synth.mending.mender import Mender
 from synth.mending.outcome import Repair
-from synth.mending.paths_mender import PathsMender
+from synth.mending.paths_mender import PARTS, PathsMender
 from synth.mending.search import Search
 from synth.problem import Problem
 from synth.proof.arithmetic import lower_bound, strongest_arguments
@@ -90,16 +91,22 @@ def _doubts(given: Schedule) -> list[str]:
 
 
 def _lines(schedule: Schedule) -> list[str]:
-    """A line for each stream, instruction and setting of a CMS schedule, or the text of each part of a paths one."""
-    record, lines = schedule_record(schedule), []
-    if not isinstance(schedule, CmsSchedule):
-        for part in ("paths", "preloop", "ngll", "nll"):
-            lines += [f"# {part}", *record[part].splitlines()] if part in record else []
-    for key, value in record.items() if isinstance(schedule, CmsSchedule) else ():
+    lines = _cms_lines if isinstance(schedule, CmsSchedule) else _paths_lines
+    return [f"{line}\n" for line in lines(schedule_record(schedule))]
+
+
+def _cms_lines(record: dict[str, Any]) -> Iterator[str]:
+    """A line for each stream, instruction and setting."""
+    for key, value in record.items():
         if isinstance(value, dict):
-            lines += [f"{key}:", *(f"  {name}: {json.dumps(item)}" for name, item in value.items())]
+            yield from (f"{key}:", *(f"  {name}: {json.dumps(item)}" for name, item in value.items()))
         elif key.endswith("Code"):
-            lines += [f"{key}:", *(f"  {json.dumps(code)}" for code in value)]
+            yield from (f"{key}:", *(f"  {json.dumps(code)}" for code in value))
         else:
-            lines.append(f"{key}: {json.dumps(value)}")
-    return [f"{line}\n" for line in lines]
+            yield f"{key}: {json.dumps(value)}"
+
+
+def _paths_lines(record: dict[str, Any]) -> Iterator[str]:
+    for part in ("paths", *PARTS):
+        if part in record:
+            yield from (f"# {part}", *record[part].splitlines())

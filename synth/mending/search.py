@@ -12,7 +12,7 @@ from synth.mending.mender import Examination, Mender
 
 # Shares of the time limit: for trying every single edit, or else some of them; for finding a first mend, and for
 # bettering it; and for each round of examining candidates or dropping needless edits.
-_PROOF, _SWEEP, _FIRST_MEND, _BETTERING, _TIDYING = 0.2, 0.05, 0.3, 0.05, 0.1
+_PROOF, _SOME_SINGLES, _FIRST_MEND, _BETTERING, _TIDYING = 0.2, 0.05, 0.3, 0.05, 0.1
 # How many candidates of one edit are timed before the fastest is examined.
 _BATCH = 12
 # Listing all the faults that a glance finds is charged as this many glances.
@@ -56,7 +56,7 @@ class Search(Generic[Schedule]):
         proposals = mender.proposals(mender.given, faults)
         self._try_singles((one for one in proposals if len(mender.changes(one)) == 1), self._deadline(_FIRST_MEND))
         if self._best is None:
-            self._sweep(faults)
+            self._try_every_single(faults)
         if self._best is None:
             self._best_first(faults)
         for projection in mender.projections() if self._best is None else ():
@@ -67,12 +67,12 @@ class Search(Generic[Schedule]):
             self._offer(mender.adopted(solved))
         return self._best and Mend(self._best[1], self._best[0].edits <= self._fewest)
 
-    def _sweep(self, faults: Sequence[Violation]) -> None:
+    def _try_every_single(self, faults: Sequence[Violation]) -> None:
         """Tries every single edit if the time allows, which proves a mend of two minimal; or else the first few."""
         affordable = int(_PROOF * self._seconds / self._mender.glance_cost)
         singles = list(islice(self._unseen(self._mender.single_edits(faults), set()), affordable + 1))
         can_prove = len(singles) <= affordable and self._mender.lists_every_single_edit(faults)
-        if self._try_singles(singles, float("inf") if can_prove else self._deadline(_SWEEP)) and can_prove:
+        if self._try_singles(singles, float("inf") if can_prove else self._deadline(_SOME_SINGLES)) and can_prove:
             self._fewest = 2
 
     def _deadline(self, share: float) -> float:

@@ -9,7 +9,7 @@ from synth.families import schedule_from_record
 from synth.loop.machine import builtin_machine
 from synth.mending.cms_difference import cms_changes
 from synth.mending.cms_mender import CmsMender
-from synth.mending.cms_sweep import single_edits
+from synth.mending.cms_single_edits import single_edits
 from tests.cms.samples import BARRIER, small_record, wait
 
 MACHINE = builtin_machine("gfx950")

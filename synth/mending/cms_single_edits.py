@@ -24,7 +24,7 @@ _QUEUES = {"dscnt": Kind.READ, "vlcnt": Kind.LOAD}
 
 
 def is_exhaustive(schedule: CmsSchedule, faults: Sequence[Violation]) -> bool:
-    """The sweep takes lists as complete and ordered, and needs one fault whose causes it can name."""
+    """`single_edits` takes lists as complete and ordered, and needs one fault whose causes it can name."""
     is_complete = not any(fault.kind in INCOMPLETE for fault in faults)
     return _must_ascend(schedule) and is_complete and any(map(_has_known_causes, faults))
 
