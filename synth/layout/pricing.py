@@ -33,8 +33,8 @@ class PricedLayout:
     worst_read: tuple[int, ...] = field(repr=False)
 
 
-def price(tile: OperandTile, text: str, machine: Machine) -> PricedLayout:
-    """The cost of storing `tile` under a pad, a swizzle or an address expression."""
+def price(tile: OperandTile, text: str, machine: Machine | None = None) -> PricedLayout:
+    """The cost of storing `tile` under a pad, a swizzle or an address expression. The default machine is gfx950."""
     return price_on_banks(tile, text, banks_for(tile, machine))
 
 

@@ -21,7 +21,7 @@ class _Candidate(NamedTuple):
     address: Callable[[int], int]
 
 
-def best_layout(tile: OperandTile, machine: Machine) -> PricedLayout:
+def best_layout(tile: OperandTile, machine: Machine | None = None) -> PricedLayout:
     """The smallest conflict-free pad or swizzle or, if there is none, the smallest with the fewest ways."""
     return _best_on_banks(tile, banks_for(tile, machine))
 
