@@ -200,9 +200,12 @@ class _Remedies:
         yield editing.with_list(self.schedule, key, which, pushed(lists[which]))
         yield editing.with_lists(self.schedule, key, map(pushed, lists))
 
+    def _keys_involved(self) -> list[str]:
+        """Those that the fault names, and SYNC if a wait could mend it."""
+        return list(dict.fromkeys([*self.keys, *(["SYNC"] if self.counters and "SYNC" in self.slots else [])]))
+
     def _key_orders(self) -> Iterator[CmsSchedule]:
-        keys = dict.fromkeys([*self.keys, *(["SYNC"] if self.counters and "SYNC" in self.slots else [])])
-        for key, other in permutations(keys, 2):
+        for key, other in permutations(self._keys_involved(), 2):
             if set(self.slots[key]) & set(self.slots[other]):
                 order = list(self.slots)
                 yield editing.with_key_at(self.schedule, key, order.index(other))
@@ -218,7 +221,7 @@ class _Remedies:
     def _whole_lists(self) -> Iterator[CmsSchedule]:
         """Shifts a stream, or makes it the same on every code path."""
         schedule = self.schedule
-        for key in dict.fromkeys([*self.keys, *(["SYNC"] if self.counters and "SYNC" in self.slots else [])]):
+        for key in self._keys_involved():
             lists = schedule.opt_schedule[key]
             for slots in lists:
                 yield editing.with_lists(schedule, key, [slots] * len(lists))
