@@ -9,9 +9,9 @@ from synth.cms.data_types import data_type_letter
 from synth.errors import InputError
 from synth.explore.configuration import Configuration
 from synth.families import Kernel
-from synth.inputs.families import tile_kernel
+from synth.inputs.families import foreign_option, tile_kernel
 from synth.inputs.kernels import KernelInput
-from synth.inputs.options import CMS, DTYPE_OF_LETTER, SUBTILE, Choices
+from synth.inputs.options import CMS, FAMILIES, SUBTILE, Choices, as_typed
 from synth.questions import pose
 from synth.subtile.config import DATA_TYPES as SUBTILE_TYPES
 from synth.subtile.config import WAVE_GROUPS
@@ -39,7 +39,7 @@ def variants(tile: tuple[int, ...], given: Choices, beyond_tensile: bool) -> lis
         try:
             kernel, _ = tile_kernel((*tile[:2], depth), choices)
         except InputError as error:
-            waves = "{}x{}".format(*choices.wave_group or ())
+            waves = as_typed(choices.wave_group)
             where = Configuration(tile[0], tile[1], depth, choices.family, wave_group=waves)
             found.setdefault(where, Refusal(where, str(error)))
             continue
@@ -70,14 +70,7 @@ def _families(given: Choices) -> list[str]:
     """Those that the options allow. If they allow none, Subtile stays, to say what is wrong."""
     if given.family:
         return [given.family]
-    allows = {
-        SUBTILE: given.dtype in (None, *SUBTILE_TYPES) and given.layout in (None, "TN"),
-        CMS: given.dtype in (None, *DTYPE_OF_LETTER.values())
-        and given.arch in (None, "gfx950")
-        and given.pgr in (None, 2)
-        and (given.partition, given.data_depth) == (None, None),
-    }
-    return [family for family, allowed in allows.items() if allowed] or [SUBTILE]
+    return [family for family in FAMILIES if not foreign_option(family, given)] or [SUBTILE]
 
 
 def _partitions(kernel: SubtileKernel, choices: Choices) -> Iterator[SubtileKernel]:
