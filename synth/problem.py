@@ -12,6 +12,7 @@ from synth.cms.loop import Arrangement, Increments, build_loop
 from synth.cms.operands import mfma_orders
 from synth.families import Kernel
 from synth.lds import LdsUse, lds_use
+from synth.loop.builder import plain_name
 from synth.loop.graph import Loop
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
@@ -76,6 +77,6 @@ class Problem:
 
     def _load_orders(self, kernel: CmsKernel) -> list[CmsKernel]:
         # A pin on GRA or GRB means the operand that the given kernel loads with it.
-        if any("".join(name.upper().split()).startswith(("GRA", "GRB")) for name in self.limits.pins):
+        if any(plain_name(name).startswith(("gra", "grb")) for name in self.limits.pins):
             return [kernel]
         return [kernel.replace(swap_global_read_order=swap) for swap in (False, True)]

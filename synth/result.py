@@ -18,7 +18,7 @@ from synth.families import (
     schedule_from_record,
     schedule_record,
 )
-from synth.loop.limits import Limits
+from synth.loop.limits import Limits, exact_cycles
 from synth.loop.machine import Machine
 from synth.problem import Problem
 from synth.subtile.lifetimes import assign_registers
@@ -114,7 +114,7 @@ class Result:
             raise InputError(f"this is no result of format_version {FORMAT_VERSION}: make one with `--format json`")
         stored = validated(_Stored, record, "result")
         cycles, lower_bound, baseline_cycles = (
-            None if value is None else Fraction(value).limit_denominator(1000)
+            None if value is None else exact_cycles(value)
             for value in (stored.cycles, stored.lower_bound, stored.baseline_cycles)
         )
         return cls(

@@ -18,9 +18,8 @@ from synth.solver.conflicts import Conflict, conflict_by_solver, minimal_conflic
 from synth.solver.search import search
 from synth.subtile.baseline import baseline, why_no_baseline
 from synth.subtile.kernel import SubtileKernel
-from synth.subtile.lifetimes import live_tile_peaks
-from synth.subtile.paths import Kind, PathsSchedule
-from synth.subtile.registers import operand_vgprs, other_vgprs
+from synth.subtile.paths import Kind
+from synth.subtile.registers import live_vgprs
 
 # With limits that the search may fail to meet, this much of the budget is kept for proving that they cannot be met.
 _SHARE_FOR_PROOFS = 0.25
@@ -122,17 +121,11 @@ def _meets_limits(rival: _Judged, problem: Problem) -> bool:
         return False
     if isinstance(schedule, CmsSchedule):
         barriers = sum(isinstance(sync, Barrier) for sync in schedule.sync_code)
+    elif live_vgprs(schedule.kernel, problem.machine, schedule.main) > limits.vgpr_budget(problem.machine):
+        return False
     else:
         barriers = sum(node.kind is Kind.SYNC for slot in schedule.main for node in slot.nodes())
-    fits = not isinstance(schedule, PathsSchedule) or _vgprs(schedule, problem) <= limits.vgpr_budget(problem.machine)
-    return fits and (limits.max_barriers is None or barriers <= limits.max_barriers)
-
-
-def _vgprs(schedule: PathsSchedule, problem: Problem) -> int:
-    geometry = schedule.kernel.geometry
-    return operand_vgprs(geometry, live_tile_peaks(geometry, schedule.main)) + other_vgprs(
-        schedule.kernel, problem.machine
-    )
+    return limits.max_barriers is None or barriers <= limits.max_barriers
 
 
 def _infeasible(result: Result, problem: Problem, conflict: Conflict, budget: Budget) -> Result:

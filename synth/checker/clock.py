@@ -57,7 +57,7 @@ def cycles(body: Sequence[Instruction], machine: Machine) -> Fraction:
 
 def _with_runs_merged(body: Sequence[Instruction], machine: Machine) -> list[Instruction]:
     """Nothing can delay an MFMA that directly follows another, so a run takes as long as one long MFMA and its last."""
-    hold, mfma = machine.issue.slot + machine.matrix.scalar_only, Unit.MFMA
+    hold, mfma = machine.mfma_hold, Unit.MFMA
     merged: list[Instruction] = []
     for cost, group in groupby(body, key=attrgetter("cost")):
         run = list(group)
@@ -115,7 +115,7 @@ class _EventGraph:
         arcs: list[Arc[Cause]] = []
         self.arcs = arcs
         issued = dict.fromkeys(MEMORY_UNITS, 0)
-        vector_delay = machine.issue.slot + machine.matrix.scalar_only
+        mfma_hold = machine.mfma_hold
         previous = (self.issue_event[-1], body[-1].cost.issue, 1)
         shadow = None
         in_order, scalar_only, matrix_pipe, wait = Cause.ISSUE, Cause.SCALAR_ONLY, Cause.MATRIX_PIPE, Unit.WAIT
@@ -130,7 +130,7 @@ class _EventGraph:
             arcs.append((previous[0], event, previous[1], previous[2], in_order))
             previous = (event, issue, 0)
             if shadow is not None and unit not in SCALAR_UNITS:
-                arcs.append((shadow, event, vector_delay, 0, scalar_only))
+                arcs.append((shadow, event, mfma_hold, 0, scalar_only))
                 shadow = None
             if unit in MATRIX_UNITS and last_matrix is not None:
                 source, earlier, laps = last_matrix

@@ -65,7 +65,7 @@ dataflow = lru_cache(maxsize=64)(Dataflow)
 
 
 def _half(kernel: CmsKernel, side: str, read_key: str, pack_key: str) -> _Half:
-    tiles = kernel.side(side).tiles // (2 if kernel.force_unroll_sub_iter else 1)
+    tiles = kernel.half_tiles(side)
     reads = [(read_key, index) for index in range(streams.read_count(kernel, side))]
     shape = streams.packs(kernel, side)
     packs = [(pack_key, index) for index in range(shape.length)]

@@ -101,6 +101,10 @@ class CmsKernel(BaseModel):
         widths = self.vector_width_b, self.global_read_vector_width_b
         return Operand(self.wave_tile_b, self.macro_tile_1, self.tlu_b, *widths, self.lds_layout_b)
 
+    def half_tiles(self, side: str) -> int:
+        """The tiles that one of a side's two read streams fetches."""
+        return self.side(side).tiles // (2 if self.force_unroll_sub_iter else 1)
+
     @property
     def arch(self) -> str:
         return "gfx{}{}{}".format(*ISA)

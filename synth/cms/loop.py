@@ -9,11 +9,11 @@ from synth.cms import capacity, streams
 from synth.cms.dataflow import dataflow
 from synth.cms.kernel import CmsKernel
 from synth.cms.operands import Half, Operands
-from synth.cms.streams import KEYS, SIDES, Ways
+from synth.cms.streams import KEYS, SIDES
 from synth.loop.builder import LoopBuilder
 from synth.loop.graph import Atom, Demand, Edge, Exclusion, Guard, Kind, Loop, Rule
 from synth.loop.instruction import Unit
-from synth.loop.machine import Machine
+from synth.loop.machine import Machine, Ways
 
 _KINDS = {
     streams.Kind.READ: Kind.LR,
@@ -194,7 +194,7 @@ class _Builder(LoopBuilder):
         # With UsePLRPack the prologue has packed what it read, so nothing of this side is in flight on entry.
         on_entry = half.upcoming and not (packed and self.kernel.use_plr_pack)
         # Which tiles a vector read across the tile feeds is inferred, on the safe side, so no proof rests on it.
-        across = streams.vector_width_matters(self.kernel, half.side) and self.kernel.side(half.side).vector_width > 1
+        across = streams.tiles_per_read(self.kernel, half.side) > 1
         for index, read in enumerate(self.stream("LR", half)):
             user = self.mfmas[self.operands.read_deadline(half, index, direct=not packed)]
             required = self.keeps_mfma_order and (packed or not across)

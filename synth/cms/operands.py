@@ -30,12 +30,10 @@ class Operands:
         self._users: dict[tuple[Half, int], list[tuple[int, Mfma]]] = {}
         for index, mfma in enumerate(logical):
             for side, tile in zip(streams.SIDES, (mfma.tile_a, mfma.tile_b), strict=True):
-                later, local = divmod(tile, self.tiles(side)) if kernel.force_unroll_sub_iter else (mfma.k_step, tile)
+                later, local = (
+                    divmod(tile, kernel.half_tiles(side)) if kernel.force_unroll_sub_iter else (mfma.k_step, tile)
+                )
                 self._users.setdefault((Half(side, not later), local), []).append((self._slot_of[index], mfma))
-
-    def tiles(self, side: str) -> int:
-        """Tiles in one half."""
-        return self.kernel.side(side).tiles // (2 if self.kernel.force_unroll_sub_iter else 1)
 
     def first_use(self, half: Half, tile: int, low_part: bool = False) -> int:
         term = 1 + streams.SIDES.index(half.side) if low_part else 0
@@ -46,14 +44,14 @@ class Operands:
 
     def tiles_read(self, side: str, read: int) -> range:
         """The tiles that a read feeds. A vector read across the tile feeds a block of them."""
-        reads, tiles = streams.read_count(self.kernel, side), self.tiles(side)
-        block = self.kernel.side(side).vector_width if streams.vector_width_matters(self.kernel, side) else 1
+        reads, tiles = streams.read_count(self.kernel, side), self.kernel.half_tiles(side)
+        block = streams.tiles_per_read(self.kernel, side)
         first, stop = read * tiles // reads, -(-(read + 1) * tiles // reads)
         return range(first // block * block, min(tiles, -(-stop // block) * block))
 
     def read_deadline(self, half: Half, read: int, direct: bool) -> int:
         """The first MFMA that needs a read done. Unless it feeds MFMAs `direct`ly, only the validator sets one."""
-        kernel, tiles = self.kernel, self.tiles(half.side)
+        kernel, tiles = self.kernel, self.kernel.half_tiles(half.side)
         tile = int(read * (tiles / streams.read_count(kernel, half.side)))
         needed = [tile, *(self.tiles_read(half.side, read) if direct else ())]
         return min(self.first_use(half, tile) for tile in needed)
@@ -71,7 +69,7 @@ class Operands:
     def pack_sources(self, side: str) -> list[int | None]:
         """Per entry of a pack stream, the youngest read that it needs, if it needs any."""
         packs, reads = streams.packs(self.kernel, side), streams.read_count(self.kernel, side)
-        width = self.kernel.side(side).vector_width if streams.vector_width_matters(self.kernel, side) else 1
+        width = streams.tiles_per_read(self.kernel, side)
         if not self.kernel.is_tf32:
             block_reads = reads * width // packs.groups
             return [

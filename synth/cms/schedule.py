@@ -7,8 +7,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic.alias_generators import to_camel
 
 from synth.cms.kernel import CmsKernel
-from synth.cms.support import MAX_INSTRUCTIONS
 from synth.errors import InputError, validated
+from synth.loop.instruction import MAX_INSTRUCTIONS
 
 FORMAT_VERSION = 1
 MAX_CODE_PATHS = 4

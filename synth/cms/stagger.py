@@ -20,7 +20,7 @@ def staggered(form: Form[Any], plan: Plan) -> Plan:
     """
     period = _cycles(form, plan)
     orders = [form.issue_order(plan, form.accesses[unit]) for unit in MEMORY_UNITS]
-    fences = plan.read_waits | plan.load_waits | plan.barriers
+    fences = plan.fences
     trials = _TRIAL_INSTRUCTIONS // len(plan.stations)
     second = plan
 

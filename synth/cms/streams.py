@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from enum import StrEnum
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from synth.cms.defaults import LANES, THREADS, WIDE_BYTES
 from synth.loop.instruction import Cost, Unit
-from synth.loop.machine import Machine
+from synth.loop.machine import Machine, Ways
 
 if TYPE_CHECKING:
     from synth.cms.kernel import CmsKernel
@@ -19,9 +18,6 @@ TRANSPOSING_READ_BYTES = 8
 PACKS_PER_TILE = 4
 # The entries of a group of 10 that are 4x4 MFMAs.
 PACK_MFMA_ENTRIES = (4, 5)
-
-# How deep each side's LDS reads collide on a bank, by "A" and "B". A side that is left out has no conflict.
-Ways = Mapping[str, int]
 
 
 class Kind(StrEnum):
@@ -93,6 +89,11 @@ def has_transposing_reads(kernel: CmsKernel, side: str) -> bool:
 def vector_width_matters(kernel: CmsKernel, side: str) -> bool:
     """Whether VectorWidth shapes any stream. Where it does not, stored records may hold 1 in place of the real one."""
     return kernel.side(side).tlu and not has_transposing_reads(kernel, side)
+
+
+def tiles_per_read(kernel: CmsKernel, side: str) -> int:
+    """More than 1 for a vector read across the tile."""
+    return kernel.side(side).vector_width if vector_width_matters(kernel, side) else 1
 
 
 def read_bytes(kernel: CmsKernel, side: str) -> int:

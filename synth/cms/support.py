@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 from synth.cms import streams
 from synth.cms.defaults import NARROW_LOAD_BYTES, THREADS, WIDE_BYTES
 from synth.errors import InputError
+from synth.loop.instruction import MAX_INSTRUCTIONS
 
 if TYPE_CHECKING:
     from synth.cms.kernel import CmsKernel
-
-MAX_INSTRUCTIONS = 20_000
 
 
 def require_modelled(kernel: CmsKernel) -> None:

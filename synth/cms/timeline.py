@@ -5,10 +5,10 @@ from typing import NamedTuple
 from synth.cms import streams
 from synth.cms.mfma_order import Mfma, logical_mfmas
 from synth.cms.schedule import Barrier, CmsSchedule, ScheduleInfo, Wait
-from synth.cms.streams import KEYS, Kind, Ways
+from synth.cms.streams import KEYS, Kind
 from synth.errors import InputError, unknown_choice
 from synth.loop.instruction import Instruction, Unit
-from synth.loop.machine import Machine
+from synth.loop.machine import Machine, Ways
 
 MFMA = "MFMA"
 

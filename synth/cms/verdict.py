@@ -15,14 +15,14 @@ from synth.cms.capacity import excesses
 from synth.cms.hazards import PathHazards, accumulator_order, counter_width
 from synth.cms.program import NGL, NLL, PROLOGUE, CmsPrograms
 from synth.cms.schedule import CmsSchedule
-from synth.cms.streams import Ways, mfma_cost
+from synth.cms.streams import mfma_cost
 from synth.cms.timeline import Entry, entries, instructions
 from synth.cms.validator import passes
 from synth.cms.validator.passes import Pass
 from synth.cms.validator.subject import Subject
 from synth.cms.wording import WORDING
 from synth.errors import InputError, unknown_choice
-from synth.loop.machine import Machine
+from synth.loop.machine import Machine, Ways
 
 RULES = ("all", "tensile")
 

@@ -25,17 +25,18 @@ class LoopBuilder:
         for index, atom in enumerate(self.atoms[:-1]):
             if atom.stream != "MFMA":
                 for name in (atom.stream, atom.name):
-                    members.setdefault(_plain(name), []).append(index)
+                    members.setdefault(plain_name(name), []).append(index)
         pins = []
         for name, (first, last) in wanted.items():
-            if _plain(name) not in members:
+            if plain_name(name) not in members:
                 streams = dict.fromkeys(self.atoms[atoms[0]].stream for atoms in members.values())
                 raise unknown_choice("atom or stream to pin", name, streams)
             if not slots[0] <= first <= last <= slots[-1]:
                 raise InputError(f"{name} is pinned to {first}..{last}, but slots run from {slots[0]} to {slots[-1]}")
-            pins.append(Pin(name, tuple(members[_plain(name)]), first, last))
+            pins.append(Pin(name, tuple(members[plain_name(name)]), first, last))
         return tuple(pins)
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
+    """The spelling in which pins are compared."""
     return "".join(name.lower().split())

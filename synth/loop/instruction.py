@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+# The longest loop body that either family accepts.
+MAX_INSTRUCTIONS = 20_000
+
 
 class Unit(StrEnum):
     MFMA = "mfma"

@@ -8,6 +8,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from synth.loop.machine import Machine
 
 
+def exact_cycles(printed: float) -> Fraction:
+    """A period is a small fraction, and a figure that we printed must come back as the same one."""
+    return Fraction(printed).limit_denominator(1000)
+
+
 def _slot_range(value: Any) -> Any:
     return (value, value) if isinstance(value, int) else value
 
@@ -23,8 +28,7 @@ class Limits(BaseModel):
 
     @property
     def cycle_budget(self) -> Fraction | None:
-        # A period is a small fraction, and a figure that we printed must come back as the same one.
-        return None if self.max_cycles is None else Fraction(self.max_cycles).limit_denominator(1000)
+        return None if self.max_cycles is None else exact_cycles(self.max_cycles)
 
     def vgpr_budget(self, machine: Machine) -> int:
         return machine.registers.vgprs if self.max_vgprs is None else min(self.max_vgprs, machine.registers.vgprs)

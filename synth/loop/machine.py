@@ -1,6 +1,7 @@
 """A GPU's timing and capacity figures, read from a TOML file."""
 
 import tomllib
+from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -14,6 +15,9 @@ from synth.loop.instruction import Cost, Unit
 
 Positive = Annotated[int, Field(gt=0, le=100_000)]
 Natural = Annotated[int, Field(ge=0, le=100_000)]
+
+# How deep each tensor's LDS reads collide on a bank. One that is left out has no conflict.
+Ways = Mapping[str, int]
 
 WIDE_READ_BYTES = 16
 WIDE_LOAD_BYTES = 16 * 64
@@ -75,6 +79,11 @@ class Machine(_Table):
     lds: Lds
     loads: Pipe
     registers: Registers
+
+    @property
+    def mfma_hold(self) -> int:
+        """Cycles from an MFMA's issue until anything but a scalar instruction can follow it."""
+        return self.issue.slot + self.matrix.scalar_only
 
     def pipe(self, unit: Unit) -> Pipe:
         return self.lds if unit is Unit.READ else self.loads

@@ -27,6 +27,11 @@ class Plan:
     # Choices that only the form understands, such as how a slot's chains are joined.
     styles: tuple[int, ...] = ()
 
+    @property
+    def fences(self) -> frozenset[int]:
+        """The stations that open with a wait or a barrier."""
+        return self.read_waits | self.load_waits | self.barriers
+
     def waits(self, unit: Unit) -> frozenset[int]:
         return self.read_waits if unit is Unit.READ else self.load_waits
 

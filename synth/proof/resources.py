@@ -20,11 +20,10 @@ def occupancy(facts: Necessities, resource: Premise) -> dict[int, int]:
     if resource is not Premise.ISSUE_PORT:
         units = MATRIX_UNITS if resource is Premise.MATRIX_PIPE else {u for u in PIPES if PIPES[u] is resource}
         return {atom: cost.service for atom, cost in costs.items() if cost.unit in units}
-    issue = facts.machine.issue
     held = {atom: cost.issue for atom, cost in costs.items() if cost.unit not in SCALAR_UNITS}
     for atom in facts.on_unit(*MATRIX_UNITS):
         # The clock does not carry an MFMA's scalar-only slot across the branch.
-        shadow = min(issue.slot + facts.machine.matrix.scalar_only - held[atom], issue.branch)
+        shadow = min(facts.machine.mfma_hold - held[atom], facts.machine.issue.branch)
         held[atom] += max(0, shadow)
     return held
 

@@ -25,12 +25,11 @@ def deadlines(form: GapForm, lasts: Sequence[int], period: float, latencies: dic
                 lag = (cost.service + latencies[cost.unit] + machine.issue.slot + barrier) / per_station + 1
             arcs.append((edge.source, edge.target, max(lag, form.separation(edge)) - edge.distance * count))
 
-    mfma_hold = machine.issue.slot + machine.matrix.scalar_only
-    room = max(per_station - mfma_hold, machine.issue.slot)
+    room = max(per_station - machine.mfma_hold, machine.issue.slot)
     queues = [{atom: atoms[atom].cost.service / per_station for atom in form.accesses[unit]} for unit in MEMORY_UNITS]
     scalars = [atom for atom in movable if atoms[atom].cost.unit in SCALAR_UNITS]
     vectors = {
-        atom: (mfma_hold if atoms[atom].cost.unit in MATRIX_UNITS else atoms[atom].cost.issue) / room
+        atom: (machine.mfma_hold if atoms[atom].cost.unit in MATRIX_UNITS else atoms[atom].cost.issue) / room
         for atom in movable
         if atoms[atom].cost.unit not in SCALAR_UNITS
     }

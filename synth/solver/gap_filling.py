@@ -252,12 +252,12 @@ class _Scheduler:
     def _issue(self, atoms: list[int]) -> _Gap:
         machine, now, blocked = self.machine, self.now, False
         matrix_start, matrix = self.matrix
-        vector_delay = machine.issue.slot + machine.matrix.scalar_only
+        mfma_hold = machine.mfma_hold
         added: dict[Unit, list[int]] = {}
         for atom in atoms:
             unit, issue, service = cost = self.costs[atom]
             if unit not in SCALAR_UNITS:
-                now = max(now, matrix_start + vector_delay)
+                now = max(now, matrix_start + mfma_hold)
             if unit in MATRIX_UNITS:
                 change = machine.matrix.shape_change if unit is not matrix.unit else 0
                 now = max(now, matrix_start + matrix.service + change)

@@ -12,8 +12,7 @@ class GapRules:
     def __init__(self, variables: Variables, form: GapForm) -> None:
         self.v, self.form = variables, form
         self.costs = [atom.cost for atom in form.loop.atoms]
-        machine = variables.machine
-        self.vector_delay = variables.ticks(machine.issue.slot + machine.matrix.scalar_only)
+        self.mfma_hold = variables.ticks(variables.machine.mfma_hold)
         self.candidates: list[list[int]] = [[] for _ in range(form.station_count)]
         for atom, (first, last) in enumerate(variables.windows[: form.closers.start]):
             for station in range(first, last + 1):
@@ -45,7 +44,7 @@ class GapRules:
             if station in v.fence_start:
                 v.require(v.fence_start[station] >= cursor)
                 cursor = v.fence_start[station] + v.fence_length[station]
-            cursor = self._through_gap(station, cursor, v.start[opener] + self.vector_delay if station else None)
+            cursor = self._through_gap(station, cursor, v.start[opener] + self.mfma_hold if station else None)
             v.require(v.start[closer] >= cursor)
         v.require(v.start[closers[-1]] + v.ticks(self.costs[closers[-1]].issue) == v.period)
 
@@ -61,7 +60,7 @@ class GapRules:
             if shadowed and not scalars_left:
                 # The slot after the MFMA is over for all that follows, whether or not this atom is here.
                 cursor, vector_ready, shadowed = self._no_earlier_than(cursor, vector_ready), None, False
-            length = max(self.vector_delay, v.ticks(service)) if unit is Unit.PACK_MFMA else v.ticks(issue)
+            length = max(self.mfma_hold, v.ticks(service)) if unit is Unit.PACK_MFMA else v.ticks(issue)
             here = v.at(atom, station)
             if unit not in _STALLING and not shadowed:
                 cursor = cursor + length * v.count_at(atom, station)

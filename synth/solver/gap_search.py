@@ -66,13 +66,15 @@ def _neighbourhood(current: Candidate, stalled: int, rng: Random) -> Neighbourho
 def _wasteful_station(current: Candidate, rng: Random) -> int:
     """A station at random, likelier the longer both the matrix pipe and the port stand idle in its gap."""
     machine, waste = current.form.machine, []
-    hold = machine.issue.slot + machine.matrix.scalar_only
     opened, matrix, port = Fraction(0), 0, 0
     for entry in timeline(current.body, machine).entries:
         unit, issue, service = entry.instruction.cost
         if unit in (Unit.MFMA, Unit.BRANCH):
             waste.append(max(0.0, float(entry.start - opened) - max(matrix, port)) + _LEAST_WASTE)
             opened, matrix, port = entry.start, 0, 0
-        matrix += service if unit in MATRIX_UNITS else 0
-        port += hold if unit in MATRIX_UNITS else 0 if unit in SCALAR_UNITS else issue
+        if unit in MATRIX_UNITS:
+            matrix += service
+            port += machine.mfma_hold
+        elif unit not in SCALAR_UNITS:
+            port += issue
     return rng.choices(range(len(waste)), waste)[0]

@@ -24,4 +24,4 @@ def around(
     passed = {
         station % form.station_count for first, last in windows if first < last for station in range(first, last + 2)
     }
-    return Neighbourhood(windows, (passed & form.fences) | plan.read_waits | plan.load_waits | plan.barriers)
+    return Neighbourhood(windows, (passed & form.fences) | plan.fences)

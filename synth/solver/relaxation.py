@@ -142,9 +142,8 @@ class _Relaxation:
         machine, costs = self.machine, {atom: self.loop.atoms[atom].cost for atom in self.facts.atoms}
         port = [self._interval(self.in_body[atom], cost.issue) for atom, cost in costs.items()]
         self.model.add_no_overlap(port + [self._interval(barrier, machine.issue.barrier) for barrier in barriers[:1]])
-        hold = machine.issue.slot + machine.matrix.scalar_only
         self.model.add_no_overlap(
-            self._interval(self.in_body[atom], max(cost.issue, hold if cost.unit in MATRIX_UNITS else 0))
+            self._interval(self.in_body[atom], max(cost.issue, machine.mfma_hold if cost.unit in MATRIX_UNITS else 0))
             for atom, cost in costs.items()
             if cost.unit not in SCALAR_UNITS
         )

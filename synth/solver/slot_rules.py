@@ -116,7 +116,7 @@ class SlotRules:
         early, late = PHASES * slot + Phase.EARLY, PHASES * slot + Phase.LATE
         first, last, busy = v.start[mfmas[0]], v.start[mfmas[-1]], v.ticks(self.mfma.service)
         span = (len(mfmas) - 1) * busy
-        hold = v.ticks(v.machine.issue.slot + v.machine.matrix.scalar_only)
+        hold = v.ticks(v.machine.mfma_hold)
         vector_time = self._issue_time(early, scalars=False) + self._issue_time(late, scalars=False)
         v.require(self.opens[late + 1] >= first + (len(mfmas) - 1) * hold + vector_time)
         if late not in v.fence_start:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from synth.subtile.geometry import Geometry
-from synth.subtile.paths import Body, Kind, Node
+from synth.subtile.paths import Body, Kind, Node, tolerated_loads
 
 
 def _with_predecessors(main: Body) -> Iterator[tuple[Node, tuple[Node, ...], tuple[Node, ...]]]:
@@ -48,9 +48,3 @@ def relies_on_finished_loads(geometry: Geometry, main: Body) -> bool:
         if younger > tolerated_loads(geometry, wait):
             return True
     return False
-
-
-def tolerated_loads(geometry: Geometry, wait: Node) -> int:
-    """A wait_gr's printed counts, in load instructions."""
-    counts = dict(wait.counts)
-    return sum(counts.get(name, 0) * tensor.loads_per_atom for name, tensor in geometry.tensors.items())

@@ -1,12 +1,12 @@
 """The paths form for the solver: four stations per slot, lowered to chains and then interleaved."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import lru_cache, partial
 
 from synth.loop.guards import awaited, covers
 from synth.loop.instruction import Instruction, Unit
-from synth.loop.machine import Machine
+from synth.loop.machine import Machine, Ways
 from synth.loop.plan import Form, Plan
 from synth.subtile.chains import Phase, Placed, Station, chained_slot
 from synth.subtile.drain import derive_ngll, derive_nll
@@ -26,9 +26,7 @@ _READ_AHEAD = 3
 class SlotForm(Form[PathsSchedule]):
     joint_waits = False
 
-    def __init__(
-        self, kernel: SubtileKernel, machine: Machine, built: SubtileLoop, ways: Mapping[str, int], vgprs: int
-    ) -> None:
+    def __init__(self, kernel: SubtileKernel, machine: Machine, built: SubtileLoop, ways: Ways, vgprs: int) -> None:
         self.kernel, self.machine, self.built, self.loop = kernel, machine, built, built.loop
         self.geometry = geometry = kernel.geometry
         self.operand_budget = vgprs - self.loop.fixed_vgprs

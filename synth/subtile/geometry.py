@@ -1,13 +1,12 @@
 """A Subtile kernel resolved into tensors, atoms, partitions and slots."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from synth.errors import InputError
 from synth.loop.instruction import Cost
-from synth.loop.machine import WIDE_LOAD_BYTES, WIDE_READ_BYTES, Machine
+from synth.loop.machine import WIDE_LOAD_BYTES, WIDE_READ_BYTES, Machine, Ways
 from synth.subtile.config import DATA_TYPES, MI_SIZE, TDM_ARCHITECTURE, WAVES, Config, Granularity, Parameters
 from synth.subtile.validation import check_size
 
@@ -158,6 +157,11 @@ class Geometry:
         return total
 
     @property
+    def drains_at_every_wait(self) -> bool:
+        """Whether TensileLite takes each wait_gr's printed counts for 0."""
+        return self.multi_du and self.pgr == 1
+
+    @property
     def lds_bytes(self) -> int:
         """LDS that all buffers take, without padding."""
         return self.buffers * sum(tensor.buffer_bytes for tensor in self.tensors.values())
@@ -171,8 +175,8 @@ class Geometry:
     def mfma_cost(self, machine: Machine) -> Cost:
         return machine.mfma((MI_SIZE, MI_SIZE, self.dtype.inst_k), self.dtype.bits, scaled=self.dtype.scaled)
 
-    def read_cost(self, tensor: Tensor, machine: Machine, ways: Mapping[str, int] | None = None) -> Cost:
-        """One read instruction. `ways` is the depth of each tensor's bank conflicts, 1 where absent."""
+    def read_cost(self, tensor: Tensor, machine: Machine, ways: Ways | None = None) -> Cost:
+        """One read instruction."""
         return machine.read(VGPR_BYTES if tensor.is_scale else WIDE_READ_BYTES, (ways or {}).get(tensor.name, 1))
 
     def load_cost(self, tensor: Tensor, machine: Machine) -> Cost:

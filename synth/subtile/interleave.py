@@ -1,16 +1,15 @@
 """A loop body as the instructions that TensileLite's interleaver would emit."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from synth.loop.instruction import Instruction, Unit
-from synth.loop.machine import Machine
-from synth.subtile.entry_fences import tolerated_loads
+from synth.loop.machine import Machine, Ways
 from synth.subtile.geometry import Geometry
 from synth.subtile.kernel import SubtileKernel
-from synth.subtile.paths import Body, Chain, Kind, Node, Slot
+from synth.subtile.paths import Body, Chain, Kind, Node, Slot, tolerated_loads
 from synth.subtile.positions import Positions, Role
 from synth.subtile.text import describe
 
@@ -40,20 +39,18 @@ def wait_flags(geometry: Geometry, slot: Slot) -> dict[int, WaitFlags]:
             loaded |= node.kind is Kind.GR
             if node.kind is Kind.WAIT_GR:
                 own_load_needed = loaded and not node.counts
-                flags[node.number] = WaitFlags(not own_load_needed, geometry.multi_du and geometry.pgr == 1)
+                flags[node.number] = WaitFlags(not own_load_needed, geometry.drains_at_every_wait)
     return flags
 
 
-def interleave(
-    kernel: SubtileKernel, body: Body, machine: Machine, ways: Mapping[str, int] | None = None
-) -> list[Instruction]:
+def interleave(kernel: SubtileKernel, body: Body, machine: Machine, ways: Ways | None = None) -> list[Instruction]:
     return Interleaver(kernel, machine, ways).body(body)
 
 
 class Interleaver:
     """Interleaves the slots of one kernel. It remembers recent slots and nodes, so keep one for a whole search."""
 
-    def __init__(self, kernel: SubtileKernel, machine: Machine, ways: Mapping[str, int] | None = None) -> None:
+    def __init__(self, kernel: SubtileKernel, machine: Machine, ways: Ways | None = None) -> None:
         self._geometry = kernel.geometry
         self._machine = machine
         self._ways = dict(ways or {})

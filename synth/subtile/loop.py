@@ -6,7 +6,7 @@ from itertools import pairwise
 from synth.loop.builder import LoopBuilder
 from synth.loop.graph import Atom, Demand, Edge, Guard, Kind, Lifetime, Loop, Rule
 from synth.loop.instruction import Cost, Unit
-from synth.loop.machine import Machine
+from synth.loop.machine import Machine, Ways
 from synth.subtile import operations, paths
 from synth.subtile.demand import register_demand
 from synth.subtile.geometry import Atom as Block
@@ -25,7 +25,7 @@ class SubtileLoop(LoopBuilder):
         self,
         kernel: SubtileKernel,
         machine: Machine,
-        ways: Mapping[str, int],
+        ways: Ways,
         lds_bytes: Demand,
         pins: Mapping[str, tuple[int, int]],
         reread: Collection[str] = (),

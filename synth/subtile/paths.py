@@ -85,9 +85,20 @@ def transfer(geometry: Geometry, kind: Kind, tensor: Tensor, mt: int, steps: ran
     return Node(kind, tensor.name, mt, steps, tiles, tensor.uid(steps.start) if geometry.multi_du else None)
 
 
+def version_of(tensor: Tensor, node: Node) -> int:
+    """The slice that an LR or GR moves, counted from the running iteration's first."""
+    return node.mt * tensor.unroll + tensor.uid(node.steps.start)
+
+
 def wait_gr(counts: dict[str, int]) -> Node:
     """The wait that lets `counts` atoms of each tensor stay in flight."""
     return Node(Kind.WAIT_GR, counts=tuple((name, counts[name]) for name in TENSOR_ORDER if counts.get(name)))
+
+
+def tolerated_loads(geometry: Geometry, wait: Node) -> int:
+    """A wait_gr's printed counts, in load instructions."""
+    counts = dict(wait.counts)
+    return sum(counts.get(name, 0) * tensor.loads_per_atom for name, tensor in geometry.tensors.items())
 
 
 def in_print_order(paths: Sequence[Chain]) -> tuple[Chain, ...]:

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
-from synth.subtile.entry_fences import relies_on_finished_loads, relies_on_finished_reads, tolerated_loads
-from synth.subtile.geometry import Geometry, Tensor
+from synth.subtile.entry_fences import relies_on_finished_loads, relies_on_finished_reads
+from synth.subtile.geometry import Geometry
 from synth.subtile.kernel import SubtileKernel
-from synth.subtile.paths import Body, Chain, Kind, Node
+from synth.subtile.paths import Body, Chain, Kind, Node, tolerated_loads, version_of
 from synth.subtile.placement import append_joined, cells, load_blocks
 
 _INIT = Node(Kind.INLINE)
@@ -63,10 +63,6 @@ def _early_incs(geometry: Geometry, main: Body) -> list[Node]:
     return [Node(Kind.LR_INC, name) for name, half in halves.items() for _ in range(half % geometry.buffers)]
 
 
-def _version(tensor: Tensor, transfer: Node) -> int:
-    return transfer.mt * tensor.unroll + tensor.uid(transfer.steps.start)
-
-
 def _entry_versions(geometry: Geometry, nodes: list[Node], transfer: Kind, inc: Kind) -> dict[str, int]:
     """Per tensor, where its pointer must stand on entry for the loop's first transfer to be right."""
     incs: Counter[str] = Counter()
@@ -75,7 +71,7 @@ def _entry_versions(geometry: Geometry, nodes: list[Node], transfer: Kind, inc: 
         if node.kind is inc:
             incs[node.tensor] += 1
         elif node.kind is transfer:
-            versions.setdefault(node.tensor, _version(geometry.tensors[node.tensor], node) - incs[node.tensor])
+            versions.setdefault(node.tensor, version_of(geometry.tensors[node.tensor], node) - incs[node.tensor])
     return versions
 
 
@@ -155,7 +151,7 @@ class _Cursors:
         nodes = []
         for transfer in transfers:
             nodes += [
-                *self.move({transfer.tensor: _version(self._geometry.tensors[transfer.tensor], transfer)}),
+                *self.move({transfer.tensor: version_of(self._geometry.tensors[transfer.tensor], transfer)}),
                 transfer,
             ]
         return nodes
@@ -179,7 +175,7 @@ def _assembled(
     nodes += [_INIT, Node(Kind.WAIT_GR), Node(Kind.SYNC), *reading.run(reads), *reading.move(halves)]
     if geometry.pgr:
         nodes.append(Node(Kind.SKIP, remaining=1, target="NLL"))
-    if any(_version(tensors[load.tensor], load) >= geometry.buffers for load in ahead):
+    if any(version_of(tensors[load.tensor], load) >= geometry.buffers for load in ahead):
         # These loads reuse a buffer that was just read.
         nodes += [Node(Kind.WAIT_LR), Node(Kind.SYNC)]
     nodes += writing.run(ahead) + writing.move(pointers)

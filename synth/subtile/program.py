@@ -8,7 +8,7 @@ from synth.loop.instruction import Unit
 from synth.loop.machine import Machine
 from synth.subtile.geometry import Atom, Geometry, Tensor
 from synth.subtile.interleave import Interleaver, Placed
-from synth.subtile.paths import Body, Chain, Kind, Node, PathsSchedule, Slot
+from synth.subtile.paths import Body, Chain, Kind, Node, PathsSchedule, Slot, tolerated_loads, version_of
 from synth.subtile.text import describe
 
 PRELOOP, MAIN, NGLL, NLL = "preloop", "main loop", "NGLL", "NLL"
@@ -121,14 +121,9 @@ def _operations(geometry: Geometry, where: Site, node: Node, slot_loads: int, ch
 
 def _loads_left(geometry: Geometry, wait: Node, slot_loads: int, chain_loads: int) -> int:
     """A parallel load that is merged in first raises the count and the loads in flight alike, so it is left out."""
-    printed = sum(count * geometry.tensors[name].loads_per_atom for name, count in wait.counts)
-    forced_drain = geometry.multi_du and geometry.pgr == 1
+    printed = tolerated_loads(geometry, wait)
     awaits_own_slot = chain_loads > 0 and printed == 0
-    return (0 if forced_drain else printed) + (0 if geometry.tdm or awaits_own_slot else slot_loads)
-
-
-def _version(tensor: Tensor, node: Node) -> int:
-    return node.mt * tensor.unroll + tensor.uid(node.steps.start)
+    return (0 if geometry.drains_at_every_wait else printed) + (0 if geometry.tdm or awaits_own_slot else slot_loads)
 
 
 def _cell(geometry: Geometry, tensor: Tensor, atom: Atom) -> tuple[int, int]:
@@ -138,7 +133,7 @@ def _cell(geometry: Geometry, tensor: Tensor, atom: Atom) -> tuple[int, int]:
 
 def _loads(geometry: Geometry, where: Site, node: Node) -> Iterator[Op]:
     tensor = geometry.tensors[node.tensor]
-    version = _version(tensor, node)
+    version = version_of(tensor, node)
     for atom in tensor.load_atoms(node.tiles, node.steps):
         cells, count = [_cell(geometry, tensor, atom)], geometry.loads_of(tensor, atom)
         for index in range(count):
@@ -155,7 +150,7 @@ def _read(geometry: Geometry, where: Site, node: Node) -> Op:
     tensor = geometry.tensors[node.tensor]
     cells = list(dict.fromkeys(_cell(geometry, tensor, atom) for atom in tensor.load_atoms(node.tiles, node.steps)))
     writes = _registers(tensor, node.tiles, node.steps, node.mt)
-    return ops.Read(where, tensor.name, _version(tensor, node), cells, writes, len(writes) * tensor.reads_per_atom)
+    return ops.Read(where, tensor.name, version_of(tensor, node), cells, writes, len(writes) * tensor.reads_per_atom)
 
 
 def _mfmas(geometry: Geometry, slot: Slot) -> Op:

@@ -39,10 +39,6 @@ def other_vgprs(kernel: SubtileKernel, machine: Machine) -> int:
     return addresses + max(0, accumulators - machine.registers.agprs)
 
 
-def operand_budget(kernel: SubtileKernel, machine: Machine) -> int:
-    return machine.registers.vgprs - other_vgprs(kernel, machine)
-
-
 def tail_tiles(geometry: Geometry) -> dict[str, int]:
     """The register tiles of the K-remainder loop: one set of all tiles."""
     return {name: tensor.tiles // tensor.read.mn for name, tensor in geometry.tensors.items()}
@@ -52,6 +48,11 @@ def operand_vgprs(geometry: Geometry, peaks: Mapping[str, int]) -> int:
     """The VGPRs for `peaks` register tiles of each tensor, or for the K-remainder loop if it needs more."""
     needs = (peaks, tail_tiles(geometry))
     return max(sum(tiles[name] * tensor.vgprs for name, tensor in geometry.tensors.items()) for tiles in needs)
+
+
+def live_vgprs(kernel: SubtileKernel, machine: Machine, body: Body) -> int:
+    """All the VGPRs of a loop whose operands are assigned by lifetime."""
+    return operand_vgprs(kernel.geometry, live_tile_peaks(kernel.geometry, body)) + other_vgprs(kernel, machine)
 
 
 def reserved_tiles(geometry: Geometry) -> dict[str, int]:
@@ -64,7 +65,8 @@ def reserved_tiles(geometry: Geometry) -> dict[str, int]:
 
 
 def reservation_fits(kernel: SubtileKernel, machine: Machine) -> bool:
-    return operand_vgprs(kernel.geometry, reserved_tiles(kernel.geometry)) <= operand_budget(kernel, machine)
+    operands = operand_vgprs(kernel.geometry, reserved_tiles(kernel.geometry))
+    return operands + other_vgprs(kernel, machine) <= machine.registers.vgprs
 
 
 def reservation(kernel: SubtileKernel, machine: Machine) -> dict[str, Any]:

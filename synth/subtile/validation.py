@@ -1,9 +1,8 @@
 """What a config must satisfy, alone and against its kernel parameters."""
 
 from synth.errors import InputError
+from synth.loop.instruction import MAX_INSTRUCTIONS
 from synth.subtile.config import DATA_READ, DATA_TYPES, MI_SIZE, SCALE_READ, TDM_ARCHITECTURE, Config, Parameters
-
-MAX_INSTRUCTIONS = 20_000
 
 
 def check_size(instructions: int) -> None:

@@ -1,22 +1,21 @@
 """Judges a paths schedule: it must be free of races under every merge of each slot's paths."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from synth.checker import clock
 from synth.checker.finding import Fault, Finding
 from synth.checker.races import find_races, is_race_free
 from synth.checker.verdict import Verdict, Violation
-from synth.loop.machine import Machine
+from synth.loop.machine import Machine, Ways
 from synth.subtile import conformance
 from synth.subtile.demand import register_demand
 from synth.subtile.drain import derive_ngll, derive_nll
 from synth.subtile.interleave import interleave
-from synth.subtile.lifetimes import live_tile_peaks
 from synth.subtile.paths import Kind, PathsSchedule
 from synth.subtile.preloop import derive_preloop, tensile_preloop
 from synth.subtile.program import MAIN, NGLL, NLL, PRELOOP, as_interleaved, bodies, under_every_merge
-from synth.subtile.registers import operand_vgprs, other_vgprs, two_set_clobbers
+from synth.subtile.registers import live_vgprs, other_vgprs, two_set_clobbers
 from synth.subtile.text import describe
 from synth.subtile.wording import WORDING
 
@@ -28,7 +27,7 @@ _INC_BEHIND = {Fault.WRONG_VERSION: Kind.GR_INC, Fault.WRONG_BUFFER: Kind.LR_INC
 def check_paths(
     schedule: PathsSchedule,
     machine: Machine,
-    ways: Mapping[str, int] | None = None,
+    ways: Ways | None = None,
     *,
     name: str = "",
     timed: bool = True,
@@ -115,8 +114,8 @@ def _excesses(schedule: PathsSchedule, machine: Machine) -> Iterator[str]:
             f"the {geometry.buffers} buffers need {geometry.lds_bytes:,} bytes of LDS, and {machine.name} has "
             f"{machine.lds.bytes:,}: use a smaller tile or DepthU"
         )
-    operands = operand_vgprs(geometry, live_tile_peaks(geometry, schedule.main))
-    if (needed := operands + other_vgprs(schedule.kernel, machine)) > machine.registers.vgprs:
+    if (needed := live_vgprs(schedule.kernel, machine, schedule.main)) > machine.registers.vgprs:
+        operands = needed - other_vgprs(schedule.kernel, machine)
         yield (
             f"the loop needs about {needed} VGPRs, {operands} of them for operands, and {machine.name} has "
             f"{machine.registers.vgprs}: read later, or use smaller partitions"
