@@ -9,7 +9,7 @@ from synth.cms.loop import Arrangement, key_order
 from synth.cms.schedule import NO_WAIT, Barrier, CmsSchedule, Wait
 from synth.cms.stagger import staggered
 from synth.loop.graph import Kind, Loop
-from synth.loop.guards import Awaited, Cover, awaited, covers, settled
+from synth.loop.guards import Awaited, Cover, awaited, covers, made_safe
 from synth.loop.instruction import MEMORY_UNITS, Instruction, Unit
 from synth.loop.machine import Machine
 from synth.loop.plan import Form, Plan
@@ -124,4 +124,4 @@ class GapForm(Form[CmsSchedule]):
             given = () if atom.kind in (Kind.MFMA, Kind.BRANCH) else slots.get(atom.stream, ())
             stations.append(min(last, max(first, given[index] + 1)) if index < len(given) else first)
         pushed = self.tightened([(station, last) for station, (_, last) in zip(stations, windows, strict=True)])
-        return (pushed and settled(self, Plan(tuple(first for first, _ in pushed)))) or None
+        return (pushed and made_safe(self, Plan(tuple(first for first, _ in pushed)))) or None

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from synth.checker.clock import cycles
-from synth.loop.guards import settled
+from synth.loop.guards import made_safe
 from synth.loop.instruction import MEMORY_UNITS
 from synth.loop.plan import Form, Plan
 
@@ -38,7 +38,7 @@ def staggered(form: Form[Any], plan: Plan) -> Plan:
             if abs(now - was) > 1 or (now != was and max(now, was) in fences):
                 return None
         in_order = all(form.issue_order(moved, order) == order for order in orders)
-        return moved if in_order and settled(form, moved) == moved and _cycles(form, moved) <= period else None
+        return moved if in_order and made_safe(form, moved) == moved and _cycles(form, moved) <= period else None
 
     for step in (1, -1):
         for order in orders:

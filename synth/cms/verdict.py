@@ -78,7 +78,7 @@ def check_cms(
 
     violations, suspicions = _beyond_the_validator(source, machine)
     reported += [violation for violation in violations if not _is_among(violation, reported)]
-    warnings += suspicions + [excess.message for excess in excesses(source.kernel, machine)]
+    warnings += [*suspicions, *excesses(source.kernel, machine)]
     busy = source.kernel.num_mfma * mfma_cost(source.kernel, machine).service
     return Verdict(name, tuple(reported), tuple(warnings), _cycles(source, machine, ways) if timed else None, busy)
 

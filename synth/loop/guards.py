@@ -99,7 +99,7 @@ def covers(form: Form[Any], plan: Plan) -> list[Cover] | None:
             return found
 
 
-def settled(form: Form[Any], plan: Plan) -> Plan | None:
+def made_safe(form: Form[Any], plan: Plan) -> Plan | None:
     """The plan with the fences that it lacks and without those that guard nothing, or None if it cannot be safe."""
     stations, count = plan.stations, form.station_count
     if any(stations[b] < stations[a] + gap for a, b, gap in form.spacings) or not form.fits_registers(plan):

@@ -86,22 +86,26 @@ def verify(record: Any, machine: Machine | None = None, seconds: float = 120) ->
         return Verification(False, certificate.kind, ("it is for another machine than the one given",))
     if unknown := sorted(premises - known.keys()):
         return Verification(False, certificate.kind, (f"it assumes {', '.join(unknown)}, which this problem does not",))
-    check = _by_arithmetic if certificate.kind == "arithmetic" else _by_second_solver
-    accepted, messages = check(certificate, problem, premises, seconds)
+    accepted: bool | None
+    if certificate.kind == "arithmetic":
+        accepted, messages = _by_arithmetic(certificate, problem, premises)
+    else:
+        accepted, messages = _by_second_solver(certificate, problem, premises, seconds)
     if accepted:
-        claim = (
-            "has no schedule"
-            if certificate.claim == "infeasible"
-            else f"needs {certificate.lower_bound:,} cycles or more"
-        )
-        shipped = certificate.machine == builtin_machine(problem.kernel.arch)
-        model = f"{'the shipped' if shipped else 'its own, not the shipped,'} model of {certificate.machine.name}"
-        messages = [f"{problem.kernel.name} {claim} in {model}", *messages]
-        messages += [f"given: {text}" for name, text in known.items() if name in premises]
+        givens = [f"given: {text}" for name, text in known.items() if name in premises]
+        messages = [_claim(certificate, problem), *messages, *givens]
     return Verification(accepted, certificate.kind, tuple(messages))
 
 
-def _by_arithmetic(certificate: Certificate, problem: Problem, premises: Premises, _: float) -> tuple[bool, list[str]]:
+def _claim(certificate: Certificate, problem: Problem) -> str:
+    is_shipped = certificate.machine == builtin_machine(problem.kernel.arch)
+    model = f"{'the shipped' if is_shipped else 'its own, not the shipped,'} model of {certificate.machine.name}"
+    if certificate.claim == "infeasible":
+        return f"{problem.kernel.name} has no schedule in {model}"
+    return f"{problem.kernel.name} needs {certificate.lower_bound:,} cycles or more in {model}"
+
+
+def _by_arithmetic(certificate: Certificate, problem: Problem, premises: Premises) -> tuple[bool, list[str]]:
     if len(certificate.arguments) != len(problem.cases):
         return False, [f"it argues {len(certificate.arguments)} of the kernel's {len(problem.cases)} cases"]
     checked = []

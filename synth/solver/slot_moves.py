@@ -32,7 +32,7 @@ class Moves:
             self.pushes[-1][b].append((a, gap))
 
     def neighbour(self, plan: Plan) -> Plan | None:
-        """It may lack fences or have idle ones; settling mends both."""
+        """It may lack fences or have idle ones; `made_safe` mends both."""
         rng = self.rng
         kind = rng.choices(("shift", "shift and fence", "fence", "style"), (6, 3, 2, 1))[0]
         if kind == "style":

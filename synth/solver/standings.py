@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from synth.checker.clock import cycles
-from synth.loop.guards import settled
+from synth.loop.guards import made_safe
 from synth.loop.instruction import Instruction
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
@@ -112,7 +112,7 @@ class Standings:
     def clocked(self, form: Form[Any], plan: Plan) -> Candidate | None:
         """The plan made safe, lowered and timed; None if it cannot be."""
         self.budget.charge_timing(len(plan.stations) // 2)
-        safe = settled(form, plan)
+        safe = made_safe(form, plan)
         if safe is None or (body := form.body(safe)) is None:
             return None
         self.budget.charge_timing(len(body))

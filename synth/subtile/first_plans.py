@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from synth.loop.graph import Rule
-from synth.loop.guards import settled
+from synth.loop.guards import made_safe
 from synth.loop.plan import Plan
 from synth.subtile.chains import Phase
 from synth.subtile.form import PHASES, SlotForm
@@ -94,4 +94,4 @@ def _nearest(form: SlotForm, wanted: dict[Operation, int]) -> Plan | None:
             first_reader[edge.source] = min(stations[edge.target], first_reader.get(edge.source, form.station_count))
     fences = frozenset(station % form.station_count for station in first_reader.values()) & form.fences
     operands = frozenset(stations[mfmas[0]] for mfmas in form.built.mfmas)
-    return settled(form, Plan(stations, operands, fences, fences, styles=(0,) * form.style_count))
+    return made_safe(form, Plan(stations, operands, fences, fences, styles=(0,) * form.style_count))

@@ -15,7 +15,9 @@ VGPR_BYTES = 4
 SCALE_BLOCK = 32  # elements of K that share a one-byte scale
 
 
-class Atom(NamedTuple):
+class TileAtom(NamedTuple):
+    """TensileLite's atom: the smallest block that an LR or a GR moves. A Loop's atom is one instruction."""
+
     tiles: range
     steps: range
 
@@ -25,10 +27,10 @@ def widened(span: range, multiple: int) -> range:
     return range(span.start // multiple * multiple, -(-span.stop // multiple) * multiple)
 
 
-def cut(tiles: range, steps: range, size: Granularity) -> list[Atom]:
+def cut(tiles: range, steps: range, size: Granularity) -> list[TileAtom]:
     """The atoms that a block touches, by step and then by ascending tile."""
     return [
-        Atom(range(tile, tile + size.mn), range(step, step + size.k))
+        TileAtom(range(tile, tile + size.mn), range(step, step + size.k))
         for step in widened(steps, size.k)[:: size.k]
         for tile in widened(tiles, size.mn)[:: size.mn]
     ]
@@ -59,10 +61,10 @@ class Tensor:
     def uid(self, step: int) -> int:
         return step // self.slice_steps
 
-    def read_atoms(self, tiles: range, steps: range) -> list[Atom]:
+    def read_atoms(self, tiles: range, steps: range) -> list[TileAtom]:
         return cut(tiles, steps, self.read)
 
-    def load_atoms(self, tiles: range, steps: range) -> list[Atom]:
+    def load_atoms(self, tiles: range, steps: range) -> list[TileAtom]:
         return cut(tiles, steps, self.load)
 
 
@@ -166,7 +168,7 @@ class Geometry:
         """LDS that all buffers take, without padding."""
         return self.buffers * sum(tensor.buffer_bytes for tensor in self.tensors.values())
 
-    def loads_of(self, tensor: Tensor, atom: Atom) -> int:
+    def loads_of(self, tensor: Tensor, atom: TileAtom) -> int:
         """Load instructions of an atom. Under TDM a slice's first atom loads all of it, and the others nothing."""
         if self.tdm:
             return int(atom.tiles.start == 0 and atom.steps.start % tensor.slice_steps == 0)

@@ -21,7 +21,7 @@ class WaitFlags(NamedTuple):
     force_drain: bool
 
 
-class Placed(NamedTuple):
+class Emitted(NamedTuple):
     """An instruction, the node it came from (None for the MFMAs), and which of that node's instructions it is."""
 
     instruction: Instruction
@@ -60,29 +60,31 @@ class Interleaver:
 
     def body(self, body: Body) -> list[Instruction]:
         """Every instruction in issue order, ending with the loop's branch."""
-        instructions = [placed.instruction for slot in body for placed in self.slot(slot)]
+        instructions = [emitted.instruction for slot in body for emitted in self.slot(slot)]
         return [
             *instructions,
             Instruction(self._machine.plain(Unit.BRANCH), "s_cbranch to the loop's start", "loop end"),
         ]
 
-    def slot(self, slot: Slot) -> tuple[Placed, ...]:
+    def slot(self, slot: Slot) -> tuple[Emitted, ...]:
         """One slot in issue order. It does not depend on the slots around it."""
         return self._remembered(slot)
 
-    def _interleave(self, slot: Slot) -> tuple[Placed, ...]:
+    def _interleave(self, slot: Slot) -> tuple[Emitted, ...]:
         mfmas = self._mfmas(slot.place(0), slot.step, slot.tiles_a, slot.tiles_b)
-        gaps: list[list[Placed]] = [[] for _ in mfmas]
+        gaps: list[list[Emitted]] = [[] for _ in mfmas]
         if len(mfmas) == 1:
-            gaps[0] = [placed for path in slot.paths for placed in self._chain(slot, path)]
+            gaps[0] = [emitted for path in slot.paths for emitted in self._chain(slot, path)]
         else:
             positions = Positions(len(mfmas), self._machine.read_to_wait_mfmas, multi_du=self._geometry.multi_du)
-            spots: list[tuple[int, Placed]] = []
+            spots: list[tuple[int, Emitted]] = []
             for path in sorted(filter(None, slot.paths), key=lambda path: (not _waits(path), path[0].number)):
                 chain = self._chain(slot, path)
-                spots += zip(positions.place([placed.role for placed in chain], waits=_waits(path)), chain, strict=True)
-            for position, placed in sorted(spots, key=lambda spot: spot[0]):
-                gaps[position // 2].append(placed)
+                spots += zip(
+                    positions.place([emitted.role for emitted in chain], waits=_waits(path)), chain, strict=True
+                )
+            for position, emitted in sorted(spots, key=lambda spot: spot[0]):
+                gaps[position // 2].append(emitted)
         order = self._chain(slot, slot.pre)
         for mfma, gap in zip(mfmas, gaps, strict=True):
             order.append(mfma)
@@ -90,33 +92,33 @@ class Interleaver:
         flags = wait_flags(self._geometry, slot)
         return tuple(self._with_counts(order, flags) if flags else order)
 
-    def _with_counts(self, order: list[Placed], flags: dict[int, WaitFlags]) -> Iterator[Placed]:
+    def _with_counts(self, order: list[Emitted], flags: dict[int, WaitFlags]) -> Iterator[Emitted]:
         buffer_loads = 0
-        for placed in order:
-            buffer_loads += placed.role is Role.LOAD
-            if placed.node is None or placed.node.kind is not Kind.WAIT_GR:
-                yield placed
+        for emitted in order:
+            buffer_loads += emitted.role is Role.LOAD
+            if emitted.node is None or emitted.node.kind is not Kind.WAIT_GR:
+                yield emitted
                 continue
-            adjust, drain = flags[placed.node.number]
-            printed = tolerated_loads(self._geometry, placed.node)
+            adjust, drain = flags[emitted.node.number]
+            printed = tolerated_loads(self._geometry, emitted.node)
             count = min((0 if drain else printed) + (buffer_loads if adjust else 0), self._machine.loads.max_count)
             text = f"s_wait_tensorcnt {count}" if self._geometry.tdm else f"s_waitcnt vmcnt({count})"
-            yield placed._replace(instruction=replace(placed.instruction, text=text, loads_left=count))
+            yield emitted._replace(instruction=replace(emitted.instruction, text=text, loads_left=count))
 
-    def _chain(self, slot: Slot, chain: Chain) -> list[Placed]:
-        return [placed for node in chain for placed in self._expanded(node, slot.place(node.number))]
+    def _chain(self, slot: Slot, chain: Chain) -> list[Emitted]:
+        return [emitted for node in chain for emitted in self._expanded(node, slot.place(node.number))]
 
-    def _expand_mfmas(self, place: str, step: int, tiles_a: range, tiles_b: range) -> tuple[Placed, ...]:
+    def _expand_mfmas(self, place: str, step: int, tiles_a: range, tiles_b: range) -> tuple[Emitted, ...]:
         cost, snakes = self._geometry.mfma_cost(self._machine), self._geometry.snakes
         pairs = [(a, b) for row, a in enumerate(tiles_a) for b in (tiles_b[::-1] if snakes and row % 2 else tiles_b)]
         return tuple(
-            Placed(Instruction(cost, f"mfma A[{a}] x B[{b}] k{step}", place), None, offset)
+            Emitted(Instruction(cost, f"mfma A[{a}] x B[{b}] k{step}", place), None, offset)
             for offset, (a, b) in enumerate(pairs)
         )
 
-    def _expand(self, node: Node, place: str) -> tuple[Placed, ...]:
+    def _expand(self, node: Node, place: str) -> tuple[Emitted, ...]:
         made = enumerate(self._instructions(node, place))
-        return tuple(Placed(instruction, node, offset, role) for offset, (role, instruction) in made)
+        return tuple(Emitted(instruction, node, offset, role) for offset, (role, instruction) in made)
 
     def _instructions(self, node: Node, place: str) -> Iterator[tuple[Role, Instruction]]:
         plain = self._machine.plain

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from math import lcm
 from typing import Any
 
-from synth.subtile.geometry import Atom, Geometry
+from synth.subtile.geometry import Geometry, TileAtom
 from synth.subtile.paths import Body, Kind, Node
 
 
@@ -15,7 +15,7 @@ class Lifetime:
 
     slot: int
     node: Node
-    atom: Atom
+    atom: TileAtom
     start: int
     ready: int  # the first slot whose MFMAs can use it
     uses: list[int] = field(default_factory=list)
@@ -28,7 +28,7 @@ class Lifetime:
 def lifetimes(geometry: Geometry, body: Body) -> dict[str, list[Lifetime]]:
     """Per tensor, every atom that the body reads. An MFMA uses the latest read of its operand."""
     found: dict[str, list[Lifetime]] = {name: [] for name in geometry.tensors}
-    reads: dict[tuple[str, Atom], list[Lifetime]] = defaultdict(list)
+    reads: dict[tuple[str, TileAtom], list[Lifetime]] = defaultdict(list)
     for index, slot in enumerate(body):
         for offset, node in enumerate(slot.nodes()):
             if node.kind is Kind.LR:
@@ -45,18 +45,16 @@ def lifetimes(geometry: Geometry, body: Body) -> dict[str, list[Lifetime]]:
     return found
 
 
-def live_tiles(geometry: Geometry, body: Body) -> dict[str, list[int]]:
-    """Per tensor, the register tiles in use during each slot."""
-    live = {name: [0] * len(body) for name in geometry.tensors}
+def live_tile_peaks(geometry: Geometry, body: Body) -> dict[str, int]:
+    """Per tensor, the most register tiles in use during any slot."""
+    peaks = {}
     for name, lives in lifetimes(geometry, body).items():
+        live = [0] * len(body)
         for life in lives:
             for time in range(life.start, life.end + 1):
-                live[name][time % len(body)] += 1
-    return live
-
-
-def live_tile_peaks(geometry: Geometry, body: Body) -> dict[str, int]:
-    return {name: max(counts) for name, counts in live_tiles(geometry, body).items()}
+                live[time % len(body)] += 1
+        peaks[name] = max(live)
+    return peaks
 
 
 def assign_registers(geometry: Geometry, body: Body) -> dict[str, Any]:

@@ -9,8 +9,7 @@ from synth.loop.instruction import Cost, Unit
 from synth.loop.machine import Machine, Ways
 from synth.subtile import operations, paths
 from synth.subtile.demand import register_demand
-from synth.subtile.geometry import Atom as Block
-from synth.subtile.geometry import Tensor
+from synth.subtile.geometry import Tensor, TileAtom
 from synth.subtile.kernel import SubtileKernel
 from synth.subtile.operations import Operation
 from synth.subtile.registers import other_vgprs
@@ -134,7 +133,7 @@ class SubtileLoop(LoopBuilder):
             laps, uid = divmod(read.uid + geometry.buffers, tensor.unroll)
             shift = (uid - read.uid) * tensor.slice_steps
             steps = range(read.atom.steps.start + shift, read.atom.steps.stop + shift)
-            for atom in operations.sources(geometry, tensor, Block(read.atom.tiles, steps)):
+            for atom in operations.sources(geometry, tensor, TileAtom(read.atom.tiles, steps)):
                 load = next(i for i in loads[atom].instructions if self.atoms[i].kind is Kind.GR)
                 self.edges.append(Edge(last, load, rule, Guard.WAIT_BARRIER, laps))
 

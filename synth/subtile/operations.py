@@ -3,8 +3,10 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from synth.subtile.geometry import Atom, Geometry, Tensor
+from synth.subtile.geometry import Geometry, Tensor, TileAtom
 from synth.subtile.paths import Kind
+
+_NO_ATOM = TileAtom(range(0), range(0))
 
 
 @dataclass(eq=False)
@@ -16,7 +18,7 @@ class Operation:
     # The first slot that needs it; for a read, also the last that uses its registers.
     first_slot: int
     last_slot: int = 0
-    atom: Atom = Atom(range(0), range(0))  # noqa: RUF009
+    atom: TileAtom = _NO_ATOM
     uid: int = 0
     # Whether some legal schedule does without it.
     repeat: bool = False
@@ -27,7 +29,7 @@ class Operation:
 def reads(geometry: Geometry, tensor: Tensor, reread: bool) -> list[Operation]:
     """A tensor's reads in the order of first use. With `reread`, no tile stays in registers while it is idle."""
     found: list[Operation] = []
-    resident: dict[Atom, Operation] = {}
+    resident: dict[TileAtom, Operation] = {}
     for index, slot in enumerate(geometry.slots):
         for atom in tensor.read_atoms(slot.tiles(tensor), range(slot.step, slot.step + 1)):
             held = resident.get(atom)
@@ -54,7 +56,7 @@ def with_read_incs(geometry: Geometry, tensor: Tensor, transfers: list[Operation
 
 def loads(geometry: Geometry, tensor: Tensor, its_reads: list[Operation]) -> list[Operation]:
     """A tensor's loads, slice by slice, each slice after the inc that leaves the one before."""
-    needed: dict[Atom, int] = {}
+    needed: dict[TileAtom, int] = {}
     for read in its_reads:
         for atom in sources(geometry, tensor, read.atom):
             needed.setdefault(atom, read.first_slot)
@@ -66,12 +68,12 @@ def loads(geometry: Geometry, tensor: Tensor, its_reads: list[Operation]) -> lis
     return chain
 
 
-def sources(geometry: Geometry, tensor: Tensor, block: Atom) -> list[Atom]:
+def sources(geometry: Geometry, tensor: Tensor, block: TileAtom) -> list[TileAtom]:
     """The loads that write a block of LDS. Under TDM one instruction loads a whole slice."""
     if not geometry.tdm:
         return tensor.load_atoms(*block)
     first = tensor.uid(block.steps.start) * tensor.slice_steps
-    return [Atom(range(tensor.loaded_tiles), range(first, first + tensor.slice_steps))]
+    return [TileAtom(range(tensor.loaded_tiles), range(first, first + tensor.slice_steps))]
 
 
 def least_tiles(geometry: Geometry, tensor: Tensor, reread: Collection[str]) -> int:

@@ -6,8 +6,8 @@ from synth.checker import program as ops
 from synth.checker.program import Block, CodePath, Op, Pointer, Program, Site, Skip, Stage, Value
 from synth.loop.instruction import Unit
 from synth.loop.machine import Machine
-from synth.subtile.geometry import Atom, Geometry, Tensor
-from synth.subtile.interleave import Interleaver, Placed
+from synth.subtile.geometry import Geometry, Tensor, TileAtom
+from synth.subtile.interleave import Emitted, Interleaver
 from synth.subtile.paths import Body, Chain, Kind, Node, PathsSchedule, Slot, tolerated_loads, version_of
 from synth.subtile.text import describe
 
@@ -85,7 +85,7 @@ def _chain(geometry: Geometry, slot: Slot, nodes: Chain, loads_before: int) -> l
     return chain
 
 
-def _in_issue_order(geometry: Geometry, slot: Slot, issued: Sequence[Placed]) -> Iterator[Op]:
+def _in_issue_order(geometry: Geometry, slot: Slot, issued: Sequence[Emitted]) -> Iterator[Op]:
     operations = {node: _operations(geometry, site(slot, node), node, 0, 0) for node in slot.nodes()}
     for instruction, node, offset, _ in issued:
         if node is None:
@@ -126,7 +126,7 @@ def _loads_left(geometry: Geometry, wait: Node, slot_loads: int, chain_loads: in
     return (0 if geometry.drains_at_every_wait else printed) + (0 if geometry.tdm or awaits_own_slot else slot_loads)
 
 
-def _cell(geometry: Geometry, tensor: Tensor, atom: Atom) -> tuple[int, int]:
+def _cell(geometry: Geometry, tensor: Tensor, atom: TileAtom) -> tuple[int, int]:
     """A load atom's place in its buffer. A tensor load fills the buffer in one go."""
     return (0, 0) if geometry.tdm else (atom.tiles.start, atom.steps.start % tensor.slice_steps)
 

@@ -48,16 +48,14 @@ def test_scc_groups():
 
 def test_every_known_kernel_fits():
     assert len(known_kernels()) == 62
-    assert [capacity.excesses(kernel, MACHINE) for kernel in known_kernels().values()] == [[]] * 62
+    assert [list(capacity.excesses(kernel, MACHINE)) for kernel in known_kernels().values()] == [[]] * 62
 
 
-def test_a_near_miss_is_a_warning_and_a_clear_one_an_error():
-    (warning,) = capacity.require_fit(CmsKernel.from_tile((160, 160, 64), "tf32"), MACHINE)
-    assert "LDS" in warning
-    with pytest.raises(InputError, match="use 2 LDS buffers"):
-        capacity.require_fit(CmsKernel.from_tile((256, 256, 64), lds_buffers=3), MACHINE)
-    with pytest.raises(InputError, match="VGPRs"):
-        capacity.require_fit(CmsKernel.from_tile((512, 512, 32)), MACHINE)
+def test_an_excess_names_its_resource():
+    (warning,) = capacity.excesses(CmsKernel.from_tile((256, 256, 64), lds_buffers=3), MACHINE)
+    assert "use 2 LDS buffers" in warning
+    (warning,) = capacity.excesses(CmsKernel.from_tile((512, 512, 32)), MACHINE)
+    assert "VGPRs" in warning
 
 
 def test_the_catalogue_is_searched_by_name():

@@ -9,7 +9,7 @@ import synth
 from synth.cms.form import GapForm
 from synth.families import judge
 from synth.loop.graph import Rule
-from synth.loop.guards import settled
+from synth.loop.guards import made_safe
 from synth.loop.plan import Plan
 from synth.subtile.form import SlotForm
 from tests.solver.samples import GFX950, machine_with, problem_of
@@ -45,7 +45,7 @@ def strained(form, edges):
 def faults(form, edges):
     """The kinds of violation in each schedule that the form makes of those stations."""
     for stations in dict.fromkeys(strained(form, edges)):
-        plan = settled(form, Plan(stations, styles=(0,) * form.station_count))
+        plan = made_safe(form, Plan(stations, styles=(0,) * form.station_count))
         if plan and form.body(plan):
             verdict = judge(list(form.schedules(plan))[-1], GFX950, timed=False)
             yield [violation.kind for violation in verdict.violations]
