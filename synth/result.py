@@ -93,13 +93,13 @@ class Result:
             "name": self.kernel.name,
             "family": family_of(self.kernel),
             "reproducible": self.reproducible,
-            "proof": self.certificate and self.certificate["kind"],
+            "proof": self.certificate["kind"] if self.certificate else None,
             "reasons": list(self.reasons),
             "conflict": dict(self.conflict),
             "remedies": list(self.remedies),
             "warnings": list(self.warnings),
             "assumptions": list(self.assumptions),
-            "schedule": self.schedule and schedule_record(self.schedule),
+            "schedule": schedule_record(self.schedule) if self.schedule else None,
         }
         if isinstance(self.schedule, PathsSchedule):
             geometry, main = self.schedule.kernel.geometry, self.schedule.main
@@ -123,7 +123,7 @@ class Result:
             machine=stored.problem.machine,
             limits=stored.problem.limits,
             mfma_cycles=stored.mfma_cycles,
-            schedule=(stored.schedule and schedule_from_record(stored.schedule)) or None,
+            schedule=schedule_from_record(stored.schedule) if stored.schedule else None,
             cycles=cycles,
             lower_bound=lower_bound,
             baseline_cycles=baseline_cycles,

@@ -99,25 +99,30 @@ class _EventGraph:
 
     def __init__(self, body: Sequence[Instruction], machine: Machine) -> None:
         self.issue_event: list[int] = []
-        accesses: dict[Unit, list[int]] = {unit: [] for unit in MEMORY_UNITS}
+        # Per pipe, the end of service of each of its accesses.
+        self._services: dict[Unit, list[int]] = {unit: [] for unit in MEMORY_UNITS}
+        # The event and the cost of the body's last matrix instruction, which its first follows an iteration later.
+        self._last_matrix: tuple[int, Cost, int] | None = None
         self.size = 0
-        last_matrix = None
         for instruction in body:
             unit = instruction.cost.unit
             self.issue_event.append(self.size)
-            if unit in accesses:
-                accesses[unit].append(self.size + 1)
+            if unit in self._services:
+                self._services[unit].append(self.size + 1)
                 self.size += 1
             elif unit in MATRIX_UNITS:
-                last_matrix = (self.size, instruction.cost, 1)
+                self._last_matrix = (self.size, instruction.cost, 1)
             self.size += 1
+        self.arcs = self._arcs(body, machine)
 
+    def _arcs(self, body: Sequence[Instruction], machine: Machine) -> list[Arc[Cause]]:
+        accesses, last_matrix = self._services, self._last_matrix
         arcs: list[Arc[Cause]] = []
-        self.arcs = arcs
         issued = dict.fromkeys(MEMORY_UNITS, 0)
         mfma_hold = machine.mfma_hold
         previous = (self.issue_event[-1], body[-1].cost.issue, 1)
         shadow = None
+        # Looking an enum's member up for each instruction would slow the search.
         in_order, scalar_only, matrix_pipe, wait = Cause.ISSUE, Cause.SCALAR_ONLY, Cause.MATRIX_PIPE, Unit.WAIT
 
         def from_access(unit: Unit, back: int, target: int, weight: int, cause: Cause) -> None:
@@ -146,3 +151,4 @@ class _EventGraph:
                 for counter, left in ((Unit.READ, instruction.reads_left), (Unit.LOAD, instruction.loads_left)):
                     if left is not None:
                         from_access(counter, left + 1, event, machine.pipe(counter).latency, _LATENCY[counter])
+        return arcs

@@ -64,7 +64,7 @@ class Finding:
     @property
     def tensor(self) -> str:
         """The tensor whose LDS data or pointer is at stake, or else an empty string."""
-        op = self.offender and self.offender.op
+        op = self.offender.op if self.offender else None
         return op.tensor if isinstance(op, Load | Read | Advance) else ""
 
     def violation(self, wording: Wording) -> Violation:

@@ -149,7 +149,9 @@ def _operands(trace: Trace, reuses_registers: bool) -> Iterator[Finding]:
             last_uses[value] = user
             if finding := _unready(writers.get(value, ()), user):
                 yield finding
-    for (register, iteration), user in last_uses.items() if reuses_registers else ():
+    if not reuses_registers:
+        return
+    for (register, iteration), user in last_uses.items():
         for writer in writers.get((register, iteration + 1), ()):
             if not user.precedes(writer):
                 yield Finding(Fault.OPERAND_OVERWRITTEN, writer, user)

@@ -79,8 +79,8 @@ def completed(mapping: Any) -> dict[str, Any]:
     for index, side in enumerate("AB"):
         tiles = geometry.wave_tile[index]
         widest = _widest_vector(tiles // 2 if size == 4 and sub_iterations else tiles, size)
-        width = given.size(f"VectorWidth{side}") or given.size("VectorWidth")
-        width = width or (1 if size == 2 and transposing and tlu[index] else widest)
+        default = 1 if size == 2 and transposing and tlu[index] else widest
+        width = given.size(f"VectorWidth{side}") or given.size("VectorWidth") or default
         groups = tiles * geometry.shape[index] * geometry.depth_u // 1024
         swaps_known &= not tlu[index] or width in (1, groups)
         _require_wide_local_reads(given, side, size)

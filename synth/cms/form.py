@@ -43,11 +43,11 @@ class GapForm(Form[CmsSchedule]):
     def body(self, plan: Plan) -> list[Instruction] | None:
         if (found := covers(self, plan)) is None:
             return None
-        counts = [self._counts(awaited(self, plan, found, unit), unit) for unit in MEMORY_UNITS]
+        reads, loads = (self._counts(awaited(self, plan, found, unit), unit) for unit in MEMORY_UNITS)
         gaps: list[list[Instruction]] = [[] for _ in range(self.station_count)]
         wait, barrier = self.machine.plain(Unit.WAIT), Instruction(self.machine.plain(Unit.BARRIER), "barrier")
-        for station in counts[0] | counts[1]:
-            gaps[station].append(Instruction(wait, "wait", "", counts[0].get(station), counts[1].get(station)))
+        for station in reads | loads:
+            gaps[station].append(Instruction(wait, "wait", "", reads.get(station), loads.get(station)))
         for station in plan.barriers:
             gaps[station].append(barrier)
         for instruction, station in zip(self._instructions, plan.stations, strict=True):
@@ -59,7 +59,8 @@ class GapForm(Form[CmsSchedule]):
 
     def schedules(self, plan: Plan) -> Iterator[CmsSchedule]:
         second = staggered(self, plan)
-        for paths in ([plan, second], [plan]) if second != plan else ([plan],):
+        choices = [[plan]] if second == plan else [[plan, second], [plan]]
+        for paths in choices:
             schedule = self._schedule(paths)
             yield schedule
             # A count that allows for younger reads is too loose in the NLL, which omits them.
@@ -124,4 +125,4 @@ class GapForm(Form[CmsSchedule]):
             given = () if atom.kind in (Kind.MFMA, Kind.BRANCH) else slots.get(atom.stream, ())
             stations.append(min(last, max(first, given[index] + 1)) if index < len(given) else first)
         pushed = self.tightened([(station, last) for station, (_, last) in zip(stations, windows, strict=True)])
-        return (pushed and made_safe(self, Plan(tuple(first for first, _ in pushed)))) or None
+        return None if pushed is None else made_safe(self, Plan(tuple(first for first, _ in pushed)))

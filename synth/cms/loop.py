@@ -107,7 +107,8 @@ class _Builder(LoopBuilder):
             self.streams[key] = []
             for index, cost in enumerate(costs[key]):
                 kind = _KINDS[KEYS[key].kind]
-                kind = Kind.M0 if kind is Kind.GR and index % 2 == 0 else kind
+                if kind is Kind.GR and index % 2 == 0:
+                    kind = Kind.M0
                 self.streams[key].append(self.add(Atom(f"{key}[{index}]", kind, key, cost)))
         mfma = streams.mfma_cost(kernel, machine)
         self.mfmas = [self.add(Atom(f"MFMA[{slot}]", Kind.MFMA, "MFMA", mfma)) for slot in range(kernel.num_mfma)]
@@ -133,7 +134,8 @@ class _Builder(LoopBuilder):
     def scc_exclusions(self) -> Iterator[Exclusion]:
         writers = {key: self.streams[key] for key in ("GRIncA", "GRIncB", "LWSA", "LWSB", "LCC")}
         writers |= {key: self.streams[key][2::2] for key in ("GRA", "GRB")}
-        writers |= {"LRSA": self.streams["LRSA"]} if self.kernel.dtl_plus_lds_buf else {}
+        if self.kernel.dtl_plus_lds_buf:
+            writers["LRSA"] = self.streams["LRSA"]
         for key, atoms in writers.items():
             others = [writer for other in writers if other != key for writer in writers[other]]
             for group in streams.scc_groups(self.kernel, key):
@@ -143,9 +145,10 @@ class _Builder(LoopBuilder):
         # The prologue issues GRA and then GRB, and the first iteration's counts hold only if the loop does too.
         self.edges.append(Edge(self.streams["GRA"][-1], self.streams["GRB"][0], Rule.M0))
         # A load must not directly follow its m0 write; an MFMA between them is enough.
-        for key in ("GRA", "GRB") if spaced_loads else ():
-            pairs = zip(self.streams[key][::2], self.streams[key][1::2], strict=True)
-            self.edges += [Edge(m0, load, Rule.M0, required=False, separation=1) for m0, load in pairs]
+        if spaced_loads:
+            for key in ("GRA", "GRB"):
+                pairs = zip(self.streams[key][::2], self.streams[key][1::2], strict=True)
+                self.edges += [Edge(m0, load, Rule.M0, required=False, separation=1) for m0, load in pairs]
 
     def _scc(self, increments: Increments) -> None:
         keys = [key for key in self.streams if key.startswith("GR")]
@@ -230,8 +233,9 @@ class _Builder(LoopBuilder):
             user = self.mfmas[self.operands.pack_deadline(half, tile, low_part=False)]
             laps = int(half.upcoming and not deferred)
             self.edges += [Edge(pack, user, Rule.PACK, distance=laps, required=self.keeps_mfma_order) for pack in group]
-            for pack in () if deferred else group:
-                self._after_last_use(half, tile, pack)
+            if not deferred:
+                for pack in group:
+                    self._after_last_use(half, tile, pack)
 
     def _pack_inputs(self, half: Half, deferred: bool) -> None:
         """The search waits for the read that is inferred to feed a pack, and proofs for the one that `check` names."""

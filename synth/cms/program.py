@@ -136,5 +136,5 @@ class CmsPrograms:
 
 
 def _wait(site: Site, wait: Wait, shift: int = 0, *, zero_dscnt: bool = False) -> Op:
-    reads_left = None if wait.dscnt < 0 else 0 if zero_dscnt else wait.dscnt
-    return ops.Wait(site, reads_left, None if wait.vlcnt == NO_WAIT else max(0, wait.vlcnt - shift))
+    dscnt, vlcnt = 0 if zero_dscnt else wait.dscnt, max(0, wait.vlcnt - shift)
+    return ops.Wait(site, None if wait.dscnt < 0 else dscnt, None if wait.vlcnt == NO_WAIT else vlcnt)

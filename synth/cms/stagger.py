@@ -32,7 +32,7 @@ def staggered(form: Form[Any], plan: Plan) -> Plan:
         ends = [(at, last) if step > 0 else (first, at) for at, (first, last) in zip(wanted, form.windows, strict=True)]
         if (windows := form.tightened(ends)) is None:
             return None
-        moved = replace(second, stations=tuple(window[step < 0] for window in windows))
+        moved = replace(second, stations=tuple(first if step > 0 else last for first, last in windows))
         for access in (access for order in orders for access in order):
             was, now = plan.stations[access], moved.stations[access]
             if abs(now - was) > 1 or (now != was and max(now, was) in fences):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from synth.cms import streams
 from synth.cms.mfma_order import Mfma, logical_mfmas
-from synth.cms.schedule import Barrier, CmsSchedule, ScheduleInfo, Wait
+from synth.cms.schedule import NO_WAIT, Barrier, CmsSchedule, ScheduleInfo, Wait
 from synth.cms.streams import KEYS, Kind
 from synth.errors import InputError, unknown_choice
 from synth.loop.instruction import Instruction, Unit
@@ -101,6 +101,6 @@ def _sync_instruction(sync: Wait | Barrier, place: str, machine: Machine) -> Ins
         return Instruction(machine.plain(Unit.BARRIER), "barrier", place)
     reads = min(sync.dscnt, machine.lds.max_count) if sync.dscnt >= 0 else None
     # The validator takes a vlcnt below -1 for 0.
-    loads = None if sync.vlcnt == -1 else max(0, sync.vlcnt)
+    loads = None if sync.vlcnt == NO_WAIT else max(0, sync.vlcnt)
     counts = [f"{name}={count}" for name, count in (("dscnt", reads), ("vlcnt", loads)) if count is not None]
     return Instruction(machine.plain(Unit.WAIT), " ".join(["wait", *counts]), place, reads, loads)

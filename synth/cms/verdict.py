@@ -1,6 +1,6 @@
 """Judges a CMS schedule: by TensileLite's validator alone, or by every rule."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
@@ -86,7 +86,7 @@ def check_cms(
 def _streams(violation: Violation) -> frozenset[str]:
     """The streams to blame. A load that races with one stream of reads often does with the other, to the same cure."""
     keys = frozenset(place.partition("[")[0] for place in violation.places) - {"SYNC"}
-    return keys & {"GRA", "GRB"} or keys
+    return (keys & {"GRA", "GRB"}) or keys
 
 
 def _is_among(violation: Violation, reported: Sequence[Violation]) -> bool:
@@ -99,11 +99,11 @@ def _beyond_the_validator(schedule: CmsSchedule, machine: Machine) -> tuple[list
     """The violations, and the warnings of a possible race."""
     paths = range(schedule.num_code_paths)
     timelines = [entries(schedule, path) for path in paths]
-    gaps = list(completeness.mfma_faults(schedule))
-    gaps += _on_paths(completeness.stream_faults(schedule, schedule.slots(path)) for path in paths)
-    gaps += completeness.barrier_faults(schedule, timelines)
-    if gaps:
-        return [*gaps, *counter_width(schedule, machine)], []
+    incomplete = list(completeness.mfma_faults(schedule))
+    incomplete += _on_paths(completeness.stream_faults(schedule, schedule.slots(path)) for path in paths)
+    incomplete += completeness.barrier_faults(schedule, timelines)
+    if incomplete:
+        return [*incomplete, *counter_width(schedule, machine)], []
     hazards = [PathHazards(schedule.kernel, timeline) for timeline in timelines]
     races, warnings = _races(schedule, timelines, machine)
     suspicions = _on_paths(path.suspicions() for path in hazards)
@@ -125,18 +125,18 @@ def _races(
     settled, generated = programs.settled(), programs.as_generated()
     # With nothing in flight on entry, the longest run shows all that a shorter one would.
     own = find_races(settled, settled.trip_counts[-1:])
-    seen = set()
-    violations, warnings = [], []
-    for index, finding in enumerate([*own, *find_races(generated, generated.trip_counts[:-1])]):
-        violation = _worded(finding)
-        if (identity := (violation.kind, _streams(violation))) in seen:
-            continue
-        seen.add(identity)
-        if index < len(own):
-            violations.append(violation)
-        else:
-            warnings.append(violation.as_race_warning(_when(finding)))
-    return violations, warnings
+    seen: set[tuple[str, frozenset[str]]] = set()
+
+    def news(findings: Iterable[Finding]) -> Iterator[tuple[Finding, Violation]]:
+        for finding in findings:
+            violation = _worded(finding)
+            if (identity := (violation.kind, _streams(violation))) not in seen:
+                seen.add(identity)
+                yield finding, violation
+
+    violations = [violation for _, violation in news(own)]
+    at_the_ends = news(find_races(generated, generated.trip_counts[:-1]))
+    return violations, [violation.as_race_warning(_when(finding)) for finding, violation in at_the_ends]
 
 
 def _worded(finding: Finding) -> Violation:

@@ -57,9 +57,11 @@ class _Fences:
     def _index(self) -> None:
         latest = max(self.stations, default=_NEVER) - self.count
         # Per station, how far back the latest one lies.
-        self.back = [
-            station - (latest := station if station in self.stations else latest) for station in range(self.count)
-        ]
+        self.back = []
+        for station in range(self.count):
+            if station in self.stations:
+                latest = station
+            self.back.append(station - latest)
 
     def open(self, station: int) -> None:
         self.stations.add(station % self.count)
@@ -92,7 +94,8 @@ def covers(form: Form[Any], plan: Plan) -> list[Cover] | None:
                     fences.open(last - usable.back[last % count])
                     opened = True
                 last -= fences.back[last % count]
-                barrier = last if fences is barriers else barrier
+                if fences is barriers:
+                    barrier = last
             found.append(Cover(edge, last, barrier))
         # A new fence may be the latest for an edge that was served before it was opened.
         if not opened:

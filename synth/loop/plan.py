@@ -85,7 +85,8 @@ class Form(ABC, Generic[Schedule]):
         """The fewest stations from an edge's source to its target."""
         if edge.guard is not Guard.ORDER:
             return max(edge.separation, 1)
-        return max(edge.separation, edge.distance == 0 and self.ranks[edge.target] < self.ranks[edge.source])
+        against_the_ranks = edge.distance == 0 and self.ranks[edge.target] < self.ranks[edge.source]
+        return max(edge.separation, int(against_the_ranks))
 
     @cached_property
     def spacings(self) -> list[tuple[int, int, int]]:

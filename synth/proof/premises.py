@@ -73,5 +73,6 @@ def stated(problem: Problem) -> dict[str, str]:
         Premise.LOAD_PIPE: f"memory serves one load at a time, and queues {machine.loads.queue}",
     }
     rules = {edge.rule for case in problem.cases for edge in case.edges if edge.required}
-    rules |= {Rule.OPERAND} if loop.opens_with_wait else set()
+    if loop.opens_with_wait:
+        rules.add(Rule.OPERAND)
     return {str(name): text for name, text in found.items()} | {of_rule(r): str(r) for r in Rule if r in rules}

@@ -81,4 +81,4 @@ def _scalar_work(facts: Necessities) -> tuple[list[Term], list[Rule]]:
     long_ones.append(("the wait for the first operands", issue.slot if opens_with_wait else 0))
     if sum(amount for _, amount in everything) > sum(amount for _, amount in long_ones):
         return everything, rules
-    return long_ones, rules + [Rule.OPERAND] * opens_with_wait
+    return long_ones, [*rules, Rule.OPERAND] if opens_with_wait else rules

@@ -48,7 +48,9 @@ class Windows:
         top = _Reach(-self.facts.loop.atoms[branch].cost.issue, frozenset())
         heads: dict[int, _Reach] = {}
         for source, target, cycles, laps, reason in self.facts.arcs:
-            origin = heads.get(source) if laps == 0 else top if source == branch and laps <= iterations else None
+            if laps and (source != branch or laps > iterations):
+                continue
+            origin = top if laps else heads.get(source)
             if origin and target != branch and (target not in heads or origin.cycles + cycles > heads[target].cycles):
                 heads[target] = _Reach(origin.cycles + cycles, origin.premises | reason.premises)
         return heads

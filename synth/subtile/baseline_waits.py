@@ -39,7 +39,8 @@ class LoadWaits:
                 self._writers[cell].append(issued)
         candidates = [self._with_source(slot, read) for slot, nodes in enumerate(reads) for read in nodes]
         self._waiters: dict[int, list[_Waiter]] = defaultdict(list)
-        for waiter in filter(self._waits_in_multi_du, candidates) if geometry.multi_du else self._scan(candidates):
+        waiters = filter(self._waits_in_multi_du, candidates) if geometry.multi_du else self._scan(candidates)
+        for waiter in waiters:
             self._waiters[waiter.slot].append(waiter)
 
     def has_waiter(self, slot: int) -> bool:

@@ -98,7 +98,9 @@ def miscounted_incs(geometry: Geometry, main: Body) -> dict[tuple[Kind, str], Vi
         for kind in (Kind.GR_INC, Kind.LR_INC):
             surplus = counts[kind, name] - tensor.unroll
             # The read half wraps around, so a loop may step back to a buffer.
-            if surplus % geometry.buffers if kind is Kind.LR_INC else surplus:
+            if kind is Kind.LR_INC:
+                surplus %= geometry.buffers
+            if surplus:
                 message = (
                     f"The main loop has {counts[kind, name]} {kind}({name}), so {name} does not move on to the next "
                     f"iteration's buffer. Give it {tensor.unroll}."

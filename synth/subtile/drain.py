@@ -39,7 +39,7 @@ def derive_nll(kernel: SubtileKernel, main: Body) -> Body | None:
         kept = []
         for before, node in zip((None, *chain), chain, strict=False):
             orphan = node.kind is Kind.SYNC and before is not None and dropped(before)
-            if not dropped(node) and not (orphan and not keeps_barriers):
+            if not dropped(node) and (keeps_barriers or not orphan):
                 kept.append(_drained(node))
         return tuple(kept)
 
@@ -48,7 +48,9 @@ def derive_nll(kernel: SubtileKernel, main: Body) -> Body | None:
     read_after_inc = _read_after_inc(main)
     keeps_barriers = bool(still_loaded) or _fences_across_a_transfer(main)
     body = [_with_chains(slot, trimmed) for slot in main]
-    return tuple(body if keeps_barriers or not _waits_before_every_slot(main) else map(_without_idle_waits, body))
+    if keeps_barriers or not _waits_before_every_slot(main):
+        return tuple(body)
+    return tuple(map(_without_idle_waits, body))
 
 
 def _read_after_inc(main: Body) -> set[str]:

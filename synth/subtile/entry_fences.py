@@ -42,7 +42,8 @@ def relies_on_finished_loads(geometry: Geometry, main: Body) -> bool:
         if wait.kind is not Kind.WAIT_GR:
             continue
         younger = 0  # load instructions from the first n+2 load on
-        for load in earlier + own if geometry.tdm or not wait.counts else earlier:
+        counted = earlier + own if geometry.tdm or not wait.counts else earlier
+        for load in counted:
             if load.kind is Kind.GR and (younger or load.mt == 2) and (tensor := geometry.tensors.get(load.tensor)):
                 younger += sum(geometry.loads_of(tensor, atom) for atom in tensor.load_atoms(load.tiles, load.steps))
         if younger > tolerated_loads(geometry, wait):

@@ -105,16 +105,12 @@ class SlotForm(Form[PathsSchedule]):
             yield PathsSchedule(self.kernel, main, derive_preloop(self.kernel, main), *around)
 
     def main(self, plan: Plan) -> Body | None:
+        """The plan as slots of chains, or None if the form cannot express it."""
         if (found := covers(self, plan)) is None:
             return None
-        count = self.station_count
-        placed: list[list[Placed]] = [[] for _ in range(count)]
-        for atom in self.issue_order(plan, list(self._operation)):
-            lap, station = divmod(plan.stations[atom], count)
-            placed[station].append(Placed(self._operation[atom], -lap))
-        load_waits = awaited(self, plan, found, Unit.LOAD)
+        placed, load_waits = self._placed(plan), awaited(self, plan, found, Unit.LOAD)
         loads = self.issue_order(plan, self.accesses[Unit.LOAD])
-        issued = Counter(plan.stations[load] % count for load in loads)
+        issued = Counter(plan.stations[load] % self.station_count for load in loads)
         slots = []
         earlier = 0
         for index, shape in enumerate(self.geometry.slots):
@@ -129,12 +125,21 @@ class SlotForm(Form[PathsSchedule]):
                         awaits_own_loads = True
                         if not issued[station - 1]:
                             return None  # a wait beside the MFMAs cannot name a load of the preMFMA path
-                fence += [Node(Kind.SYNC)] if station in plan.barriers else []
+                if station in plan.barriers:
+                    fence.append(Node(Kind.SYNC))
                 stations.append(Station(tuple(fence), tuple(placed[station])))
                 in_slot += issued[station]
             earlier += in_slot
             slots.append(self._chained(shape, tuple(stations), plan.styles[index], awaits_own_loads))
         return tuple(slots)
+
+    def _placed(self, plan: Plan) -> list[list[Placed]]:
+        """Per station of the body, its operations in issue order."""
+        placed: list[list[Placed]] = [[] for _ in range(self.station_count)]
+        for atom in self.issue_order(plan, list(self._operation)):
+            lap, station = divmod(plan.stations[atom], self.station_count)
+            placed[station].append(Placed(self._operation[atom], -lap))
+        return placed
 
     def _wait_gr(self, in_flight: list[int]) -> Node:
         """Counts whole atoms, youngest first, as far as the counter can hold them."""

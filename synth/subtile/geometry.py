@@ -127,6 +127,7 @@ class Geometry:
         tile_elements = MI_SIZE * self.dtype.inst_k
         tile_bytes = tile_elements // SCALE_BLOCK if is_scale else tile_elements * self.dtype.bits // 8
         vgprs = 1 if is_scale else tile_bytes // (kernel.WavefrontSize * VGPR_BYTES)
+        data_inc_instructions = 4 if kernel.arch == TDM_ARCHITECTURE else 2
         return Tensor(
             name=name,
             axis=axis,
@@ -139,7 +140,7 @@ class Geometry:
             vgprs=vgprs,
             reads_per_atom=-(-vgprs * VGPR_BYTES // WIDE_READ_BYTES),
             loads_per_atom=2 if waves == WAVES and not is_scale and not self.tdm else 1,
-            read_inc_instructions=1 if is_scale else 4 if kernel.arch == TDM_ARCHITECTURE else 2,
+            read_inc_instructions=1 if is_scale else data_inc_instructions,
             load_inc_instructions=5 if self.tdm else 3,
             buffer_bytes=widened(range(tiles), load.mn).stop * waves * slice_steps * tile_bytes,
         )

@@ -52,8 +52,12 @@ class SubtileLoop(LoopBuilder):
             self._order(self.load_chains[name], Rule.STREAM_ORDER)
             self._pointer(self.load_chains[name])
             self._data(tensor)
+        self.loop = self._finished(kernel, lds_bytes, pins)
+
+    def _finished(self, kernel: SubtileKernel, lds_bytes: Demand, pins: Mapping[str, tuple[int, int]]) -> Loop:
+        geometry, machine = self.geometry, self._machine
         count = len(geometry.slots)
-        self.loop = Loop(
+        return Loop(
             name=kernel.name,
             atoms=tuple(self.atoms),
             edges=tuple(self.edges),

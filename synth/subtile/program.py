@@ -71,7 +71,8 @@ def _preloop(geometry: Geometry, preloop: Chain) -> Iterator[Block | Skip]:
             yield Skip(node.remaining, node.target)
         else:
             chain = _operations(geometry, site(None, node), node, loads, loads)
-            loads += len(chain) * (node.kind is Kind.GR)
+            if node.kind is Kind.GR:
+                loads += len(chain)
             yield Block(PRELOOP, [[chain]])
 
 
@@ -80,7 +81,8 @@ def _chain(geometry: Geometry, slot: Slot, nodes: Chain, loads_before: int) -> l
     own_loads = 0
     for node in nodes:
         operations = _operations(geometry, site(slot, node), node, loads_before + own_loads, own_loads)
-        own_loads += len(operations) * (node.kind is Kind.GR)
+        if node.kind is Kind.GR:
+            own_loads += len(operations)
         chain += operations
     return chain
 

@@ -41,13 +41,9 @@ def kernel_from_tile(
     """
     dtype, arch, waves = known_dtype(dtype), known_arch(arch), known_wave_group((wave_group[0], wave_group[1]))
     kind, tdm = DATA_TYPES[dtype], arch == TDM_ARCHITECTURE
-    pair = 2 if kind.scaled else 1
-    why = f"{dtype} on {waves[0]}x{waves[1]} waves"
-    _check_multiple("MacroTile0", mt0, MI_SIZE * waves[0] * pair, why)
-    _check_multiple("MacroTile1", mt1, MI_SIZE * waves[1] * pair, why)
     load_depth = kind.inst_k * (1 if tdm else kind.load_steps)
-    _check_multiple("DepthU", depth_u, max(load_depth, kind.inst_k * pair), dtype)
-    tiles = mt0 // (MI_SIZE * waves[0]), mt1 // (MI_SIZE * waves[1])
+    tiles = _wave_tiles(mt0, mt1, dtype, waves)
+    _check_multiple("DepthU", depth_u, max(load_depth, kind.inst_k * (2 if kind.scaled else 1)), dtype)
     check_size(tiles[0] * tiles[1] * depth_u // kind.inst_k)
     if data_depth is None:
         data_depth = kind.inst_k if (dtype, pgr, depth_u) == ("mxfp8", 1, 256) else depth_u
@@ -80,6 +76,14 @@ def partitioned_by_budget(kernel: SubtileKernel, machine: Machine) -> SubtileKer
         if reservation_fits(kernel, machine):
             break
     return kernel
+
+
+def _wave_tiles(mt0: int, mt1: int, dtype: str, waves: tuple[int, int]) -> tuple[int, int]:
+    """One wave's MFMA tiles along M and N. Scales are read for two tiles at a time."""
+    pair, why = 2 if DATA_TYPES[dtype].scaled else 1, f"{dtype} on {waves[0]}x{waves[1]} waves"
+    _check_multiple("MacroTile0", mt0, MI_SIZE * waves[0] * pair, why)
+    _check_multiple("MacroTile1", mt1, MI_SIZE * waves[1] * pair, why)
+    return mt0 // (MI_SIZE * waves[0]), mt1 // (MI_SIZE * waves[1])
 
 
 def _check_multiple(what: str, value: int, unit: int, why: str) -> None:
