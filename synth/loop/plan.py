@@ -6,7 +6,7 @@ and then a barrier; its atoms follow. CMS has a station per gap between MFMAs, t
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Generic, TypeVar
 
@@ -34,6 +34,9 @@ class Plan:
 
     def waits(self, unit: Unit) -> frozenset[int]:
         return self.read_waits if unit is Unit.READ else self.load_waits
+
+    def restyled(self, index: int, style: int) -> "Plan":
+        return replace(self, styles=(*self.styles[:index], style, *self.styles[index + 1 :]))
 
 
 class Form(ABC, Generic[Schedule]):

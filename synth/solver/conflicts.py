@@ -75,10 +75,13 @@ def _shrunk(problem: Problem, conflict: Conflict, budget: Budget) -> Conflict:
     names, is_minimal = list(reversed(stated(problem))), True
     try:
         # Counting goes first: it is quicker, and it gives the simplest argument.
-        for name in names if conflict.arguments else ():
-            if name in conflict.premises and (arguments := refutation(problem, conflict.premises - {name})):
-                conflict = _resting_on(arguments)
-        for name in (name for name in names if name in conflict.premises):
+        if conflict.arguments:
+            for name in names:
+                if name in conflict.premises and (arguments := refutation(problem, conflict.premises - {name})):
+                    conflict = _resting_on(arguments)
+        for name in names:
+            if name not in conflict.premises:
+                continue
             fewer = conflict.premises - {name}
             answer = can_all_hold(problem, fewer, budget)
             if answer is False:

@@ -11,7 +11,7 @@ from synth.loop.plan import Plan
 from synth.solver.deadlines import deadlines
 
 _LONG_AGO = -(10**9)
-_WARM_UP_PASSES = 3
+_PASSES = 3
 
 
 class Policy(NamedTuple):
@@ -43,7 +43,7 @@ def list_schedules(form: GapForm, bound: float, policy: Policy) -> Iterator[Plan
         return
     scheduler = _Scheduler(form, windows, bound * policy.stretch, policy)
     edges = form.guarded_edges
-    for lap in range(_WARM_UP_PASSES):
+    for lap in range(_PASSES):
         plan = scheduler.iteration(lap, edges)
         edges = edges_to_guard(form, plan)
         yield plan
@@ -52,7 +52,16 @@ def list_schedules(form: GapForm, bound: float, policy: Policy) -> Iterator[Plan
 def _fixed_barriers(form: GapForm, policy: Policy) -> Iterator[tuple[Edge, int]]:
     for edge in form.guarded_edges:
         if policy.barriers and edge.guard is Guard.WAIT_BARRIER:
-            yield edge, policy.barriers[edge.rule is Rule.READ_AFTER_LOAD]
+            before_loads, before_reads = policy.barriers
+            yield edge, before_reads if edge.rule is Rule.READ_AFTER_LOAD else before_loads
+
+
+class _Need(NamedTuple):
+    """A guard that an atom lacks: how many of a pipe's accesses must retire, and whether a barrier must follow."""
+
+    unit: Unit
+    accesses: int
+    barrier: bool
 
 
 class _Gap(NamedTuple):
@@ -121,14 +130,13 @@ class _Scheduler:
             stations, frozenset(self.waits[Unit.READ]), frozenset(self.waits[Unit.LOAD]), frozenset(self.barriers)
         )
 
-    def _unmet(self, atom: int) -> list[tuple[Unit, int, bool]]:
-        """Each guard that an atom lacks: the pipe, how many of its accesses must retire, and whether a barrier."""
+    def _unmet(self, atom: int) -> list[_Need]:
         unmet = []
         for edge in self.guards.get(atom, ()):
             unit, needs_barrier = self.costs[edge.source].unit, edge.guard is Guard.WAIT_BARRIER
             count = self.serial.get((edge.source, self.lap - edge.distance), 0)
             if count > (self.published if needs_barrier else self.retired)[unit]:
-                unmet.append((unit, count, needs_barrier))
+                unmet.append(_Need(unit, count, needs_barrier))
         return unmet
 
     def _arrival(self, unit: Unit, count: int, latency: int) -> int:
@@ -138,52 +146,62 @@ class _Scheduler:
         return self.due[atom] < station + 1 + self.policy.haste
 
     def _fence(self, station: int, forced: list[int]) -> None:
-        needs = [need for atom in forced for need in self._unmet(atom)]
-        needs += [need for atom in self.fenced[station] for need in self._unmet(atom) if need[2]]
-        demanded = list(needs)
-        waiting = {atom: self._unmet(atom) for atom in self.ready if station >= self.windows[atom][0]}
-        other_packs = any(not unmet and self.costs[atom].unit is Unit.VECTOR for atom, unmet in waiting.items())
-        for atom, unmet in waiting.items():
-            if unmet and self._worth_a_fence(atom, station, unmet, other_packs):
-                needs += unmet
-        if not needs:
-            return
-        lacking = [(unit, count) for unit, count, _ in needs if count > self.retired[unit]]
+        """Opens a station with the wait and the barrier that its atoms need, or that ready ones would gain by."""
+        demanded = [need for atom in forced for need in self._unmet(atom)]
+        demanded += [need for atom in self.fenced[station] for need in self._unmet(atom) if need.barrier]
+        needs = demanded + self._worthwhile_needs(station)
+        lacking = [need for need in needs if need.accesses > self.retired[need.unit]]
         if lacking:
-            self.now = max(self.now, *(self._arrival(u, count, self.machine.pipe(u).latency) for u, count in lacking))
-            for unit, count in lacking:
-                self.retired[unit] = max(self.retired[unit], count)
-                self.waits[unit].add(station)
-            # A wait may as well cover every read that has arrived by now.
-            served, count = self.served[Unit.READ], max(0, self.retired[Unit.READ])
-            while count < len(served) and served[count] + self.latency[Unit.READ] <= self.now:
-                self.retired[Unit.READ] = count = count + 1
-                self.waits[Unit.READ].add(station)
-            self.now += self.machine.issue.slot
-        if any(needs_barrier for _, _, needs_barrier in demanded) or (
-            any(needs_barrier for _, _, needs_barrier in needs) and (self.policy.thrift is None or not lacking)
-        ):
+            self._wait(station, lacking)
+        spares_this_gap = lacking and self.policy.thrift is not None
+        if any(need.barrier for need in (demanded if spares_this_gap else needs)):
             self.barriers.add(station)
             self.published = dict(self.retired)
             self.now += self.machine.issue.barrier
 
-    def _worth_a_fence(self, atom: int, station: int, unmet: list[tuple[Unit, int, bool]], other_packs: bool) -> bool:
+    def _wait(self, station: int, needs: list[_Need]) -> None:
+        for unit, count, _ in needs:
+            self.now = max(self.now, self._arrival(unit, count, self.machine.pipe(unit).latency))
+            self.retired[unit] = max(self.retired[unit], count)
+            self.waits[unit].add(station)
+        # A wait may as well cover every read that has arrived by now.
+        served, count = self.served[Unit.READ], max(0, self.retired[Unit.READ])
+        while count < len(served) and served[count] + self.latency[Unit.READ] <= self.now:
+            count += 1
+            self.retired[Unit.READ] = count
+            self.waits[Unit.READ].add(station)
+        self.now += self.machine.issue.slot
+
+    def _worthwhile_needs(self, station: int) -> list[_Need]:
+        waiting = {atom: self._unmet(atom) for atom in self.ready if station >= self.windows[atom][0]}
+        other_packs = any(not unmet and self.costs[atom].unit is Unit.VECTOR for atom, unmet in waiting.items())
+        needs = []
+        for atom, unmet in waiting.items():
+            if unmet and self._worth_a_fence(atom, station, unmet, other_packs):
+                needs += unmet
+        return needs
+
+    def _worth_a_fence(self, atom: int, station: int, unmet: list[_Need], other_packs: bool) -> bool:
         due = self._is_due(atom, station + 1)
         latency = {unit: self.machine.pipe(unit).latency if due else self.latency[unit] for unit in MEMORY_UNITS}
         if any(self._arrival(unit, count, latency[unit]) > self.now for unit, count, _ in unmet):
             return False
-        if due or not any(needs_barrier for _, _, needs_barrier in unmet):
-            return due or not other_packs
-        if self.form.loop.atoms[atom].kind is Kind.LR:
-            return self.policy.eager_barriers
-        # One barrier serves both sides' loads once every read that they wait for has arrived.
-        return self.policy.eager_barriers or all(
-            (edge.source, self.lap - edge.distance) in self.serial
-            and self._arrival(Unit.READ, self.serial[edge.source, self.lap - edge.distance], latency[Unit.READ])
-            <= self.now
-            for load in self.form.accesses[Unit.LOAD]
-            for edge in self.guards.get(load, ())
-        )
+        if due:
+            return True
+        if not any(need.barrier for need in unmet):
+            return not other_packs
+        if self.policy.eager_barriers:
+            return True
+        return self.form.loop.atoms[atom].kind is not Kind.LR and self._one_barrier_frees_all_loads()
+
+    def _one_barrier_frees_all_loads(self) -> bool:
+        """Whether every read that either side's loads wait for has arrived."""
+        for load in self.form.accesses[Unit.LOAD]:
+            for edge in self.guards.get(load, ()):
+                count = self.serial.get((edge.source, self.lap - edge.distance))
+                if count is None or self._arrival(Unit.READ, count, self.latency[Unit.READ]) > self.now:
+                    return False
+        return True
 
     def _fill(self, station: int, forced: list[int]) -> None:
         chosen = sorted(forced)

@@ -12,22 +12,22 @@ from synth.solver.neighbourhoods import around, everything
 from synth.solver.standings import Candidate, Standings
 
 _SECONDS_PER_NEIGHBOURHOOD = 0.5
-# Neighbourhoods tried in vain before giving up on a start: when near the bound, and when not.
-_PATIENCE = {True: 8, False: 16}
+# Neighbourhoods tried in vain before giving up on a start.
+_PATIENCE = 16
+_PATIENCE_NEAR_THE_BOUND = 8
 _NEAR = Fraction(101, 100)
 _LEAST_WASTE = 0.1
 
 
 def improve(standings: Standings, starts: Sequence[Candidate]) -> None:
     """Improves the most promising start until it stalls, then the next, as long as the budget lasts."""
-    rng, standings.stage = Random(0), "CP-SAT"
+    standings.stage = "CP-SAT"
+    rng = Random(0)
     for start in starts[:3]:
         current, stalled = start, 0
         if current.excess_barriers and (whole := everything(current.form)):
             current = _step(standings, current, whole, rng, standings.budget.left / 3)
-        while stalled < _PATIENCE[_is_near(current, standings)] and not (
-            standings.at_bound or standings.budget.exhausted
-        ):
+        while stalled < _patience(current, standings) and not standings.at_bound and not standings.budget.exhausted:
             found = _step(standings, current, _neighbourhood(current, stalled, rng), rng, _SECONDS_PER_NEIGHBOURHOOD)
             stalled = 0 if found.speed < current.speed else stalled + 1
             current = found
@@ -36,7 +36,11 @@ def improve(standings: Standings, starts: Sequence[Candidate]) -> None:
 
 
 def _is_near(current: Candidate, standings: Standings) -> bool:
-    return current.speed <= (0, min(standings.bound * _NEAR, standings.limits.cycle_budget or current.cycles))
+    return current.reaches(min(standings.bound * _NEAR, standings.limits.cycle_budget or current.cycles))
+
+
+def _patience(current: Candidate, standings: Standings) -> int:
+    return _PATIENCE_NEAR_THE_BOUND if _is_near(current, standings) else _PATIENCE
 
 
 def _step(standings: Standings, current: Candidate, free: Neighbourhood, rng: Random, seconds: float) -> Candidate:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import product
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from synth.cms.form import GapForm
 from synth.loop.graph import Kind
@@ -25,7 +25,8 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
 _SHARE_OF_BUDGET = 0.3
 _COST_PER_ATOM = 4  # of one pass, in timed instructions
 # Policies tried in vain before CP-SAT takes over. It is quick on loops without packs, and slow to gain on the others.
-_PATIENCE = {False: 6, True: 45}
+_PATIENCE = 6
+_PATIENCE_WITH_PACKS = 45
 
 
 def seed(standings: Standings, forms: Iterable[GapForm]) -> list[Candidate]:
@@ -42,11 +43,16 @@ def seed(standings: Standings, forms: Iterable[GapForm]) -> list[Candidate]:
     return [candidate for candidate, _ in seeder.best.values()]
 
 
+class _Seed(NamedTuple):
+    candidate: Candidate
+    policy: Policy
+
+
 class _Seeder:
     def __init__(self, standings: Standings) -> None:
         self.standings, self.budget = standings, standings.budget
         self.stop_at = max(0, self.budget.left - _SHARE_OF_BUDGET * self.budget.total)
-        self.best: dict[GapForm, tuple[Candidate, Policy]] = {}
+        self.best: dict[GapForm, _Seed] = {}
         self.tried: set[tuple[GapForm, Policy]] = set()
 
     @property
@@ -65,21 +71,22 @@ class _Seeder:
                 return
             previous = plan
             found = self.standings.offer(form, plan)
-            if found and (form not in self.best or found.speed <= self.best[form][0].speed):
-                self.best[form] = (found, policy)
+            if found and (form not in self.best or found.speed <= self.best[form].candidate.speed):
+                self.best[form] = _Seed(found, policy)
 
     def vary_policies(self) -> None:
         """Changes a setting or two of a good policy at a time, mostly for the leading forms."""
         rng, in_vain = Random(0), 0
         while self.best and not self.standings.at_bound and not self.is_out_of_time:
-            ranked = sorted(self.best, key=lambda form: self.best[form][0].speed)
-            form, record = ranked[min(len(ranked) - 1, int(rng.expovariate(0.7)))], self.best[ranked[0]][0].speed
-            if in_vain >= _PATIENCE[_has_packs(form)]:
+            ranked = sorted(self.best, key=lambda form: self.best[form].candidate.speed)
+            form = ranked[min(len(ranked) - 1, int(rng.expovariate(0.7)))]
+            record = self.best[ranked[0]].candidate.speed
+            if in_vain >= (_PATIENCE_WITH_PACKS if _has_packs(form) else _PATIENCE):
                 return
-            policy = self.best[rng.choice((form, ranked[0]))][1]
+            policy = self.best[rng.choice((form, ranked[0]))].policy
             changes = {name: rng.choice(_CHOICES[name]) for name in rng.sample(list(_CHOICES), rng.randint(1, 3))}
             self.attempt(form, policy._replace(**changes))
-            in_vain = 0 if self.best[form][0].speed < record else in_vain + 1
+            in_vain = 0 if self.best[form].candidate.speed < record else in_vain + 1
 
 
 def _has_packs(form: GapForm) -> bool:

@@ -68,19 +68,19 @@ class Model:
             v.model.maximize(v.extra_latency)
         else:
             v.model.minimize(_WAITS_PER_BARRIER * sum(v.barriers.values()) + sum(v.wait_instructions))
-        collector = Collector(self)
+        collector = _Collector(self.variables, self.guide)
         status = budget.run(v.model, _tuned_solver(seed, bisect=isinstance(v.form, SlotForm)), seconds, collector)
         return collector.plans, status in (cp_model.OPTIMAL, cp_model.INFEASIBLE)
 
 
-class Collector(cp_model.CpSolverSolutionCallback):
-    def __init__(self, model: Model) -> None:
+class _Collector(cp_model.CpSolverSolutionCallback):
+    def __init__(self, variables: Variables, guide: Plan) -> None:
         super().__init__()
-        self._model = model
+        self._variables, self._guide = variables, guide
         self.plans: list[Plan] = []
 
     def on_solution_callback(self) -> None:
-        plan = self._model.variables.plan(self, self._model.guide)
+        plan = self._variables.plan(self, self._guide)
         if plan not in self.plans[-1:]:
             self.plans.append(plan)
 

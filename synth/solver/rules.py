@@ -57,7 +57,7 @@ class Rules:
                 later, laps = self._neighbour(earlier, 1)
                 rank = self.form.ranks
                 follows_in_station = (laps, rank[later]) > (0, rank[earlier])
-                self._at_least(earlier, later, (not follows_in_station) - laps * self.count)
+                self._at_least(earlier, later, (0 if follows_in_station else 1) - laps * self.count)
 
     def pipes_serve_one_access_at_a_time(self) -> None:
         v = self.v

@@ -48,7 +48,8 @@ def _search_gaps(problem: Problem, standings: Standings, hints: Sequence[CmsSche
     starts: list[Candidate | None] = []
     for hint, increments in product(hints, Increments):
         form = problem.gap_form(hint.kernel, Arrangement(increments, hint.mfma_reorder))
-        starts += [standings.offer(form, plan)] if (plan := form.plan_of(hint)) else []
+        if plan := form.plan_of(hint):
+            starts.append(standings.offer(form, plan))
     starts += gap_seeds.seed(standings, problem.gap_forms())
     gap_search.improve(standings, _quickest_first(starts) or _any_plan(standings, problem.gap_forms()))
     polish(standings)

@@ -37,7 +37,7 @@ class Moves:
         kind = rng.choices(("shift", "shift and fence", "fence", "style"), (6, 3, 2, 1))[0]
         if kind == "style":
             slot = rng.randrange(len(plan.styles))
-            return replace(plan, styles=(*plan.styles[:slot], rng.randrange(STYLES), *plan.styles[slot + 1 :]))
+            return plan.restyled(slot, rng.randrange(STYLES))
         if kind == "fence":
             return self._refenced(plan, rng.choice(self.fences) if rng.random() < 0.7 else None)
         side = rng.choice(self.sides)

@@ -161,7 +161,8 @@ class SlotRules:
         """Work that overflows a slot is forced in at its edge, so a stride shrinks as the accesses grow in number."""
         v, busy = self.v, self.v.ticks(self.mfma.service)
         span = (self.form.geometry.slots[station // PHASES].mfmas - 1) * busy
-        widest = busy if unit is Unit.READ else 2 * busy if station % PHASES == Phase.LATE else span
+        widest_for_loads = 2 * busy if station % PHASES == Phase.LATE else span
+        widest = busy if unit is Unit.READ else widest_for_loads
         candidates = [(atom, own) for atom, own in self.candidates[station] if self.costs[atom].unit is unit]
         strides = [min(widest, span // max(1, number)) for number in range(len(candidates) + 1)]
         if strides[0] == strides[-1]:

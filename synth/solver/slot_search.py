@@ -10,7 +10,6 @@ from fractions import Fraction
 from itertools import product
 from math import exp
 from random import Random
-from typing import Any
 
 from synth.loop.plan import Plan
 from synth.solver.model import Model, Objective
@@ -31,48 +30,30 @@ _TEMPERATURE = 0.0015
 # Another round is worth its time only with a gap of this much.
 _WORTHWHILE_GAP = Fraction(1, 200)
 _FURTHER_ROUNDS = 2
+_PLANS_REMEMBERED = 2000
 
 
 def improve(standings: Standings, form: SlotForm, starts: Sequence[Candidate]) -> None:
     """Searches among the plans that TensileLite's two register sets can hold, then among all, then tries to tie."""
-    rng, wide = Random(0), form.tightened(form.windows) or form.windows
+    search, wide = _Search(standings, form), _all_windows(form)
     narrow = form.two_set_windows() or wide
-    pool = [start for start in starts if _is_within(start.plan, narrow)]
-
-    def rounds(current: Candidate, others: list[Candidate], windows: Windows, goal: Fraction) -> Candidate:
-        """Goes on from the best so far, or from another start, for as long as that pays."""
-        for start in [current, *others, *[None] * _FURTHER_ROUNDS]:
-            if standings.budget.exhausted or current.speed <= (0, goal):
-                break
-            origin = start or current
-            options = dict.fromkeys(_solve(standings, form, origin, windows, rng))
-            solved = min((_swept(standings, form, option) for option in (*options, origin)), key=_cost)
-            found = _swept(standings, form, _nudge(standings, form, solved, Moves(form, windows, rng), rng))
-            if found.speed < current.speed:
-                current = found
-            elif start is None or not others:
-                break
-        return current
-
     near = standings.bound * (1 + _WORTHWHILE_GAP)
     goal = min(near, standings.limits.cycle_budget or near)
-    held = rounds(pool[0], pool[1:2], narrow, goal) if pool else None
+
+    fitting = [start for start in starts if _is_within(start.plan, narrow)]
+    in_two_sets = search.rounds(fitting[0], fitting[1:2], narrow, goal) if fitting else None
     if standings.best:
-        rounds(standings.best, [], wide, goal)
-    if held and standings.best and standings.best.drawback and not held.drawback:
-        best = standings.best
-        delayed = [
-            (min(last, max(first, at)), last) for at, (first, last) in zip(best.plan.stations, narrow, strict=True)
-        ]
-        stations = tuple(first for first, _ in form.tightened(delayed) or delayed)
-        rounds(standings.offer(form, replace(best.plan, stations=stations)) or held, [held], narrow, best.cycles)
+        search.rounds(standings.best, [], wide, goal)
+    best = standings.best
+    if in_two_sets and best and best.drawback and not in_two_sets.drawback:
+        start = standings.offer(form, _moved_into(narrow, form, best.plan)) or in_two_sets
+        search.rounds(start, [in_two_sets], narrow, best.cycles)
 
 
 def tidy(standings: Standings, form: SlotForm) -> None:
     """Nudges the best plan for the later objectives, which the model cannot weigh exactly here."""
-    rng, budget = Random(1), standings.budget
-    moves = Moves(form, form.tightened(form.windows) or form.windows, rng)
     standings.stage = "nudging"
+    budget, moves = standings.budget, Moves(form, _all_windows(form), Random(1))
     stop_at = budget.left - _PATIENCE * budget.total
     while standings.best and budget.left > stop_at and not budget.exhausted:
         budget.charge_timing(len(form.windows) // 8)
@@ -80,69 +61,95 @@ def tidy(standings: Standings, form: SlotForm) -> None:
             standings.offer(form, plan)
 
 
-def _is_within(plan: Plan, windows: Windows) -> bool:
-    return all(first <= station <= last for station, (first, last) in zip(plan.stations, windows, strict=True))
+class _Search:
+    def __init__(self, standings: Standings, form: SlotForm) -> None:
+        self.standings, self.budget, self.form = standings, standings.budget, form
+        self.rng = Random(0)
 
+    def rounds(self, current: Candidate, others: list[Candidate], windows: Windows, goal: Fraction) -> Candidate:
+        """A round from each start, then more from the best so far, for as long as that pays."""
+        for start in [current, *others, *[None] * _FURTHER_ROUNDS]:
+            if self.budget.exhausted or current.reaches(goal):
+                break
+            found = self._round(start or current, windows)
+            if found.speed < current.speed:
+                current = found
+            elif start is None or not others:
+                break
+        return current
 
-def _solve(standings: Standings, form: SlotForm, start: Candidate, windows: Windows, rng: Random) -> list[Candidate]:
-    """The solution that the clock likes best, and the one that the model does."""
-    standings.stage = "CP-SAT"
-    reach = PHASES * (2 if len(form.geometry.slots) <= 4 else 1)
-    slot = form.machine.issue.slot
-    slowest = slot * round(start.cycles * _MODEL_HEADROOM / slot) * (2 if start.excess_barriers else 1)
-    free = around(form, start.plan, lambda atom: reach, windows)
-    model = Model(form, start.plan, free, (standings.bound, Fraction(slowest)), standings.limits)
-    plans, _ = model.solutions(
-        Objective.CYCLES, standings.budget, _MODEL_SHARE * standings.budget.total, rng.randrange(2**30)
-    )
-    found = [candidate for plan in plans[-40:] if (candidate := standings.offer(form, plan))]
-    return [min(found, key=_cost), found[-1]] if found else []
+    def _round(self, start: Candidate, windows: Windows) -> Candidate:
+        options = [*dict.fromkeys(self._solved(start, windows)), start]
+        return self._swept(self._nudged(min(map(self._swept, options), key=_cost), windows))
 
+    def _solved(self, start: Candidate, windows: Windows) -> list[Candidate]:
+        """The solution that the clock likes best, and the one that the model does."""
+        standings, form = self.standings, self.form
+        standings.stage = "CP-SAT"
+        reach = PHASES * (2 if len(form.geometry.slots) <= 4 else 1)
+        slot = form.machine.issue.slot
+        slowest = slot * round(start.cycles * _MODEL_HEADROOM / slot) * (2 if start.excess_barriers else 1)
+        free = around(form, start.plan, lambda atom: reach, windows)
+        model = Model(form, start.plan, free, (standings.bound, Fraction(slowest)), standings.limits)
+        seconds = _MODEL_SHARE * self.budget.total
+        plans, _ = model.solutions(Objective.CYCLES, self.budget, seconds, self.rng.randrange(2**30))
+        found = [candidate for plan in plans[-40:] if (candidate := standings.offer(form, plan))]
+        return [min(found, key=_cost), found[-1]] if found else []
 
-def _swept(standings: Standings, form: SlotForm, best: Candidate) -> Candidate:
-    """Tries each way to join each slot's chains, which the model cannot see, and dropping each fence."""
-    standings.stage = "nudging"
+    def _swept(self, best: Candidate) -> Candidate:
+        """Tries each way to join each slot's chains, which the model cannot see, and dropping each fence."""
+        self.standings.stage = "nudging"
+        for slot, style in product(range(self.form.style_count), range(STYLES)):
+            best = self._better(best, best.plan.restyled(slot, style))
+        for part in ("read_waits", "load_waits", "barriers"):
+            for station in sorted(getattr(best.plan, part)):
+                best = self._better(best, replace(best.plan, **{part: getattr(best.plan, part) - {station}}))
+        return best
 
-    def attempt(**change: Any) -> Candidate:
-        plan = replace(best.plan, **change)
-        if plan == best.plan or standings.budget.exhausted or best.speed <= (0, standings.bound):
+    def _better(self, best: Candidate, plan: Plan) -> Candidate:
+        if plan == best.plan or self.budget.exhausted or best.reaches(self.standings.bound):
             return best
-        found = standings.offer(form, plan)
+        found = self.standings.offer(self.form, plan)
         return found if found and _cost(found) < _cost(best) else best
 
-    for slot, style in product(range(form.style_count), range(STYLES)):
-        best = attempt(styles=(*best.plan.styles[:slot], style, *best.plan.styles[slot + 1 :]))
-    for part in ("read_waits", "load_waits", "barriers"):
-        for station in sorted(getattr(best.plan, part)):
-            best = attempt(**{part: getattr(best.plan, part) - {station}})
-    return best
+    def _nudged(self, current: Candidate, windows: Windows) -> Candidate:
+        """A Metropolis walk at a low temperature, until it has brought nothing for a while."""
+        standings, budget, moves = self.standings, self.budget, Moves(self.form, windows, self.rng)
+        standings.stage = "nudging"
+        best, gained_at, patience = current, budget.left, _PATIENCE * budget.total
+        seen: dict[Plan, Candidate | None] = {}
+        while not best.reaches(standings.bound) and not budget.exhausted and gained_at - budget.left < patience:
+            budget.charge_timing(len(self.form.windows) // 8)
+            if (plan := moves.neighbour(current.plan)) is None:
+                continue
+            if len(seen) > _PLANS_REMEMBERED:
+                seen.clear()
+            if plan not in seen:
+                seen[plan] = standings.clocked(self.form, plan)
+            if (found := seen[plan]) is None:
+                continue
+            loss = _cost(found) - _cost(current)
+            if loss <= 0 or self.rng.random() < exp(-loss / (_TEMPERATURE * _cost(best))):
+                current = found
+            if _cost(current) < _cost(best):
+                best, gained_at = current, budget.left
+                standings.enter(current)
+        return best
 
 
 def _cost(candidate: Candidate) -> float:
     return float(candidate.cycles) * (1 + 2 * candidate.excess_barriers)
 
 
-def _nudge(standings: Standings, form: SlotForm, current: Candidate, moves: Moves, rng: Random) -> Candidate:
-    """A Metropolis walk at a low temperature, until it has brought nothing for a while."""
-    budget, standings.stage = standings.budget, "nudging"
-    best, gained_at = current, budget.left
-    seen: dict[Plan, Candidate | None] = {}
-    while (
-        best.speed > (0, standings.bound)
-        and not budget.exhausted
-        and gained_at - budget.left < _PATIENCE * budget.total
-    ):
-        budget.charge_timing(len(form.windows) // 8)
-        if (plan := moves.neighbour(current.plan)) is None:
-            continue
-        if len(seen) > 2000:
-            seen.clear()
-        if (found := seen[plan] if plan in seen else seen.setdefault(plan, standings.clocked(form, plan))) is None:
-            continue
-        loss = _cost(found) - _cost(current)
-        if loss <= 0 or rng.random() < exp(-loss / (_TEMPERATURE * _cost(best))):
-            current = found
-        if _cost(current) < _cost(best):
-            best, gained_at = current, budget.left
-            standings.enter(current)
-    return best
+def _all_windows(form: SlotForm) -> Windows:
+    return form.tightened(form.windows) or form.windows
+
+
+def _is_within(plan: Plan, windows: Windows) -> bool:
+    return all(first <= station <= last for station, (first, last) in zip(plan.stations, windows, strict=True))
+
+
+def _moved_into(windows: Windows, form: SlotForm, plan: Plan) -> Plan:
+    """Each atom at the nearest station of its window, or later where another pushes it."""
+    delayed = [(min(last, max(first, at)), last) for at, (first, last) in zip(plan.stations, windows, strict=True)]
+    return replace(plan, stations=tuple(first for first, _ in form.tightened(delayed) or delayed))

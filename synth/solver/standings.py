@@ -45,7 +45,12 @@ class Candidate:
 
     @property
     def speed(self) -> tuple[int, Fraction]:
+        """The first criterion, of which less is better."""
         return self.excess_barriers, self.cycles
+
+    def reaches(self, goal: Fraction) -> bool:
+        """Whether it takes at most these cycles, with no barrier too many."""
+        return not self.excess_barriers and self.cycles <= goal
 
     def _cycles_on(self, machine: Machine) -> Fraction:
         self.budget.charge_timing(len(self.body))
@@ -107,7 +112,7 @@ class Standings:
 
     @property
     def at_bound(self) -> bool:
-        return self.best is not None and self.best.speed <= (0, self.bound)
+        return self.best is not None and self.best.reaches(self.bound)
 
     def clocked(self, form: Form[Any], plan: Plan) -> Candidate | None:
         """The plan made safe, lowered and timed; None if it cannot be."""
