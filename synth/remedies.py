@@ -11,6 +11,7 @@ from synth.checker.verdict import json_cycles
 from synth.cms.kernel import CmsKernel
 from synth.errors import InputError
 from synth.families import Kernel
+from synth.lds import with_layouts
 from synth.loop.graph import Pin
 from synth.problem import Problem
 from synth.proof.arithmetic import refutation
@@ -114,7 +115,8 @@ class _Finder:
 
     def _first(self, options: Iterable[_Option], trials: int = _TRIALS_PER_KIND) -> Iterator[str]:
         """The first that solves. Those that counting refutes cost no trial."""
-        for text, problem in islice((o for o in options if self.reproducible and not _is_refuted(o[1])), trials):
+        standing = ((text, problem) for text, problem in options if self.reproducible and not _is_refuted(problem))
+        for text, problem in islice(standing, trials):
             is_easy = problem.limits.max_cycles is None and problem.limits.max_barriers is None
             share = _SHARE_FOR_ANY_SCHEDULE if is_easy else _SHARE_UNDER_A_BUDGET
             if found := self._solved(problem, share):
@@ -137,9 +139,9 @@ def _kernel_changes(problem: Problem, result: Result) -> Iterator[list[_Change]]
     kernel = problem.kernel
     buffers = kernel.lds_buffers if isinstance(kernel, CmsKernel) else kernel.geometry.buffers
     lacks_lds, lacks_registers = Premise.LDS_SIZE in result.conflict, Premise.VGPR_DEMAND in result.conflict
-    if lacks_lds == (buffers == 3) and not lacks_registers:
-        other = 2 if lacks_lds else 3
-        yield [(f"--lds-buffers {other}", partial(_with_buffers, kernel, other))]
+    wanted = 2 if lacks_lds else 3
+    if buffers != wanted and not lacks_registers:
+        yield [(f"--lds-buffers {wanted}", partial(_with_buffers, kernel, wanted))]
     if not isinstance(kernel, SubtileKernel):
         return
     if lacks_registers:
@@ -167,9 +169,9 @@ def _partitions(kernel: SubtileKernel) -> list[_Change]:
     ]
 
 
-def _with_depth(problem: Problem, kernel: SubtileKernel, depth: int) -> SubtileKernel:
+def _with_depth(problem: Problem, kernel: SubtileKernel, depth: int) -> Kernel:
     given = kernel.kernel
-    return kernel_from_tile(
+    shallower = kernel_from_tile(
         given.MacroTile0,
         given.MacroTile1,
         depth,
@@ -180,3 +182,4 @@ def _with_depth(problem: Problem, kernel: SubtileKernel, depth: int) -> SubtileK
         lds_buffers=kernel.geometry.buffers,
         machine=problem.machine,
     )
+    return with_layouts(shallower, given.LdsLayoutA, given.LdsLayoutB)

@@ -5,9 +5,14 @@ import re
 import pytest
 
 import synth
+from synth.cms.kernel import CmsKernel
+from synth.loop.limits import Limits
+from synth.loop.machine import builtin_machine
+from synth.problem import Problem
 from synth.proof import smt
 from synth.solver import conflicts
 from synth.solver.budget import Budget
+from synth.solving import solve_problem
 from tests.solver.samples import problem_of
 
 CMS = {"family": "cms"}
@@ -109,3 +114,17 @@ def test_ctrl_c_while_shrinking_keeps_the_conflict_so_far(monkeypatch):
     assert (result.status, result.reproducible, result.remedies) == ("infeasible", False, ())
     assert "minimal" in result.warnings[0]
     assert synth.verify(result.certificate).accepted
+
+
+def test_a_shallower_tile_is_confirmed_with_the_kernels_own_layout():
+    # Rows of 512 elements overflow LDS at any depth, although DepthU 64 would fit without them.
+    result = synth.solve("128x128x128", lds_layout="row*512+col", time_limit=1)
+    assert "lds-size" in result.conflict
+    assert result.remedies == ()
+
+
+def test_an_infeasible_result_says_that_the_kernel_was_changed():
+    kernel = CmsKernel.from_tile((128, 128, 32), "tf32").replace(use_plr_pack=False)
+    result = solve_problem(Problem(kernel, builtin_machine("gfx950"), Limits(max_barriers=0)), 1)
+    assert result.status == "infeasible"
+    assert result.warnings[0].startswith("UsePLRPack is switched on")
