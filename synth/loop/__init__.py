@@ -1,1 +1,1 @@
-"""Atoms, the dependency graph, instructions and machines: what every other package shares."""
+"""Atoms, the dependency graph, instructions and machines: what the families, the proofs and the solver share."""

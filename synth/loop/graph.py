@@ -71,7 +71,7 @@ class Edge(NamedTuple):
     required: bool = True
     # The source is in flight when the loop is entered, so the guard must lie in the target's own iteration.
     on_entry: bool = False
-    # For the search only: the target lies at least this many stations later, or in the same one.
+    # For the search only: the target lies at least `separation` stations later or, if `together`, in the same one.
     separation: int = 0
     together: bool = False
 
