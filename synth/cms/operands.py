@@ -30,9 +30,9 @@ class Operands:
         self._users: dict[tuple[Half, int], list[tuple[int, Mfma]]] = {}
         for index, mfma in enumerate(logical):
             for side, tile in zip(streams.SIDES, (mfma.tile_a, mfma.tile_b), strict=True):
-                later, local = (
-                    divmod(tile, kernel.half_tiles(side)) if kernel.force_unroll_sub_iter else (mfma.k_step, tile)
-                )
+                later, local = mfma.k_step, tile
+                if kernel.force_unroll_sub_iter:
+                    later, local = divmod(tile, kernel.half_tiles(side))
                 self._users.setdefault((Half(side, not later), local), []).append((self._slot_of[index], mfma))
 
     def first_use(self, half: Half, tile: int, low_part: bool = False) -> int:
@@ -51,8 +51,7 @@ class Operands:
 
     def read_deadline(self, half: Half, read: int, direct: bool) -> int:
         """The first MFMA that needs a read done. Unless it feeds MFMAs `direct`ly, only the validator sets one."""
-        kernel, tiles = self.kernel, self.kernel.half_tiles(half.side)
-        tile = int(read * (tiles / streams.read_count(kernel, half.side)))
+        tile = int(read * (self.kernel.half_tiles(half.side) / streams.read_count(self.kernel, half.side)))
         needed = [tile, *(self.tiles_read(half.side, read) if direct else ())]
         return min(self.first_use(half, tile) for tile in needed)
 

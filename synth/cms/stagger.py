@@ -20,7 +20,7 @@ def staggered(form: Form[Any], plan: Plan) -> Plan:
     """
     period = _cycles(form, plan)
     orders = [form.issue_order(plan, form.accesses[unit]) for unit in MEMORY_UNITS]
-    fences = plan.fences
+    fences = plan.fences_in_use
     trials = _TRIAL_INSTRUCTIONS // len(plan.stations)
     second = plan
 

@@ -28,7 +28,7 @@ class Plan:
     styles: tuple[int, ...] = ()
 
     @property
-    def fences(self) -> frozenset[int]:
+    def fences_in_use(self) -> frozenset[int]:
         """The stations that open with a wait or a barrier."""
         return self.read_waits | self.load_waits | self.barriers
 

@@ -24,4 +24,4 @@ def around(
     passed = {
         station % form.station_count for first, last in windows if first < last for station in range(first, last + 2)
     }
-    return Neighbourhood(windows, (passed & form.fences) | plan.fences)
+    return Neighbourhood(windows, (passed & form.fences) | plan.fences_in_use)

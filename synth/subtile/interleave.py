@@ -80,9 +80,8 @@ class Interleaver:
             spots: list[tuple[int, Emitted]] = []
             for path in sorted(filter(None, slot.paths), key=lambda path: (not _waits(path), path[0].number)):
                 chain = self._chain(slot, path)
-                spots += zip(
-                    positions.place([emitted.role for emitted in chain], waits=_waits(path)), chain, strict=True
-                )
+                roles = [emitted.role for emitted in chain]
+                spots += zip(positions.place(roles, waits=_waits(path)), chain, strict=True)
             for position, emitted in sorted(spots, key=lambda spot: spot[0]):
                 gaps[position // 2].append(emitted)
         order = self._chain(slot, slot.pre)
