@@ -5,7 +5,8 @@ from timeit import repeat
 from benchmarks.runs import in_parallel, traced_solve
 from synth.checker.clock import cycles
 from synth.families import bodies, judge
-from synth.inputs.kernels import KernelOptions, read_kernel
+from synth.inputs.kernels import read_kernel
+from synth.inputs.options import KernelOptions
 from synth.loop.machine import builtin_machine
 from synth.problem import Problem
 

@@ -29,6 +29,8 @@ _MODEL_HEADROOM = Fraction(5, 4)
 _TEMPERATURE = 0.0015
 # Another round is worth its time only with a gap of this much.
 _WORTHWHILE_GAP = Fraction(1, 200)
+# With a gap of this much, the best plan may be of the wrong shape altogether, so every start gets a round.
+_WIDE_GAP = Fraction(1, 20)
 _FURTHER_ROUNDS = 2
 _PLANS_REMEMBERED = 2000
 
@@ -43,7 +45,9 @@ def improve(standings: Standings, form: SlotForm, starts: Sequence[Candidate]) -
     fitting = [start for start in starts if _is_within(start.plan, narrow)]
     in_two_sets = search.rounds(fitting[0], fitting[1:2], narrow, goal) if fitting else None
     if standings.best:
-        search.rounds(standings.best, [], wide, goal)
+        is_far = not standings.best.reaches(standings.bound * (1 + _WIDE_GAP))
+        untried = [start for start in starts if start not in fitting[:2]]
+        search.rounds(standings.best, untried if is_far else [], wide, goal)
     best = standings.best
     if in_two_sets and best and best.drawback and not in_two_sets.drawback:
         start = standings.offer(form, _moved_into(narrow, form, best.plan)) or in_two_sets
