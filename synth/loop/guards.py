@@ -84,8 +84,8 @@ def covers(form: Form[Any], plan: Plan) -> list[Cover] | None:
         found, opened = [], False
         for edge in edges:
             first, last = stations[edge.source] + 1, stations[edge.target] + edge.distance * count
-            if edge.on_entry:
-                first = max(first, edge.distance * count)
+            if (earliest := form.earliest_fence(edge)) is not None:
+                first = max(first, earliest)
             barrier, own_waits = None, waits[atoms[edge.source].cost.unit]
             for fences in (barriers, own_waits) if edge.guard is fenced else (own_waits,):
                 if last - fences.back[last % count] < first:

@@ -84,6 +84,10 @@ class Form(ABC, Generic[Schedule]):
     def guarded_edges(self) -> list[Edge]:
         return [edge for edge in self.loop.edges if edge.guard is not Guard.ORDER]
 
+    def earliest_fence(self, edge: Edge) -> int | None:
+        """The first station that may guard an edge, if what precedes the loop rules out earlier ones."""
+        return edge.distance * self.station_count if edge.on_entry else None
+
     def separation(self, edge: Edge) -> int:
         """The fewest stations from an edge's source to its target."""
         if edge.guard is not Guard.ORDER:

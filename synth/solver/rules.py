@@ -156,8 +156,8 @@ class Rules:
 
     def _key(self, edge: Edge) -> tuple[int, int]:
         """An access, and the first fence that may retire it for this edge."""
-        first = self.v.windows[edge.source][0] + 1
-        return edge.source, max(first, edge.distance * self.count) if edge.on_entry else first
+        first, earliest = self.v.windows[edge.source][0] + 1, self.form.earliest_fence(edge)
+        return edge.source, first if earliest is None else max(first, earliest)
 
     def _retirement(self, edge: Edge) -> _Progress:
         if (key := self._key(edge)) in self._retired:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache, partial
 
+from synth.loop.graph import Edge, Rule
 from synth.loop.guards import awaited, covers
 from synth.loop.instruction import Instruction, Unit
 from synth.loop.machine import Machine, Ways
@@ -72,6 +73,17 @@ class SlotForm(Form[PathsSchedule]):
     def largest_count(self, unit: Unit) -> int:
         # wait_lr has no count: it waits for every read.
         return 0 if unit is Unit.READ else self.machine.loads.max_count
+
+    def earliest_fence(self, edge: Edge) -> int | None:
+        """TensileLite's preloop leaves its reads and the second iteration's loads in flight, so the loop awaits them.
+
+        A preloop of our own could do that instead, but the loop would then race behind any other.
+        """
+        count = self.station_count
+        if edge.rule is Rule.READ_AFTER_LOAD:
+            return -count
+        # Under multi-DU with PGR 2 the overwriting load can itself lie in the preloop, which must then guard it.
+        return 0 if edge.rule is Rule.OPERAND or edge.distance >= self.geometry.pgr else None
 
     def fits_registers(self, plan: Plan) -> bool:
         slots = len(self.geometry.slots)
