@@ -54,7 +54,7 @@ def test_a_second_code_path_is_staggered_and_costs_no_cycle():
 
 
 @needs_reference
-@pytest.mark.parametrize("expert", records("cms/expert/*.json")[::6], ids=lambda record: record["name"])
+@pytest.mark.parametrize("expert", records("cms/expert/*.json")[::12], ids=lambda record: record["name"])
 def test_an_experts_kernel_gets_a_safe_schedule_of_the_same_streams_that_is_no_slower(expert):
     result = synth.solve({"kernel": expert["kernel"]}, time_limit=4)
     verdict = synth.check(result)

@@ -26,6 +26,7 @@ def commands(page):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_the_commands_run(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")

@@ -21,8 +21,10 @@ from synth.inputs.python_values import Budget, Computed, Evaluator
 DUMP_LINES = """\
 import json
 
+
 def fields(value, names):
     return {name: getattr(value, name) for name in names.split() if hasattr(value, name)}
+
 
 def plain(value):
     if hasattr(value, "keys"):
@@ -31,6 +33,7 @@ def plain(value):
         tests = dict(H="isHalf", B="isBFloat16", I8="isInt8", B8="isBFloat8", F8="is8bitFloat", X="isXFloat32")
         return next((letter for letter, test in tests.items() if getattr(value, test, bool)()), "S")
     return dict(fields(value, "dscnt vlcnt vscnt waitState comment"), op=type(value).__name__)
+
 
 names = "numCodePaths numMfma optSchedule syncCode nglshift nllshift nllZeroDscnt mfmaReorder snopCode"
 with open("schedule.json", "w") as file:

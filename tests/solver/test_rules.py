@@ -10,6 +10,7 @@ from synth.cms.form import GapForm
 from synth.families import judge
 from synth.loop.graph import Rule
 from synth.loop.guards import made_safe
+from synth.loop.instruction import Unit
 from synth.loop.plan import Plan
 from synth.subtile.form import SlotForm
 from tests.solver.samples import GFX950, machine_with, problem_of
@@ -35,7 +36,9 @@ def without(form, rule):
 
 def strained(form, edges):
     """Per edge, the stations with its source late and all else early, and with its target early and all else late."""
-    windows = form.tightened(form.windows)
+    # The very first station of a paths body has no fence before it, so no load could be made safe there.
+    loads = form.accesses[Unit.LOAD] if isinstance(form, SlotForm) and form.geometry.pgr else ()
+    windows = form.tightened([(first + (atom in loads), last) for atom, (first, last) in enumerate(form.windows)])
     for edge in edges:
         for atom, end in ((edge.source, 1), (edge.target, 0)):
             fixed = [*windows[:atom], (windows[atom][end],) * 2, *windows[atom + 1 :]]
