@@ -36,8 +36,9 @@ def without(form, rule):
 
 def strained(form, edges):
     """Per edge, the stations with its source late and all else early, and with its target early and all else late."""
-    # The very first station of a paths body has no fence before it, so no load could be made safe there.
-    loads = form.accesses[Unit.LOAD] if isinstance(form, SlotForm) and form.geometry.pgr else ()
+    # A paths body's first station has no fence before it, so a load that overwrites the last reads cannot go there.
+    overwrites = isinstance(form, SlotForm) and form.geometry.pgr == form.geometry.buffers
+    loads = form.accesses[Unit.LOAD] if overwrites else ()
     windows = form.tightened([(first + (atom in loads), last) for atom, (first, last) in enumerate(form.windows)])
     for edge in edges:
         for atom, end in ((edge.source, 1), (edge.target, 0)):
@@ -68,7 +69,7 @@ CASES = [
     (Rule.PACK, "32x32x64", TF32, "pack"),
     (Rule.REGISTER_REUSE, "32x32x64", CMS, "register-overwrite"),
     (Rule.BUFFER_SWAP, "32x32x64", CMS, "read-swap"),
-    (Rule.BUFFER_SWAP, "32x32x64", {}, "wrong-buffer"),
+    (Rule.BUFFER_SWAP, "32x32x64", {"pgr": 1}, "wrong-buffer"),
     (Rule.M0, "32x32x64", CMS, "m0"),
     (Rule.SCC, "32x32x64", CMS, "scc"),
     (Rule.STREAM_ORDER, "32x32x64", CMS, "ascending-order"),
