@@ -3,7 +3,7 @@
 import synth
 from benchmarks import calibration
 from benchmarks.runs import gap, runs, sample, saving
-from synth.cms.catalogue import known_kernel
+from synth.families.cms.catalogue import known_kernel
 from synth.loop.machine import builtin_machine
 from tests.reference import SHARED, records
 

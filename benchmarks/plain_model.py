@@ -9,10 +9,10 @@ from statistics import median
 
 from benchmarks.runs import in_parallel, runs
 from benchmarks.speed import catalogue
-from synth.cms.loop import Arrangement, Increments
-from synth.cms.schedule import CmsSchedule
-from synth.problem import Problem
-from synth.subtile.first_plans import plan_of, simple_plans
+from synth.families.cms.loop import Arrangement, Increments
+from synth.families.cms.schedule import CmsSchedule
+from synth.families.problem import Problem
+from synth.families.subtile.first_plans import plan_of, simple_plans
 
 LIMIT = 60
 

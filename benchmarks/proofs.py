@@ -3,13 +3,13 @@
 import synth
 from benchmarks.runs import in_parallel, runs
 from benchmarks.speed import catalogue
+from synth.families.problem import Problem
 from synth.loop.limits import Limits
-from synth.problem import Problem
 
 
 def at_the_edge(result):
-    from synth.questions import DEFAULT_TIME_LIMIT
-    from synth.solving import solve_problem
+    from synth.solving.requests import DEFAULT_TIME_LIMIT
+    from synth.solving.solve import solve_problem
 
     below, at = (
         solve_problem(Problem(result.kernel, result.machine, Limits(max_cycles=float(budget))), DEFAULT_TIME_LIMIT)

@@ -5,10 +5,10 @@ from timeit import repeat
 from benchmarks.runs import in_parallel, traced_solve
 from synth.checker.clock import cycles
 from synth.families import bodies, judge
+from synth.families.problem import Problem
 from synth.inputs.kernels import read_kernel
 from synth.inputs.options import KernelOptions
 from synth.loop.machine import builtin_machine
-from synth.problem import Problem
 
 # No real GPU holds the larger loops, so the machine here has more of LDS and registers.
 PAIRS = {"subtile": ("256x256x64", "256x256x640"), "cms": ("256x256x64", "1024x1024x64")}

@@ -4,8 +4,8 @@ from statistics import median
 
 from benchmarks import validator_speed
 from benchmarks.runs import gap, runs, sample, saving
-from synth.cms import catalogue as cms
-from synth.subtile import catalogue as subtile
+from synth.families.cms import catalogue as cms
+from synth.families.subtile import catalogue as subtile
 
 
 def catalogue(quick):

@@ -2,7 +2,7 @@
 
 import synth
 from benchmarks.runs import gap, runs, sample, saving
-from synth.subtile.kernel import SubtileKernel
+from synth.families.subtile.kernel import SubtileKernel
 from tests.reference import SHARED, records
 
 

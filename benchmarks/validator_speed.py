@@ -5,7 +5,7 @@ from functools import partial
 from statistics import median
 from timeit import repeat
 
-from synth.cms.validator.passes import first_violation
+from synth.families.cms.validator.passes import first_violation
 from tests.reference import SHARED, records
 
 TARGET = 70

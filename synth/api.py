@@ -11,14 +11,17 @@ from synth.checker.verdict import Verdict
 from synth.errors import InputError, unknown_choice
 from synth.explore.candidates import SEARCH_TIME_LIMIT, SearchResult
 from synth.families import judge
+from synth.families.problem import Problem
+from synth.families.subtile.baseline import baseline as tensile_baseline
+from synth.families.subtile.kernel import SubtileKernel
 from synth.inputs.documents import located, read_json
 from synth.inputs.kernels import KernelSpec, read_kernel
 from synth.inputs.options import OPTION_NAMES, KernelOptions, as_typed, parse_tile
 from synth.inputs.schedules import read_schedule
 from synth.loop.limits import Limits
-from synth.mending.outcome import REPAIR_TIME_LIMIT, Repair
-from synth.problem import Problem
-from synth.questions import (
+from synth.repairer.outcome import REPAIR_TIME_LIMIT, Repair
+from synth.result import Result
+from synth.solving.requests import (
     DEFAULT_TIME_LIMIT,
     MachineSpec,
     checked_time_limit,
@@ -28,9 +31,6 @@ from synth.questions import (
     repair_of,
     verdict_on,
 )
-from synth.result import Result
-from synth.subtile.baseline import baseline as tensile_baseline
-from synth.subtile.kernel import SubtileKernel
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -56,8 +56,8 @@ def solve(
     `kernel_options` are family, dtype, layout, arch, pgr, wave_group, partition, lds_buffers, data_depth and
     lds_layout. `start_from` is a valid schedule, as `check` takes it; the result is never slower.
     """
-    from synth.remedies import with_remedies
-    from synth.solving import solve_problem
+    from synth.solving.remedies import with_remedies
+    from synth.solving.solve import solve_problem
 
     seconds, options = checked_time_limit(time_limit), _options(solve, machine, kernel_options)
     start = None

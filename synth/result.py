@@ -18,12 +18,9 @@ from synth.families import (
     schedule_from_record,
     schedule_record,
 )
+from synth.families.problem import Problem
 from synth.loop.limits import Limits, exact_cycles
 from synth.loop.machine import Machine
-from synth.problem import Problem
-from synth.subtile.lifetimes import assign_registers
-from synth.subtile.paths import PathsSchedule
-from synth.subtile.registers import two_sets_hold
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -91,7 +88,7 @@ class Result:
             "mfma_cycles": self.mfma_cycles,
             "efficiency": float(self.mfma_cycles / self.cycles) if self.cycles else None,
             "name": self.kernel.name,
-            "family": family_of(self.kernel),
+            "family": self.kernel.family,
             "reproducible": self.reproducible,
             "proof": self.certificate["kind"] if self.certificate else None,
             "reasons": list(self.reasons),
@@ -101,9 +98,8 @@ class Result:
             "assumptions": list(self.assumptions),
             "schedule": schedule_record(self.schedule) if self.schedule else None,
         }
-        if isinstance(self.schedule, PathsSchedule):
-            geometry, main = self.schedule.kernel.geometry, self.schedule.main
-            record["registers"] = {"fitsTwoSets": two_sets_hold(geometry, main), **assign_registers(geometry, main)}
+        if self.schedule:
+            record |= family_of(self.kernel).result_fields(self.schedule)
         problem = {"limits": self.limits.model_dump(mode="json"), "machine": self.machine.model_dump(mode="json")}
         return record | {"problem": kernel_record(self.kernel) | problem}
 

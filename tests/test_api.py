@@ -4,8 +4,8 @@ import networkx as nx
 import pytest
 
 import synth
-from synth.cms import streams
-from synth.cms.kernel import CmsKernel
+from synth.families.cms import streams
+from synth.families.cms.kernel import CmsKernel
 from tests.reference import needs_reference, records
 
 

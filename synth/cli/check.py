@@ -12,8 +12,8 @@ from synth.cli.output import Exit, say, say_assumptions
 from synth.errors import InputError
 from synth.inputs.options import NO_OPTIONS, KernelOptions
 from synth.inputs.schedules import read_schedules
-from synth.questions import verdict_on
 from synth.report.summary import verdict_text
+from synth.solving.requests import verdict_on
 
 
 @opt.with_kernel_options(family=None)

@@ -12,7 +12,7 @@ from synth.cli.output import emit, require_writable, say
 from synth.errors import InputError
 from synth.inputs.kernels import read_kernel
 from synth.inputs.options import NO_OPTIONS, KernelOptions
-from synth.questions import checked_time_limit
+from synth.solving.requests import checked_time_limit
 
 # For each of the two solves. Conflicts cost far more than a longer search gains.
 DEFAULT_TIME_LIMIT = 3.0
@@ -27,7 +27,7 @@ def layout(
     picture: Annotated[Path | None, Option("--output", "-o", help="Draw lanes against banks in this SVG file.")] = None,
 ) -> None:
     """Price a kernel's LDS bank conflicts, and propose the best pad or swizzle."""
-    from synth.layout_advice import advise
+    from synth.explore.layout_advice import advise
     from synth.report.advice import advice_svg, advice_text
 
     if picture and picture.suffix.lower() != ".svg":

@@ -12,8 +12,8 @@ from typer import Argument, Option
 from synth.errors import InputError
 from synth.inputs.families import foreign_option
 from synth.inputs.options import KernelOptions
-from synth.questions import given_machine
 from synth.report.formats import family_for, format_name
+from synth.solving.requests import given_machine
 
 Command = Callable[..., None]
 

@@ -9,10 +9,10 @@ from synth.cli import options as opt
 from synth.cli.output import emit_result, require_writable, say
 from synth.inputs.options import NO_OPTIONS, KernelOptions
 from synth.inputs.schedules import read_schedule
-from synth.mending.outcome import REPAIR_TIME_LIMIT, Repair
-from synth.questions import repair_of
+from synth.repairer.outcome import REPAIR_TIME_LIMIT, Repair
 from synth.report.formats import require_printable
 from synth.report.summary import counted
+from synth.solving.requests import repair_of
 
 
 @opt.with_kernel_options(family=None)

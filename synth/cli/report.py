@@ -10,7 +10,7 @@ from synth.cli.output import emit, require_writable, say_assumptions
 from synth.errors import InputError
 from synth.inputs.options import NO_OPTIONS, KernelOptions
 from synth.inputs.schedules import read_schedule
-from synth.questions import machine_for
+from synth.solving.requests import machine_for
 
 
 @opt.with_kernel_options(family=None)

@@ -9,7 +9,7 @@ from synth.cli import options as opt
 from synth.cli.output import emit_result, require_writable, say
 from synth.explore.candidates import SEARCH_TIME_LIMIT
 from synth.inputs.options import NO_OPTIONS, KernelOptions, parse_tile
-from synth.questions import checked_time_limit
+from synth.solving.requests import checked_time_limit
 
 Family = Annotated[str | None, Option(help="Only subtile, or only cms. Default: both.")]
 Layout = Annotated[str | None, Option(help="TN (default), or for CMS alone NN, NT or TT.")]

@@ -14,8 +14,8 @@ from synth.errors import InputError
 from synth.files import write_atomically
 from synth.inputs.kernels import read_kernel
 from synth.inputs.options import NO_OPTIONS, KernelOptions
-from synth.questions import DEFAULT_TIME_LIMIT
 from synth.report.formats import require_printable
+from synth.solving.requests import DEFAULT_TIME_LIMIT
 
 
 @opt.with_kernel_options()

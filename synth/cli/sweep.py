@@ -16,8 +16,8 @@ from synth.errors import InputError, validated
 from synth.explore.candidates import SEARCH_TIME_LIMIT
 from synth.inputs.options import NO_OPTIONS, KernelOptions
 from synth.loop.limits import Limits
-from synth.questions import DEFAULT_TIME_LIMIT, checked_time_limit
 from synth.report.summary import counted
+from synth.solving.requests import DEFAULT_TIME_LIMIT, checked_time_limit
 
 if TYPE_CHECKING:
     from synth.explore.plan import SweepPlan

@@ -2,21 +2,21 @@
 
 from typing import NamedTuple
 
-from synth.cms import capacity
-from synth.cms.kernel import CmsKernel
 from synth.families import Kernel
-from synth.inputs.options import CMS, DTYPE_OF_LETTER, SUBTILE, as_typed
-from synth.loop.machine import Machine
-from synth.subtile.baseline import baseline_main, why_no_baseline
-from synth.subtile.demand import register_demand, tensors_to_reread
-from synth.subtile.kernel import SubtileKernel
-from synth.subtile.registers import (
+from synth.families.cms import capacity
+from synth.families.cms.kernel import CmsKernel
+from synth.families.subtile.baseline import baseline_main, why_no_baseline
+from synth.families.subtile.demand import register_demand, tensors_to_reread
+from synth.families.subtile.kernel import SubtileKernel
+from synth.families.subtile.registers import (
     operand_vgprs,
     other_vgprs,
     reservation_fits,
     reserved_tiles,
     two_sets_hold,
 )
+from synth.inputs.options import CMS, DTYPE_OF_LETTER, SUBTILE, as_typed
+from synth.loop.machine import Machine
 
 
 class Configuration(NamedTuple):

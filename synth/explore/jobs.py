@@ -14,8 +14,8 @@ from synth.inputs.kernels import KernelInput
 from synth.inputs.options import Choices
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
-from synth.questions import pose
 from synth.result import Result
+from synth.solving.requests import pose
 
 
 class Failure(NamedTuple):
@@ -44,7 +44,7 @@ class Solve:
         return kernel_record(given.kernel), given.pins, given.partition_given, self.limits.model_dump()
 
     def answer(self, seconds: float) -> Result:
-        from synth.solving import solve_problem
+        from synth.solving.solve import solve_problem
 
         return solve_problem(pose(self.given, self.machine, **self.limits.model_dump(exclude={"pins"})), seconds)
 

@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from synth.cms.catalogue import known_kernels as cms_kernels
 from synth.errors import InputError
 from synth.explore.configuration import configuration_of
 from synth.explore.jobs import Job, Search, Solve, installed_software
 from synth.explore.ranges import is_range, tiles_in
 from synth.families import Kernel
+from synth.families.cms.catalogue import known_kernels as cms_kernels
+from synth.families.subtile.catalogue import known_kernels as subtile_kernels
 from synth.inputs.kernels import KernelInput, each_kernel, is_file, read_kernel
 from synth.inputs.options import NO_OPTIONS, KernelOptions, as_typed, is_tile, parse_tile
 from synth.loop.limits import Limits
 from synth.loop.machine import builtin_machine
-from synth.questions import machine_for
-from synth.subtile.catalogue import known_kernels as subtile_kernels
+from synth.solving.requests import machine_for
 
 # On the catalogue, these options choose kernels rather than change them.
 _FILTERS = ("family", "dtype", "layout", "arch", "wave_group", "pgr")

@@ -9,17 +9,17 @@ from synth.explore.candidates import Candidate, Outcome, SearchResult
 from synth.explore.configuration import configuration_of, vgprs_needed, why_tensile_cannot_run
 from synth.explore.space import Refusal, variants
 from synth.families import Kernel
+from synth.families.problem import Problem
 from synth.inputs.options import Choices
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
-from synth.problem import Problem
 from synth.proof.argument import sentences
 from synth.proof.arithmetic import lower_bound, strongest_arguments
 from synth.proof.premises import stated
-from synth.questions import machine_for
 from synth.report.summary import number
 from synth.result import Result
-from synth.solving import solve_problem
+from synth.solving.requests import machine_for
+from synth.solving.solve import solve_problem
 
 
 @dataclass

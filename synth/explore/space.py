@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
-from synth.cms.data_types import DATA_TYPES as CMS_TYPES
-from synth.cms.data_types import data_type_letter
 from synth.errors import InputError
 from synth.explore.configuration import Configuration
 from synth.families import Kernel
+from synth.families.cms.data_types import DATA_TYPES as CMS_TYPES
+from synth.families.cms.data_types import data_type_letter
+from synth.families.subtile.config import DATA_TYPES as SUBTILE_TYPES
+from synth.families.subtile.config import WAVE_GROUPS
+from synth.families.subtile.kernel import SubtileKernel
 from synth.inputs.families import foreign_option, tile_kernel
 from synth.inputs.kernels import KernelInput
 from synth.inputs.options import CMS, FAMILIES, SUBTILE, Choices, as_typed
-from synth.questions import pose
-from synth.subtile.config import DATA_TYPES as SUBTILE_TYPES
-from synth.subtile.config import WAVE_GROUPS
-from synth.subtile.kernel import SubtileKernel
+from synth.solving.requests import pose
 
 # DepthU as bytes of one row of a tile, the usual depth first.
 _ROW_BYTES = (128, 256, 64, 512)

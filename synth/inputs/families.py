@@ -4,15 +4,15 @@ from collections import ChainMap
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from synth.cms import streams
-from synth.cms.kernel import CmsKernel
-from synth.cms.parameters import Parameters
 from synth.errors import InputError
 from synth.families import Kernel
+from synth.families.cms import streams
+from synth.families.cms.kernel import CmsKernel
+from synth.families.cms.parameters import Parameters
+from synth.families.subtile.config import DATA_TYPES
+from synth.families.subtile.kernel import SubtileKernel
+from synth.families.subtile.tiles import kernel_from_tile
 from synth.inputs.options import CMS, DTYPE_OF_LETTER, SUBTILE, Choices, as_typed, parse_dtype
-from synth.subtile.config import DATA_TYPES
-from synth.subtile.kernel import SubtileKernel
-from synth.subtile.tiles import kernel_from_tile
 
 LDS_LAYOUT_KEYS = ("LdsLayoutA", "LdsLayoutB")
 USUAL_LAYOUT = "TN"

@@ -6,9 +6,9 @@ from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
-from synth.cms.defaults import REQUIRED
-from synth.cms.kernel import CmsKernel
 from synth.errors import InputError
+from synth.families.cms.defaults import REQUIRED
+from synth.families.cms.kernel import CmsKernel
 
 MAX_FORKS = 10_000
 

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from synth.cms.data_types import DATA_TYPES, data_type_letter
-from synth.cms.defaults import THREADS
 from synth.errors import InputError
+from synth.families.cms.data_types import DATA_TYPES, data_type_letter
+from synth.families.cms.defaults import THREADS
 
 MAX_NAME_LENGTH = 4096
 

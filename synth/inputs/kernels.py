@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from synth.cms.catalogue import known_kernel
-from synth.cms.data_types import DATA_TYPES, data_type_letter
-from synth.cms.kernel import CmsKernel
 from synth.errors import InputError, unknown_choice, validated
 from synth.families import Kernel
+from synth.families.cms.catalogue import known_kernel
+from synth.families.cms.data_types import DATA_TYPES, data_type_letter
+from synth.families.cms.kernel import CmsKernel
+from synth.families.subtile.kernel import SubtileKernel
 from synth.files import read_text
 from synth.inputs import documents
 from synth.inputs.documents import within
@@ -20,7 +21,6 @@ from synth.inputs.forks import MAX_FORKS, Fork, expand_forks
 from synth.inputs.kernel_name import is_kernel_name, parse_kernel_name
 from synth.inputs.options import DTYPE_OF_LETTER, NO_OPTIONS, OPTION_NAMES, KernelOptions, as_typed, is_tile, parse_tile
 from synth.loop.limits import Limits
-from synth.subtile.kernel import SubtileKernel
 
 KernelSpec = str | os.PathLike[str] | Mapping[str, Any] | Kernel
 

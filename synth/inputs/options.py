@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import NamedTuple, TypeVar
 
-from synth.cms.data_types import data_type_letter
-from synth.cms.kernel import LAYOUTS
 from synth.errors import InputError, unknown_choice
+from synth.families.cms.data_types import data_type_letter
+from synth.families.cms.kernel import LAYOUTS
+from synth.families.subtile.config import known_arch, known_wave_group
 from synth.loop.machine import Machine
-from synth.subtile.config import known_arch, known_wave_group
 
 SUBTILE, CMS = FAMILIES = ("subtile", "cms")
 DTYPE_OF_LETTER = {"B": "bf16", "H": "fp16", "F8": "fp8", "B8": "bf8", "I8": "int8", "S": "tf32"}

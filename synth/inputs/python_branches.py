@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from synth.cms.defaults import REQUIRED
-from synth.cms.kernel import LAYOUTS
 from synth.errors import InputError
+from synth.families.cms.defaults import REQUIRED
+from synth.families.cms.kernel import LAYOUTS
 from synth.inputs.python_values import MISUSE, Budget, Computed, Evaluator, Table, misuse
 
 # The layout is tested like a parameter, and is tried under this key.

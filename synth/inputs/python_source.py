@@ -8,9 +8,9 @@ from contextlib import suppress
 from itertools import product
 from typing import Any, NamedTuple
 
-from synth.cms import streams
-from synth.cms.kernel import LAYOUTS, CmsKernel
 from synth.errors import InputError
+from synth.families.cms import streams
+from synth.families.cms.kernel import LAYOUTS, CmsKernel
 from synth.inputs.documents import located, require_short
 from synth.inputs.families import USUAL_LAYOUT, assumed_parameters, cms_kernel, problem_type
 from synth.inputs.options import DTYPE_OF_LETTER, Choices

@@ -8,10 +8,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from synth.cms.kernel import CmsKernel
-from synth.cms.schedule import CmsSchedule, live_record
 from synth.errors import InputError, validated
 from synth.families import Schedule, kernel_from_record, schedule_record
+from synth.families.cms.kernel import CmsKernel
+from synth.families.cms.schedule import CmsSchedule, live_record
+from synth.families.subtile.inference import infer_kernel
+from synth.families.subtile.paths import PathsSchedule
+from synth.families.subtile.record import paths_from_record
+from synth.families.subtile.text import parse_paths
 from synth.files import STANDARD_STREAM, name_of, read_text
 from synth.inputs import documents
 from synth.inputs.documents import located, within
@@ -21,10 +25,6 @@ from synth.inputs.options import CMS, NO_OPTIONS, SUBTILE, KernelOptions
 from synth.inputs.python_source import read_python
 from synth.loop.machine import Machine, builtin_machine
 from synth.result import Result
-from synth.subtile.inference import infer_kernel
-from synth.subtile.paths import PathsSchedule
-from synth.subtile.record import paths_from_record
-from synth.subtile.text import parse_paths
 
 # What comes along when paths text is copied out of a test: comments, and the quotes of its string.
 _AROUND_PATHS = re.compile(r"#.*|^[ \t]*(?:\w+[ \t]*=[ \t]*)?\"\"\"\\?|\"\"\"$", re.MULTILINE)

@@ -5,22 +5,10 @@ from enum import StrEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from synth.loop.instruction import Cost, Unit
+from synth.loop.instruction import Cost, Kind, Unit
 
 if TYPE_CHECKING:
     import networkx as nx
-
-
-class Kind(StrEnum):
-    MFMA = "MFMA"
-    LR = "LR"
-    GR = "GR"
-    GR_INC = "GRInc"
-    M0 = "m0"
-    SWAP = "swap"
-    PACK = "pack"
-    COUNTER = "counter"
-    BRANCH = "branch"
 
 
 class Guard(StrEnum):

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from synth.errors import InputError, unknown_choice, validated
 from synth.files import read_text
@@ -21,6 +21,7 @@ Ways = Mapping[str, int]
 
 WIDE_READ_BYTES = 16
 WIDE_LOAD_BYTES = 16 * 64
+_TIMING = ("issue", "matrix", "lds", "loads")
 
 
 class _Table(BaseModel):
@@ -79,6 +80,37 @@ class Machine(_Table):
     lds: Lds
     loads: Pipe
     registers: Registers
+    # Per uncertain figure, such as "loads.queue": the least and the most that it may be.
+    ranges: dict[str, tuple[int, int]] = {}
+
+    @model_validator(mode="after")
+    def _ranges_name_figures(self) -> Self:
+        self.corners()
+        return self
+
+    def corners(self) -> dict[str, "Machine"]:
+        """The machine with one figure at one end of its range, by a name such as "loads.queue 3"."""
+        found: dict[str, Machine] = {}
+        for figure, ends in self.ranges.items():
+            nominal = self.figure(figure)
+            found |= {f"{figure} {end}": self.with_figures({figure: end}) for end in ends if end != nominal}
+        return found
+
+    def figure(self, name: str) -> int:
+        figures = [f"{table}.{key}" for table in _TIMING for key, value in getattr(self, table) if type(value) is int]
+        if name not in figures:
+            raise unknown_choice("figure for a range", name, figures)
+        table, key = name.split(".")
+        return int(getattr(getattr(self, table), key))
+
+    def with_figures(self, figures: Mapping[str, int]) -> "Machine":
+        """A copy that is certain of these figures, and has no ranges."""
+        tables: dict[str, Any] = {}
+        for name, value in figures.items():
+            table, key = name.split(".")
+            old = tables.get(table, getattr(self, table))
+            tables[table] = validated(type(old), dict(old) | {key: value}, f"the range of {name}")
+        return self.model_copy(update=tables | {"ranges": {}})
 
     @property
     def mfma_hold(self) -> int:

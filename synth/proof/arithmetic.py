@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from math import inf
 
+from synth.families.problem import Problem
 from synth.loop.graph import Guard, Loop
-from synth.problem import Problem
 from synth.proof.argument import Argument
 from synth.proof.chains import circuit_through, longest_circuit
-from synth.proof.necessities import Necessities
+from synth.proof.delays import Delays
 from synth.proof.premises import Premise, Premises, of_rule
 from synth.proof.resources import RESOURCES, total
 from synth.proof.windows import Windows
@@ -23,7 +23,7 @@ def strongest_argument(problem: Problem, loop: Loop, premises: Premises) -> Argu
     """One that rules out every schedule if there is one, or else the best bound; the simplest among equals."""
     if impossible := next(_exceeded_limits(problem, loop, premises), None):
         return impossible
-    facts = Necessities(loop, problem.machine, premises)
+    facts = Delays(loop, problem.machine, premises)
     arguments = [total(facts, resource) for resource in RESOURCES if resource in premises]
     arguments += [*Windows(facts).best(), longest_circuit(facts)]
     return max(arguments, key=lambda argument: inf if argument.bound is None else argument.bound)
@@ -34,7 +34,7 @@ def retraced(problem: Problem, loop: Loop, premises: Premises, argument: Argumen
     if argument.kind in ("capacity", "barrier"):
         exceeded = _exceeded_limits(problem, loop, premises)
         return next((found for found in exceeded if found.subject == argument.subject), None)
-    facts = Necessities(loop, problem.machine, premises)
+    facts = Delays(loop, problem.machine, premises)
     events = {facts.name(event): event for event in range(facts.size)}
     if any(name not in events for name, _ in argument.witness):
         return None

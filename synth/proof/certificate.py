@@ -11,9 +11,9 @@ from pydantic import BaseModel, ConfigDict
 from synth.checker.verdict import json_cycles
 from synth.errors import InputError, validated
 from synth.families import kernel_from_record, kernel_record
+from synth.families.problem import Problem
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine, builtin_machine
-from synth.problem import Problem
 from synth.proof.argument import Argument, sentences
 from synth.proof.arithmetic import lower_bound, refutes, retraced
 from synth.proof.premises import Premises, stated

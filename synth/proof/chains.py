@@ -5,17 +5,17 @@ from itertools import groupby
 
 from synth.loop.circuits import Arc, critical_circuit
 from synth.proof.argument import Argument, Term
-from synth.proof.necessities import Necessities, Reason
+from synth.proof.delays import Delays, Reason
 
 
-def longest_circuit(facts: Necessities) -> Argument:
+def longest_circuit(facts: Delays) -> Argument:
     arcs = critical_circuit(facts.size, facts.arcs, facts.branch)
     # Begin where the reason changes, so that no run of like steps is told in two parts.
     start = next((index for index, arc in enumerate(arcs) if arc[4] != arcs[index - 1][4]), 0)
     return _argument(facts, arcs[start:] + arcs[:start])
 
 
-def circuit_through(facts: Necessities, steps: Sequence[tuple[int, int]]) -> Argument | None:
+def circuit_through(facts: Delays, steps: Sequence[tuple[int, int]]) -> Argument | None:
     """The circuit through these events, each with the iterations to the next, or None if there is no such circuit."""
     longest = {(arc[0], arc[1], arc[3]): arc for arc in sorted(facts.arcs, key=lambda arc: arc[2])}
     keys = [(event, steps[(index + 1) % len(steps)][0], laps) for index, (event, laps) in enumerate(steps)]
@@ -24,7 +24,7 @@ def circuit_through(facts: Necessities, steps: Sequence[tuple[int, int]]) -> Arg
     return _argument(facts, [longest[key] for key in keys])
 
 
-def _argument(facts: Necessities, arcs: Sequence[Arc[Reason]]) -> Argument:
+def _argument(facts: Delays, arcs: Sequence[Arc[Reason]]) -> Argument:
     iterations = sum(arc[3] for arc in arcs)
     return Argument(
         kind="circuit",
@@ -40,7 +40,7 @@ def _delays(arcs: Sequence[Arc[Reason]]) -> tuple[Term, ...]:
     return tuple((text, sum(arc[2] for arc in run)) for text, run in groupby(arcs, key=lambda arc: arc[4].delay))
 
 
-def _precedences(facts: Necessities, arcs: Sequence[Arc[Reason]]) -> tuple[Term, ...]:
+def _precedences(facts: Delays, arcs: Sequence[Arc[Reason]]) -> tuple[Term, ...]:
     """The circuit as "a comes before b" between instructions, with one term for each run under the same rule."""
     start = next(index for index, arc in enumerate(arcs) if arc[0] in facts.atoms)
     steps: list[tuple[int, int, int, str]] = []

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from synth.loop.graph import Guard, Rule
 from synth.loop.instruction import MATRIX_UNITS, SCALAR_UNITS, Unit
 from synth.proof.argument import Argument, Term
-from synth.proof.necessities import Necessities
+from synth.proof.delays import Delays
 from synth.proof.premises import PIPES, Premise, of_rule
 
 RESOURCES = (Premise.MATRIX_PIPE, Premise.LOAD_PIPE, Premise.LDS_PIPE, Premise.ISSUE_PORT)
@@ -14,7 +14,7 @@ RESOURCES = (Premise.MATRIX_PIPE, Premise.LOAD_PIPE, Premise.LDS_PIPE, Premise.I
 _NOUNS = {Unit.MFMA: "MFMA", Unit.PACK_MFMA: "4x4 MFMA", Unit.READ: "LDS read", Unit.LOAD: "load"}
 
 
-def occupancy(facts: Necessities, resource: Premise) -> dict[int, int]:
+def occupancy(facts: Delays, resource: Premise) -> dict[int, int]:
     """The cycles for which each atom holds a resource. On the issue port, scalar instructions are left out."""
     costs = {atom: facts.loop.atoms[atom].cost for atom in facts.atoms}
     if resource is not Premise.ISSUE_PORT:
@@ -28,7 +28,7 @@ def occupancy(facts: Necessities, resource: Premise) -> dict[int, int]:
     return held
 
 
-def work(facts: Necessities, resource: Premise, members: Iterable[int], shape_changes: int = 1) -> list[Term]:
+def work(facts: Delays, resource: Premise, members: Iterable[int], shape_changes: int = 1) -> list[Term]:
     """What some atoms need of a resource, by kind of instruction."""
     held = occupancy(facts, resource)
     kinds = Counter((facts.loop.atoms[atom].cost.unit, held[atom]) for atom in members)
@@ -43,7 +43,7 @@ def work(facts: Necessities, resource: Premise, members: Iterable[int], shape_ch
     return terms
 
 
-def total(facts: Necessities, resource: Premise) -> Argument:
+def total(facts: Delays, resource: Premise) -> Argument:
     """A resource's work in one iteration."""
     # A loop that changes the MFMA shape must also change it back.
     terms, premises = work(facts, resource, occupancy(facts, resource), shape_changes=2), {resource.value}
@@ -61,7 +61,7 @@ def total(facts: Necessities, resource: Premise) -> Argument:
     )
 
 
-def _scalar_work(facts: Necessities) -> tuple[list[Term], list[Rule]]:
+def _scalar_work(facts: Delays) -> tuple[list[Term], list[Rule]]:
     """The scalar work that cannot hide in the slots after the MFMAs, and the rules that call for it."""
     atoms, issue = facts.loop.atoms, facts.machine.issue
     held = occupancy(facts, Premise.ISSUE_PORT)

@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from synth.proof.argument import Argument
-from synth.proof.necessities import Necessities
+from synth.proof.delays import Delays
 from synth.proof.premises import PIPES, Premise, Premises
 from synth.proof.resources import RESOURCES, occupancy, work
 
@@ -22,7 +22,7 @@ class _Reach(NamedTuple):
 
 
 class Windows:
-    def __init__(self, facts: Necessities) -> None:
+    def __init__(self, facts: Delays) -> None:
         self.facts = facts
         self.resources = [resource for resource in RESOURCES if resource in facts.premises]
         self.longest_span = 1 + max(atom.max_lead for atom in facts.loop.atoms)

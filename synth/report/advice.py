@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from textwrap import indent
 
+from synth.explore.layout_advice import Advice, Outcome, Side
 from synth.layout import PricedLayout, svg_picture, text_picture
-from synth.layout_advice import Advice, Outcome, Side
 from synth.report.summary import model_note, number
 
 

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from synth.checker.program import Load, Op, Program, Read
 from synth.checker.trace import Event, Trace
-from synth.cms.completeness import stream_faults
-from synth.cms.program import CmsPrograms
-from synth.cms.timeline import entries
 from synth.families import Schedule
+from synth.families.cms.completeness import stream_faults
+from synth.families.cms.program import CmsPrograms
+from synth.families.cms.timeline import entries
+from synth.families.subtile.paths import PathsSchedule
+from synth.families.subtile.program import as_interleaved
+from synth.families.subtile.verdict import completed
 from synth.loop.instruction import Instruction, Unit
 from synth.loop.machine import Machine
-from synth.subtile.paths import PathsSchedule
-from synth.subtile.program import as_interleaved
-from synth.subtile.verdict import completed
 
 # No load is further than this many iterations from its wait or its readers.
 _REACH = 4

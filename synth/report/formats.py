@@ -2,14 +2,10 @@
 
 import json
 
-from synth.cms.kernel import CmsKernel
-from synth.cms.schedule import CmsSchedule
 from synth.errors import InputError, unknown_choice
-from synth.families import Kernel, family_of
+from synth.families import Kernel, family_named, family_of
 from synth.report.summary import figures
 from synth.result import Result
-from synth.subtile.paths import PathsSchedule
-from synth.subtile.text import print_paths, print_preloop
 
 # Each format, with the one family that has it.
 FORMATS = {
@@ -22,8 +18,7 @@ FORMATS = {
     "html": None,
     "perfetto": None,
 }
-# Each part of a paths schedule, with the least PGR that has it.
-PARTS = {"main": 0, "preloop": 0, "nll": 1, "ngll": 2}
+PARTS = ("main", "preloop", "nll", "ngll")
 
 
 def family_for(format: str | None) -> str | None:
@@ -35,7 +30,7 @@ def family_for(format: str | None) -> str | None:
 
 def format_name(family: str, format: str | None) -> str:
     """The format's one spelling, if the family has it. The default is the family's own."""
-    own = "cms" if family == "cms" else "paths"
+    own = family_named(family).formats[0]
     if family_for(format) not in (None, family):
         raise InputError(f"the format {format} is not for {family} kernels: use {own}")
     return (format or own).lower()
@@ -43,13 +38,12 @@ def format_name(family: str, format: str | None) -> str:
 
 def require_printable(kernel: Kernel, format: str | None, part: str = "main") -> str:
     """The format's one spelling, if this kernel's schedules can be printed so."""
-    name, part = format_name(family_of(kernel), format), part.lower()
+    name, part = format_name(kernel.family, format), part.lower()
     if part not in PARTS:
         raise unknown_choice("part", part, PARTS)
     if part != "main" and name not in ("paths", "json"):
         raise InputError(f"only the paths format has a {part} of its own: drop --part")
-    if not isinstance(kernel, CmsKernel) and kernel.config.pgr < PARTS[part]:
-        raise InputError(f"a kernel with PGR {kernel.config.pgr} has no {part.upper()}: use --part main or preloop")
+    family_of(kernel).require_part(kernel, part)
     return name
 
 
@@ -71,25 +65,5 @@ def render(result: Result, format: str | None = None, part: str = "main") -> str
         from synth.report.perfetto import trace
 
         return trace(schedule, result.machine)
-    return (
-        _cms_text(result, schedule, name) if isinstance(schedule, CmsSchedule) else _paths_text(schedule, part.lower())
-    )
-
-
-def _paths_text(schedule: PathsSchedule, part: str) -> str:
-    if part == "preloop":
-        return print_preloop(schedule.preloop or ())
-    return print_paths(getattr(schedule, part))
-
-
-def _cms_text(result: Result, schedule: CmsSchedule, name: str) -> str:
-    from synth.cms.benchmark_yaml import benchmark_yaml
-    from synth.cms.export import branch_source, function_source
-
-    if name == "tensile-yaml":
-        return benchmark_yaml(schedule.kernel)
-    if name == "cms-branch":
-        return branch_source(schedule)
-    return function_source(
-        schedule, [f"Made by synth: {figures(result)}.", "These cycles are a model's: measure them."]
-    )
+    remarks = [f"Made by synth: {figures(result)}.", "These cycles are a model's: measure them."]
+    return family_of(result.kernel).text(schedule, name, part.lower(), remarks)

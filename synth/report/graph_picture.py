@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from synth.loop.graph import Guard, Kind, Rule
+from synth.loop.graph import Guard, Rule
+from synth.loop.instruction import Kind
 
 if TYPE_CHECKING:
     import networkx as nx

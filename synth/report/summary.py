@@ -3,10 +3,7 @@
 from fractions import Fraction
 
 from synth.checker.verdict import Verdict
-from synth.cms.export import registration_notice
-from synth.cms.schedule import CmsSchedule
-from synth.families import Kernel
-from synth.lds import stated_layouts
+from synth.families import Kernel, family_of
 from synth.loop.machine import Machine
 from synth.result import Result
 
@@ -49,8 +46,8 @@ def summary(result: Result) -> str:
         lines += [f"  {heading}:", *(f"    - {item}" for item in items)] if items else []
     lines += [f"  assumed: {assumption}" for assumption in result.assumptions]
     lines += [f"  warning: {warning}" for warning in result.warnings]
-    if isinstance(result.schedule, CmsSchedule) and (notice := registration_notice(result.schedule.kernel)):
-        lines.append(f"  note: {notice} `--format cms-branch` prints that branch alone.")
+    if result.schedule:
+        lines += [f"  {note}" for note in family_of(result.kernel).notes(result.schedule, result.machine)]
     if not result.reproducible:
         lines.append("  warning: the search was cut short, so another run may answer differently")
     return "\n".join([*lines, f"  {model_note(result.machine, result.kernel)}"])
@@ -59,7 +56,7 @@ def summary(result: Result) -> str:
 def model_note(machine: Machine, *kernels: Kernel) -> str:
     quality = "" if machine.calibrated else "uncalibrated "
     note = f"Cycles are those of the {quality}timing model of {machine.name}, not measurements."
-    if any(side not in stated_layouts(kernel) for kernel in kernels for side in "AB"):
+    if any(family_of(kernel).assumes_conflict_free_lds(kernel) for kernel in kernels):
         note += " LDS reads with no stated layout are taken as conflict-free."
     return note
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from synth.cms.form import GapForm
+from synth.families.cms.form import GapForm
 from synth.loop.graph import Edge, Guard
 from synth.loop.instruction import MATRIX_UNITS, MEMORY_UNITS, SCALAR_UNITS, Unit
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from synth.cms.form import GapForm
-from synth.loop.graph import Edge, Guard, Kind, Rule
+from synth.families.cms.form import GapForm
+from synth.loop.graph import Edge, Guard, Rule
 from synth.loop.guards import edges_to_guard
-from synth.loop.instruction import MATRIX_UNITS, MEMORY_UNITS, SCALAR_UNITS, Unit
+from synth.loop.instruction import MATRIX_UNITS, MEMORY_UNITS, SCALAR_UNITS, Kind, Unit
 from synth.loop.plan import Plan
 from synth.solver.deadlines import deadlines
 

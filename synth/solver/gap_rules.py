@@ -1,6 +1,6 @@
 """The issue port and the matrix pipe under the CMS form. The gaps fix the whole order, so these times are exact."""
 
-from synth.cms.form import GapForm
+from synth.families.cms.form import GapForm
 from synth.loop.instruction import MEMORY_UNITS, SCALAR_UNITS, Unit
 from synth.solver.variables import Time, Variables
 

@@ -5,8 +5,7 @@ from fractions import Fraction
 from random import Random
 
 from synth.checker.clock import timeline
-from synth.loop.graph import Kind
-from synth.loop.instruction import MATRIX_UNITS, SCALAR_UNITS, Unit
+from synth.loop.instruction import MATRIX_UNITS, SCALAR_UNITS, Kind, Unit
 from synth.solver.model import Model, Neighbourhood, Objective
 from synth.solver.neighbourhoods import around, everything
 from synth.solver.standings import Candidate, Standings

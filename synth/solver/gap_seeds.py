@@ -5,8 +5,8 @@ from itertools import product
 from random import Random
 from typing import Any, NamedTuple
 
-from synth.cms.form import GapForm
-from synth.loop.graph import Kind
+from synth.families.cms.form import GapForm
+from synth.loop.instruction import Kind
 from synth.solver.gap_filling import Policy, list_schedules
 from synth.solver.standings import Candidate, Standings
 

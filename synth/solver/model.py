@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from ortools.sat.python import cp_model
 
-from synth.cms.form import GapForm
+from synth.families.cms.form import GapForm
+from synth.families.subtile.form import SlotForm
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
 from synth.loop.plan import Form, Plan
@@ -16,7 +17,6 @@ from synth.solver.gap_rules import GapRules
 from synth.solver.rules import Rules
 from synth.solver.slot_rules import SlotRules
 from synth.solver.variables import Variables
-from synth.subtile.form import SlotForm
 
 # A barrier also exposes the skew between waves, which the clock does not see.
 _WAITS_PER_BARRIER = 100

@@ -1,6 +1,6 @@
 """The later objectives, with the cycles held: hide more load latency, then use fewer barriers and waits."""
 
-from synth.loop.graph import Kind
+from synth.loop.instruction import Kind
 from synth.solver.model import Model, Objective
 from synth.solver.neighbourhoods import around
 from synth.solver.standings import TOLERANCE_STEPS, Candidate, Standings, cramped, tolerance_step

@@ -9,10 +9,10 @@ from typing import Any
 
 from ortools.sat.python import cp_model
 
+from synth.families.problem import Problem
 from synth.loop.graph import Guard, Loop
 from synth.loop.instruction import MATRIX_UNITS, SCALAR_UNITS
-from synth.problem import Problem
-from synth.proof.necessities import Necessities
+from synth.proof.delays import Delays
 from synth.proof.premises import PIPES, Premise, Premises, of_pin, of_rule
 from synth.solver.budget import Budget
 from synth.solver.variables import ticks_per_cycle
@@ -32,7 +32,7 @@ class _Relaxation:
 
     def __init__(self, problem: Problem, loop: Loop, premises: Premises) -> None:
         self.loop, self.machine, self.premises = loop, problem.machine, premises
-        self.facts = facts = Necessities(loop, problem.machine, premises)
+        self.facts = facts = Delays(loop, problem.machine, premises)
         self.model = model = cp_model.CpModel()
         budget = problem.limits.cycle_budget if Premise.MAX_CYCLES in premises else None
         period = self._ample_period() if budget is None else min(budget, self._ample_period())

@@ -5,21 +5,21 @@ from fractions import Fraction
 from itertools import product
 from typing import Any
 
-from synth.cms.loop import Arrangement, Increments
-from synth.cms.schedule import CmsSchedule
 from synth.families import Schedule
+from synth.families.cms.loop import Arrangement, Increments
+from synth.families.cms.schedule import CmsSchedule
+from synth.families.problem import Problem
+from synth.families.subtile.first_plans import plan_of, simple_plans
+from synth.families.subtile.form import SlotForm
+from synth.families.subtile.kernel import SubtileKernel
+from synth.families.subtile.paths import PathsSchedule
 from synth.loop.plan import Form, Plan
-from synth.problem import Problem
 from synth.solver import gap_search, gap_seeds, slot_search
 from synth.solver.budget import Budget
 from synth.solver.model import Model, Objective
 from synth.solver.neighbourhoods import everything
 from synth.solver.polish import polish
 from synth.solver.standings import Candidate, Standings
-from synth.subtile.first_plans import plan_of, simple_plans
-from synth.subtile.form import SlotForm
-from synth.subtile.kernel import SubtileKernel
-from synth.subtile.paths import PathsSchedule
 
 _SLOWEST_START = 6  # times the bound
 

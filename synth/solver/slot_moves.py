@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
+from synth.families.subtile.chains import STYLES
+from synth.families.subtile.form import SlotForm
+from synth.families.subtile.loop import is_load_side
 from synth.loop.plan import Plan
-from synth.subtile.chains import STYLES
-from synth.subtile.form import SlotForm
-from synth.subtile.loop import is_load_side
 
 _STEPS = (1, 1, 1, 2, 3, 3, 4, 4, 5)
 _FENCE_PARTS = (

@@ -6,11 +6,11 @@ interleaved and clocked before it counts. The stations, and with them safety, ar
 
 from itertools import pairwise
 
+from synth.families.subtile.chains import Phase
+from synth.families.subtile.form import PHASES, SlotForm
 from synth.loop.instruction import MEMORY_UNITS, SCALAR_UNITS, Unit
 from synth.loop.plan import Plan
 from synth.solver.variables import Literal, Time, Variables, negated
-from synth.subtile.chains import Phase
-from synth.subtile.form import PHASES, SlotForm
 
 
 class SlotRules:

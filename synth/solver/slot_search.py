@@ -11,13 +11,13 @@ from itertools import product
 from math import exp
 from random import Random
 
+from synth.families.subtile.chains import STYLES
+from synth.families.subtile.form import PHASES, SlotForm
 from synth.loop.plan import Plan
 from synth.solver.model import Model, Objective
 from synth.solver.neighbourhoods import around
 from synth.solver.slot_moves import Moves
 from synth.solver.standings import Candidate, Standings
-from synth.subtile.chains import STYLES
-from synth.subtile.form import PHASES, SlotForm
 
 Windows = Sequence[tuple[int, int]]
 

@@ -5,7 +5,7 @@ from enum import Enum
 from types import SimpleNamespace
 
 import synth
-from tests.cms.stand_in_registry import Registry
+from tests.families.cms.stand_in_registry import Registry
 
 ReadGranularity = namedtuple("ReadGranularity", "mn k")
 GRPlacementStrategy = Enum("GRPlacementStrategy", "SPREAD BUNCHED")

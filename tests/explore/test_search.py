@@ -8,12 +8,12 @@ import synth
 from synth.explore import search
 from synth.explore.configuration import configuration_of, why_tensile_cannot_run
 from synth.explore.space import Refusal, variants
+from synth.families.subtile.catalogue import known_kernels
 from synth.inputs.kernels import read_kernel
 from synth.inputs.options import KernelOptions
 from synth.loop.machine import builtin_machine
 from synth.proof.arithmetic import lower_bound, strongest_arguments
 from synth.proof.premises import stated
-from synth.subtile.catalogue import known_kernels
 
 QUICK = 0.01
 

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from synth.errors import InputError
+from synth.families.subtile.baseline import baseline_main
+from synth.families.subtile.paths import PathsSchedule
+from synth.families.subtile.record import paths_record
+from synth.families.subtile.tiles import kernel_from_tile
 from synth.inputs.kernels import each_kernel
 from synth.inputs.options import NO_OPTIONS
-from synth.subtile.baseline import baseline_main
-from synth.subtile.paths import PathsSchedule
-from synth.subtile.record import paths_record
-from synth.subtile.tiles import kernel_from_tile
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 FUNCTION = (EXAMPLES / "pasted_function.txt").read_text()

@@ -9,7 +9,7 @@ import pytest
 from synth.errors import InputError
 from synth.inputs.options import KernelOptions
 from synth.inputs.schedules import read_schedules
-from tests.cms.samples import small_record
+from tests.families.cms.samples import small_record
 from tests.inputs.samples import EXAMPLES, FUNCTION, PATHS_RECORD, read_kernels
 
 ODD_TOKENS = [

@@ -3,13 +3,13 @@ import re
 
 import pytest
 
-from synth.cms.benchmark_yaml import benchmark_yaml
-from synth.cms.catalogue import known_kernels
-from synth.cms.kernel import CmsKernel
 from synth.errors import InputError
+from synth.families.cms.benchmark_yaml import benchmark_yaml
+from synth.families.cms.catalogue import known_kernels
+from synth.families.cms.kernel import CmsKernel
+from synth.families.subtile.tiles import kernel_from_tile
 from synth.inputs.kernels import each_kernel, read_kernel
 from synth.inputs.options import KernelOptions, parse_partition, parse_tile
-from synth.subtile.tiles import kernel_from_tile
 from tests.inputs.samples import EXAMPLES, read_kernels
 
 BENCHMARK = (EXAMPLES / "benchmark.yaml").read_text()

@@ -6,15 +6,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from synth.cms.export import branch_source, function_source
-from synth.cms.schedule import CmsSchedule
 from synth.errors import InputError
+from synth.families.cms.export import branch_source, function_source
+from synth.families.cms.schedule import CmsSchedule
+from synth.families.subtile.record import paths_from_record, paths_record
 from synth.inputs.options import KernelOptions
 from synth.inputs.python_source import DUMP_LINES
 from synth.inputs.schedules import read_schedules
-from synth.subtile.record import paths_from_record, paths_record
-from tests.cms.samples import small_record
-from tests.cms.stand_in_registry import Registry
+from tests.families.cms.samples import small_record
+from tests.families.cms.stand_in_registry import Registry
 from tests.inputs.samples import FUNCTION, PATHS_RECORD
 from tests.reference import needs_reference, records
 

@@ -10,7 +10,7 @@ import pytest
 import synth
 from synth.proof import smt
 from synth.proof.certificate import digest
-from synth.solving import solve_problem
+from synth.solving.solve import solve_problem
 from tests.solver.samples import GFX950, machine_with, problem_of
 
 QUESTIONS = {

@@ -5,14 +5,14 @@ import re
 import pytest
 
 import synth
-from synth.cms.kernel import CmsKernel
+from synth.families.cms.kernel import CmsKernel
+from synth.families.problem import Problem
 from synth.loop.limits import Limits
 from synth.loop.machine import builtin_machine
-from synth.problem import Problem
 from synth.proof import smt
 from synth.solver import conflicts
 from synth.solver.budget import Budget
-from synth.solving import solve_problem
+from synth.solving.solve import solve_problem
 from tests.solver.samples import problem_of
 
 CMS = {"family": "cms"}

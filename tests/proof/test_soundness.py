@@ -6,16 +6,16 @@ from random import Random
 import pytest
 
 from synth.families import bodies, judge, schedule_from_record
+from synth.families.problem import Problem
 from synth.loop.instruction import Unit
 from synth.loop.limits import Limits
-from synth.problem import Problem
 from synth.proof import smt
 from synth.proof.arithmetic import lower_bound, refutation, strongest_arguments
 from synth.proof.premises import Premise, stated
-from synth.questions import machine_for
 from synth.solver.budget import Budget
 from synth.solver.conflicts import can_all_hold
-from synth.solving import solve_problem
+from synth.solving.requests import machine_for
+from synth.solving.solve import solve_problem
 from tests.reference import needs_reference, records
 from tests.solver.samples import GFX950, pins_met_by, problem_of, random_kernel
 

@@ -1,10 +1,10 @@
 """Schedules to draw."""
 
-from synth.cms.schedule import CmsSchedule
+from synth.families.cms.schedule import CmsSchedule
+from synth.families.subtile.baseline import baseline
+from synth.families.subtile.tiles import kernel_from_tile
 from synth.loop.machine import builtin_machine
-from synth.subtile.baseline import baseline
-from synth.subtile.tiles import kernel_from_tile
-from tests.cms.samples import BARRIER, small_record, wait
+from tests.families.cms.samples import BARRIER, small_record, wait
 
 MACHINE = builtin_machine("gfx950")
 

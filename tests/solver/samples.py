@@ -2,11 +2,11 @@
 
 from random import Random
 
-from synth.cms.schedule import CmsSchedule
 from synth.errors import InputError
+from synth.families.cms.schedule import CmsSchedule
 from synth.inputs.kernels import KernelOptions, read_kernel
 from synth.loop.machine import builtin_machine
-from synth.questions import pose
+from synth.solving.requests import pose
 
 GFX950 = builtin_machine("gfx950")
 

@@ -6,10 +6,10 @@ import pytest
 
 import synth
 from synth.checker import clock
-from synth.cms import streams
-from synth.cms.schedule import Barrier, CmsSchedule, Wait
 from synth.families import bodies, judge
-from synth.subtile.paths import Kind, Node, PathsSchedule, numbered_slot, transfer, wait_gr
+from synth.families.cms import streams
+from synth.families.cms.schedule import Barrier, CmsSchedule, Wait
+from synth.families.subtile.paths import Node, NodeKind, PathsSchedule, numbered_slot, transfer, wait_gr
 from tests.solver.samples import GFX950, machine_with
 
 
@@ -27,15 +27,15 @@ def one_slot_loops(kernel):
     (shape,), tensors = geometry.slots, geometry.tensors.values()
     blocks = {
         kind: [transfer(geometry, kind, tensor, mt, range(1), range(1)) for tensor in tensors]
-        for kind, mt in ((Kind.GR, geometry.pgr), (Kind.LR, 0))
+        for kind, mt in ((NodeKind.GR, geometry.pgr), (NodeKind.LR, 0))
     }
-    blocks["incs"] = [Node(kind, tensor.name) for kind in (Kind.GR_INC, Kind.LR_INC) for tensor in tensors]
+    blocks["incs"] = [Node(kind, tensor.name) for kind in (NodeKind.GR_INC, NodeKind.LR_INC) for tensor in tensors]
     wait = wait_gr({tensor.name: int(geometry.pgr == 2) for tensor in tensors})
-    blocks |= {Kind.WAIT_GR: [wait, Node(Kind.SYNC)], Kind.WAIT_LR: [Node(Kind.WAIT_LR)]}
+    blocks |= {NodeKind.WAIT_GR: [wait, Node(NodeKind.SYNC)], NodeKind.WAIT_LR: [Node(NodeKind.WAIT_LR)]}
     for order in permutations(blocks):
         # Whatever follows the wait for the reads may run before the MFMA or beside it.
-        if order.index(Kind.LR) < order.index(Kind.WAIT_LR):
-            for cut in range(order.index(Kind.WAIT_LR) + 1, len(order) + 1):
+        if order.index(NodeKind.LR) < order.index(NodeKind.WAIT_LR):
+            for cut in range(order.index(NodeKind.WAIT_LR) + 1, len(order) + 1):
                 pre, path = ([node for kind in part for node in blocks[kind]] for part in (order[:cut], order[cut:]))
                 yield PathsSchedule(kernel, (numbered_slot(geometry, shape, pre, [path] if path else []),))
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 import pytest
 
 import synth
-from synth.cms.form import GapForm
 from synth.families import judge
+from synth.families.cms.form import GapForm
+from synth.families.subtile.form import SlotForm
 from synth.loop.graph import Rule
 from synth.loop.guards import made_safe
 from synth.loop.instruction import Unit
 from synth.loop.plan import Plan
-from synth.subtile.form import SlotForm
 from tests.solver.samples import GFX950, machine_with, problem_of
 
 CMS = {"family": "cms"}

@@ -13,12 +13,12 @@ from ortools.sat.python import cp_model
 import synth
 from synth.checker import clock
 from synth.families import bodies, judge, schedule_record
+from synth.families.subtile.baseline import baseline
 from synth.loop.instruction import Unit
 from synth.solver.budget import Budget
 from synth.solver.model import Model, Objective
 from synth.solver.neighbourhoods import around
 from synth.solver.search import search
-from synth.subtile.baseline import baseline
 from tests.solver.samples import GFX950, pins_met_by, problem_of, random_kernel
 
 

@@ -14,9 +14,9 @@ from synth.explore.table import schedule_files
 from synth.families import Schedule, judge, kernel_record
 from synth.files import read_text
 from synth.inputs.documents import is_json, json_values, located, within
-from synth.questions import checked_time_limit
 from synth.report.summary import counted, number
 from synth.result import Result
+from synth.solving.requests import checked_time_limit
 
 # The prose of a result may change between releases, so a golden does without it.
 _KEPT = (

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from synth.errors import InputError, unknown_choice, validated
 from synth.inputs.documents import read_json
-from synth.questions import MAX_TIME_LIMIT
+from synth.solving.requests import MAX_TIME_LIMIT
 
 SETTINGS_FILE = "goldens.json"
 PLAIN, TENSILE = STYLES = ("plain", "tensile")

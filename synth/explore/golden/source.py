@@ -7,13 +7,13 @@ from pprint import pformat
 from string import Template
 from textwrap import indent
 
-from synth.cms.schedule import CmsSchedule, Wait
 from synth.errors import InputError
 from synth.explore.configuration import why_tensile_cannot_run
 from synth.explore.golden.records import Golden
 from synth.explore.golden.settings import PLAIN, Settings
-from synth.questions import DEFAULT_TIME_LIMIT
-from synth.subtile.paths import PathsSchedule
+from synth.families.cms.schedule import CmsSchedule, Wait
+from synth.families.subtile.paths import PathsSchedule
+from synth.solving.requests import DEFAULT_TIME_LIMIT
 
 PLAIN_TESTS, CMS_TESTS, SUBTILE_TESTS = TEST_FILES = (
     "test_synth_goldens.py",

@@ -1,0 +1,61 @@
+"""The kernel families, by name. A new one is a folder whose module `family` has a `FAMILY`, and an entry here."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from importlib import import_module
+from typing import Any
+
+from synth.checker.verdict import Verdict
+from synth.errors import InputError
+from synth.families.protocol import Family, Kernel, Schedule
+from synth.loop.instruction import Instruction
+from synth.loop.machine import Machine
+
+__all__ = ["Family", "Kernel", "Schedule"]
+
+# A record belongs to the first that holds it. A family is loaded when it is first needed.
+FAMILIES = {
+    "subtile": "synth.families.subtile.family",
+    "cms": "synth.families.cms.family",
+}
+
+
+def family_named(name: str) -> Family[Any, Any]:
+    family: Family[Any, Any] = import_module(FAMILIES[name]).FAMILY
+    return family
+
+
+def family_of(kernel: Kernel) -> Family[Any, Any]:
+    return family_named(kernel.family)
+
+
+def _holder_of(record: Mapping[str, Any]) -> Family[Any, Any]:
+    for family in map(family_named, FAMILIES):
+        if family.holds(record):
+            return family
+    raise InputError("the record names no kernel: it needs `config` (Subtile) or `kernel` (CMS)")
+
+
+def kernel_record(kernel: Kernel) -> dict[str, Any]:
+    return family_of(kernel).kernel_record(kernel)
+
+
+def kernel_from_record(record: Mapping[str, Any]) -> Any:
+    return _holder_of(record).kernel_from_record(record)
+
+
+def schedule_record(schedule: Schedule) -> dict[str, Any]:
+    return family_of(schedule.kernel).schedule_record(schedule)
+
+
+def schedule_from_record(record: Mapping[str, Any]) -> Any:
+    return _holder_of(record).schedule_from_record(record)
+
+
+def bodies(schedule: Schedule, machine: Machine) -> list[list[Instruction]]:
+    return family_of(schedule.kernel).bodies(schedule, machine)
+
+
+def judge(schedule: Schedule, machine: Machine, *, name: str = "", timed: bool = True) -> Verdict:
+    verdict = family_of(schedule.kernel).judge(schedule, machine, timed=timed)
+    return replace(verdict, name=name or verdict.name)

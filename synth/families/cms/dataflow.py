@@ -1,0 +1,104 @@
+"""Which registers each read and pack of a CMS loop writes, and which each pack and MFMA uses.
+
+A register is named after the stream entry that writes it.
+"""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from synth.families.cms import streams
+from synth.families.cms.kernel import CmsKernel
+from synth.families.cms.mfma_order import Mfma
+from synth.families.cms.validator.pack_rules import (
+    FOLLOWS_OF_10,
+    GROUP_REGISTERS,
+    LOW_PARTS_OF_24,
+    SCRATCH_ENTRIES,
+    SWAPPED_REGISTERS,
+)
+
+Register = tuple[str, int]
+
+# The entries that open a TF32 group each convert two registers to their high parts.
+_HIGH_PARTS = 4
+# Per group size, the earlier entries that each later one needs. The last four yield the low parts.
+_NEEDS: dict[int, Mapping[int, tuple[int, ...]]] = {
+    10: FOLLOWS_OF_10,
+    24: {entry: (entry - 1 if entry % 2 else (entry - 4) // 4,) for entry in SCRATCH_ENTRIES} | dict(LOW_PARTS_OF_24),
+}
+
+
+class _Half(NamedTuple):
+    """The operands that one read stream fetches."""
+
+    pack_inputs: list[list[Register]]
+    # Per tile, what every MFMA on it uses, and what only the product with its low part does.
+    operands: list[list[Register]]
+    low_parts: list[list[Register]]
+
+
+class Dataflow:
+    def __init__(self, kernel: CmsKernel) -> None:
+        self._sub_iterations = kernel.force_unroll_sub_iter
+        # Per side, its first and its second half.
+        self._halves: dict[str, list[_Half]] = {side: [] for side in streams.SIDES}
+        self.pack_inputs: dict[str, list[list[Register]]] = {}
+        for side in streams.SIDES:
+            for suffix in (streams.next_suffix(kernel), 0):
+                half = _half(kernel, side, f"LR{side}{suffix}", f"Pack{side}{suffix}")
+                self._halves[side].append(half)
+                self.pack_inputs[f"Pack{side}{suffix}"] = half.pack_inputs
+
+    def operands(self, mfma: Mfma) -> list[Register]:
+        used = []
+        for side, tile, low_term in (("A", mfma.tile_a, 1), ("B", mfma.tile_b, 2)):
+            halves = self._halves[side]
+            which, tile = divmod(tile, len(halves[0].operands)) if self._sub_iterations else (mfma.k_step, tile)
+            used += halves[which].operands[tile]
+            if mfma.term == low_term:
+                used += halves[which].low_parts[tile]
+        return used
+
+
+dataflow = lru_cache(maxsize=64)(Dataflow)
+
+
+def _half(kernel: CmsKernel, side: str, read_key: str, pack_key: str) -> _Half:
+    tiles = kernel.half_tiles(side)
+    reads = [(read_key, index) for index in range(streams.read_count(kernel, side))]
+    shape = streams.packs(kernel, side)
+    packs = [(pack_key, index) for index in range(shape.length)]
+    if kernel.is_tf32:
+        return _converted(reads, packs, shape, kernel.side(side).vector_width)
+    # Reads that feed packs land in staging registers, so the MFMAs use only what the packs write.
+    inputs = [reads[2 * (index % max(1, len(reads) // 2)) :][:2] for index in range(len(packs))]
+    written = packs or reads
+    shares = [written[tile * len(written) // tiles : -(-(tile + 1) * len(written) // tiles)] for tile in range(tiles)]
+    return _Half(inputs, shares, [[] for _ in shares])
+
+
+def _converted(reads: list[Register], packs: list[Register], shape: streams.Packs, width: int) -> _Half:
+    """TF32: reads land in the operand registers, where packs swap them and split them into high and low parts."""
+    count = GROUP_REGISTERS * shape.groups
+    landed = [reads[_swapped_source(x, width) if shape.swaps else x * len(reads) // count] for x in range(count)]
+    holds = list(landed)
+    half = _Half([], [], [])
+    for swap, pair in zip(packs, SWAPPED_REGISTERS[width] if shape.swaps else (), strict=False):
+        half.pack_inputs.append([landed[x] for x in pair])
+        for x in pair:
+            holds[x] = swap
+    for tile in range(shape.groups):
+        group = packs[shape.swaps + tile * shape.group_size :][: shape.group_size]
+        first = GROUP_REGISTERS * tile
+        half.pack_inputs.extend(holds[first + 2 * entry :][:2] for entry in range(_HIGH_PARTS))
+        half.pack_inputs.extend([group[entry] for entry in needs] for needs in _NEEDS[shape.group_size].values())
+        half.operands.append([*dict.fromkeys(landed[first : first + GROUP_REGISTERS]), *group[:_HIGH_PARTS]])
+        half.low_parts.append(group[-_HIGH_PARTS:])
+    return half
+
+
+def _swapped_source(register: int, width: int) -> int:
+    """The read that fills a register, where each read serves `width` tiles."""
+    tile, element = divmod(register, GROUP_REGISTERS)
+    return GROUP_REGISTERS * (tile // width) + width * (element // width) + tile % width

@@ -1,0 +1,121 @@
+"""What the validator looks at. It asks less of a kernel than the rest of synth, so a partial one will do."""
+
+from contextlib import suppress
+from typing import Any, NamedTuple, Self
+
+from synth.errors import InputError, validated
+from synth.families.cms.kernel import CmsKernel
+from synth.families.cms.parameters import Parameters
+from synth.families.cms.schedule import CmsSchedule, ScheduleInfo, require_record
+
+
+class Abort(Exception):
+    """TensileLite's validator would raise an exception here, which stops the build like any rejection."""
+
+
+class Finding(NamedTuple):
+    """One broken rule. Of a pass's findings, the one lowest in `order` is the one that TensileLite reports."""
+
+    order: int
+    text: str
+    # The offender first.
+    places: tuple[str, ...]
+
+
+class Traits(NamedTuple):
+    """The kernel parameters that the rules read. Pairs are (A, B)."""
+
+    tiles: tuple[int, int]
+    k_steps: int
+    # VectorWidth on a side that is not contiguous in K, else 1.
+    swap_widths: tuple[int, int]
+    sub_iterations: bool
+    swapped_loads: bool
+    three_buffers: bool
+    long_increments: bool
+    early_packs: bool
+    tf32: bool
+    pack_mfmas: bool
+    direct_tf32: bool = True
+    direct_to_lds: bool = True
+    local_split_u: int = 1
+
+    @property
+    def terms(self) -> int:
+        return 3 if self.tf32 else 1
+
+    @classmethod
+    def of(cls, kernel: CmsKernel) -> Self:
+        return cls(
+            tiles=(kernel.wave_tile_a, kernel.wave_tile_b),
+            k_steps=kernel.k_steps,
+            swap_widths=(kernel.vector_width_a if kernel.tlu_a else 1, kernel.vector_width_b if kernel.tlu_b else 1),
+            sub_iterations=kernel.force_unroll_sub_iter,
+            swapped_loads=kernel.swap_global_read_order,
+            three_buffers=kernel.dtl_plus_lds_buf,
+            long_increments=kernel.use_64b_shadow_limit,
+            early_packs=kernel.use_plr_pack,
+            tf32=kernel.is_tf32,
+            pack_mfmas=kernel.use_mfma_f32x_emulation,
+        )
+
+    @classmethod
+    def as_given(cls, given: Parameters) -> Self:
+        """From a kernel dict alone: a switch that it leaves out is off."""
+        shape = given.sizes("MatrixInstruction", 3, 4, 9)
+        tiles = shape[5:7] or (given.size("MIWaveTileA"), given.size("MIWaveTileB"))
+        depth = given.size("DepthU")
+        if not (shape and depth and tiles[0] and tiles[1]):
+            raise InputError("the validator needs the kernel's DepthU, MatrixInstruction, MIWaveTileA and MIWaveTileB")
+        problem = given.problem_type()
+        width_a, width_b = (given.integer_or(f"VectorWidth{s}", 1) if problem.flag(f"TLU{s}") else 1 for s in "AB")
+        return cls(
+            tiles=(tiles[0], tiles[1]),
+            k_steps=depth // shape[2],
+            swap_widths=(width_a, width_b),
+            sub_iterations=given.flag("ForceUnrollSubIter"),
+            swapped_loads=given.flag("SwapGlobalReadOrder"),
+            three_buffers=given.flag("DtlPlusLdsBuf"),
+            long_increments=given.flag("Use64bShadowLimit", True),
+            early_packs=given.flag("UsePLRPack"),
+            tf32=given.flag("UseF32XEmulation"),
+            pack_mfmas=given.flag("UseMFMAF32XEmulation"),
+            direct_tf32=given.flag("UseDirect32XEmulation"),
+            direct_to_lds=bool(given.integer_or("DirectToLds", 1)),
+            local_split_u=given.integer_or("LocalSplitU", 1),
+        )
+
+
+class Subject(NamedTuple):
+    schedule: ScheduleInfo
+    traits: Traits
+    # None if the stream lengths cannot be derived.
+    kernel: CmsKernel | None
+    # An op in a record's syncCode that is neither a wait nor a barrier. In `schedule` a barrier stands in for it.
+    foreign_sync: str | None = None
+
+    @classmethod
+    def of(cls, source: Any) -> Self:
+        """From a CmsSchedule, or from a parsed record."""
+        if isinstance(source, CmsSchedule):
+            return cls(source, Traits.of(source.kernel), source.kernel)
+        require_record(source)
+        source, foreign = _without_foreign_syncs(source)
+        schedule = validated(ScheduleInfo, source, "schedule")
+        given = Parameters(source.get("kernel"))
+        if given.size("MacroTile0") or len(given.sizes("MatrixInstruction", 3, 4, 9)) == 9:
+            # TensileLite also judges kernels that we cannot model.
+            with suppress(InputError):
+                kernel = CmsKernel.from_tensile(source["kernel"])
+                return cls(schedule, Traits.of(kernel), kernel, foreign)
+        return cls(schedule, Traits.as_given(given), None, foreign)
+
+
+def _without_foreign_syncs(record: Any) -> tuple[Any, str | None]:
+    code = record.get("syncCode")
+    ops = [sync.get("op") if isinstance(sync, dict) else None for sync in code] if isinstance(code, list) else []
+    foreign = [op for op in ops if isinstance(op, str) and op not in ("SWaitCnt", "SBarrier")]
+    if not foreign:
+        return record, None
+    known = [{"op": "SBarrier"} if op in foreign else sync for op, sync in zip(ops, code, strict=True)]
+    return {**record, "syncCode": known}, foreign[0]

@@ -1,0 +1,96 @@
+"""What a kernel family provides. Everything outside its own folder reaches it through this."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
+
+from synth.checker.verdict import Verdict
+from synth.loop.instruction import Instruction
+from synth.loop.limits import Limits
+from synth.loop.machine import Machine
+
+
+class Kernel(Protocol):
+    # The name under which its Family is registered.
+    family: ClassVar[str]
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def arch(self) -> str: ...
+
+
+class Schedule(Protocol):
+    @property
+    def kernel(self) -> Kernel: ...
+
+
+K = TypeVar("K", bound=Kernel)
+S = TypeVar("S", bound=Schedule)
+
+# A change to a kernel in the user's words, and how to make the changed kernel.
+Change = tuple[str, Callable[[], Kernel]]
+
+
+class Family(ABC, Generic[K, S]):
+    # The output formats that only this family has, its own form first.
+    formats: ClassVar[tuple[str, ...]]
+
+    @abstractmethod
+    def holds(self, record: Mapping[str, Any]) -> bool:
+        """Whether a stored kernel or schedule is of this family."""
+
+    @abstractmethod
+    def kernel_record(self, kernel: K) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def kernel_from_record(self, record: Mapping[str, Any]) -> K: ...
+
+    @abstractmethod
+    def schedule_record(self, schedule: S) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def schedule_from_record(self, record: Mapping[str, Any]) -> S: ...
+
+    @abstractmethod
+    def bodies(self, schedule: S, machine: Machine) -> list[list[Instruction]]:
+        """The main loop's instructions in issue order, per code path. The slowest sets the cycles."""
+
+    @abstractmethod
+    def judge(self, schedule: S, machine: Machine, *, timed: bool = True) -> Verdict:
+        """Every rule, and the cycles if `timed`."""
+
+    @abstractmethod
+    def text(self, schedule: S, format: str, part: str, remarks: Sequence[str]) -> str:
+        """The schedule in one of `formats`, headed by `remarks` if that format has comments."""
+
+    def require_part(self, kernel: K, part: str) -> None:
+        """Refuses a `--part` that this kernel's schedules lack."""
+
+    def result_fields(self, schedule: S) -> dict[str, Any]:
+        """What a result's record holds beside the schedule."""
+        return {}
+
+    def notes(self, schedule: S, machine: Machine) -> list[str]:
+        """Lines for a result's summary."""
+        return []
+
+    def assumes_conflict_free_lds(self, kernel: K) -> bool:
+        return True
+
+    def baseline(self, kernel: K) -> S | None:
+        """The schedule that the user gets without synth, if that is known."""
+        return None
+
+    def as_solvable(self, kernel: K) -> tuple[K, list[str]]:
+        """The kernel with any switch set that a good schedule needs, and a warning for each."""
+        return kernel, []
+
+    def fitted(self, kernel: K, machine: Machine, limits: Limits) -> K:
+        """The kernel with what the user left open chosen to fit the machine."""
+        return kernel
+
+    def changes(self, kernel: K, machine: Machine, *, lacks_lds: bool, lacks_registers: bool) -> Iterator[list[Change]]:
+        """Kinds of change that may make an infeasible kernel feasible, each from the smallest to the largest."""
+        return iter(())

@@ -1,0 +1,105 @@
+"""Subtile's dependency paths as a Family."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from synth.checker.verdict import Verdict
+from synth.errors import InputError
+from synth.families.protocol import Change
+from synth.families.subtile import variants
+from synth.families.subtile.baseline import baseline, why_no_baseline
+from synth.families.subtile.config import MI_SIZE
+from synth.families.subtile.interleave import interleave
+from synth.families.subtile.kernel import SubtileKernel
+from synth.families.subtile.lifetimes import assign_registers
+from synth.families.subtile.paths import PathsSchedule
+from synth.families.subtile.record import paths_from_record, paths_record
+from synth.families.subtile.registers import two_sets_hold
+from synth.families.subtile.text import print_paths, print_preloop
+from synth.families.subtile.verdict import check_paths
+from synth.families.tiled import TiledFamily, with_lds_warning
+from synth.loop.instruction import Instruction
+from synth.loop.limits import Limits
+from synth.loop.machine import Machine
+
+if TYPE_CHECKING:
+    from synth.layout import OperandTile
+
+_LEAST_PGR = {"nll": 1, "ngll": 2}
+
+
+class SubtileFamily(TiledFamily[SubtileKernel, PathsSchedule]):
+    formats = ("paths",)
+
+    def holds(self, record: Mapping[str, Any]) -> bool:
+        return "config" in record
+
+    def kernel_record(self, kernel: SubtileKernel) -> dict[str, Any]:
+        return kernel.record()
+
+    def kernel_from_record(self, record: Mapping[str, Any]) -> SubtileKernel:
+        return SubtileKernel.from_record(dict(record))
+
+    def schedule_record(self, schedule: PathsSchedule) -> dict[str, Any]:
+        return paths_record(schedule)
+
+    def schedule_from_record(self, record: Mapping[str, Any]) -> PathsSchedule:
+        return paths_from_record(record)
+
+    def bodies(self, schedule: PathsSchedule, machine: Machine) -> list[list[Instruction]]:
+        return [interleave(schedule.kernel, schedule.main, machine, self.lds_use(schedule.kernel, machine).ways)]
+
+    def judge(self, schedule: PathsSchedule, machine: Machine, *, timed: bool = True) -> Verdict:
+        lds = self.lds_use(schedule.kernel, machine)
+        return with_lds_warning(check_paths(schedule, machine, lds.ways, timed=timed), lds, machine)
+
+    def text(self, schedule: PathsSchedule, format: str, part: str, remarks: Sequence[str]) -> str:
+        return print_preloop(schedule.preloop or ()) if part == "preloop" else print_paths(getattr(schedule, part))
+
+    def require_part(self, kernel: SubtileKernel, part: str) -> None:
+        if kernel.config.pgr < _LEAST_PGR.get(part, 0):
+            raise InputError(f"a kernel with PGR {kernel.config.pgr} has no {part.upper()}: use --part main or preloop")
+
+    def result_fields(self, schedule: PathsSchedule) -> dict[str, Any]:
+        geometry, main = schedule.kernel.geometry, schedule.main
+        return {"registers": {"fitsTwoSets": two_sets_hold(geometry, main), **assign_registers(geometry, main)}}
+
+    def baseline(self, kernel: SubtileKernel) -> PathsSchedule | None:
+        return None if why_no_baseline(kernel) else baseline(kernel)
+
+    def fitted(self, kernel: SubtileKernel, machine: Machine, limits: Limits) -> SubtileKernel:
+        return variants.fitted(kernel, machine, limits.vgpr_budget(machine))
+
+    def changes(
+        self, kernel: SubtileKernel, machine: Machine, *, lacks_lds: bool, lacks_registers: bool
+    ) -> Iterator[list[Change]]:
+        return variants.changes(kernel, machine, lacks_lds, lacks_registers)
+
+    def buffers(self, kernel: SubtileKernel) -> tuple[int, dict[str, int]]:
+        return kernel.geometry.buffers, {name: tensor.buffer_bytes for name, tensor in kernel.geometry.tensors.items()}
+
+    def layouts(self, kernel: SubtileKernel) -> tuple[str | None, str | None]:
+        return kernel.kernel.LdsLayoutA, kernel.kernel.LdsLayoutB
+
+    def with_layouts(self, kernel: SubtileKernel, a: str | None, b: str | None) -> SubtileKernel:
+        return variants.with_layouts(kernel, a, b)
+
+    def with_kernel(self, schedule: PathsSchedule, kernel: SubtileKernel) -> PathsSchedule:
+        return replace(schedule, kernel=kernel)
+
+    def operand_tile(self, kernel: SubtileKernel, side: str) -> "OperandTile":
+        from synth.layout import OperandTile
+
+        geometry, parameters = kernel.geometry, kernel.kernel
+        return OperandTile(
+            rows=parameters.MacroTile0 if side == "A" else parameters.MacroTile1,
+            depth=geometry.tensors[side].slice_steps * geometry.dtype.inst_k,
+            element_bits=geometry.dtype.bits,
+            mfma_m=MI_SIZE,
+            mfma_k=geometry.dtype.inst_k,
+            wave_size=parameters.WavefrontSize,
+        )
+
+
+FAMILY = SubtileFamily()

@@ -1,0 +1,87 @@
+"""Puts what a user gives to the solver as a Problem, to the checker, or to the mender."""
+
+import math
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from synth.checker.verdict import Verdict
+from synth.errors import InputError, unknown_choice, validated
+from synth.families import Kernel, family_of, judge
+from synth.families.cms.family import FAMILY as CMS_FAMILY
+from synth.families.cms.verdict import RULES, check_cms
+from synth.families.problem import Problem
+from synth.inputs.documents import located
+from synth.inputs.families import LDS_LAYOUT_KEYS
+from synth.inputs.kernels import KernelInput
+from synth.inputs.options import CMS
+from synth.inputs.schedules import ScheduleInput
+from synth.loop.limits import Limits
+from synth.loop.machine import Machine, builtin_machine, read_machine
+from synth.repairer.outcome import Repair
+
+DEFAULT_TIME_LIMIT = 30.0
+MAX_TIME_LIMIT = 86_400
+
+MachineSpec = Machine | str | os.PathLike[str] | None
+
+
+def given_machine(spec: MachineSpec) -> Machine | None:
+    return spec if spec is None or isinstance(spec, Machine) else read_machine(Path(spec))
+
+
+def machine_for(kernel: Kernel, given: Machine | None) -> Machine:
+    return given or builtin_machine(kernel.arch)
+
+
+def checked_time_limit(seconds: float) -> float:
+    if not (math.isfinite(seconds) and 0 < seconds <= MAX_TIME_LIMIT):
+        raise InputError(f"the time limit must lie above 0 and at most at {MAX_TIME_LIMIT} seconds, not {seconds}")
+    return seconds
+
+
+def pose(found: KernelInput, machine: Machine | None, **limits: Any) -> Problem:
+    """The problem of a kernel as read, under `Limits`. A partition that the user left open is fitted to the budget."""
+    asked = validated(Limits, {"pins": found.pins} | {k: v for k, v in limits.items() if v is not None}, "limits")
+    kernel, machine = found.kernel, machine_for(found.kernel, machine)
+    if not found.partition_given and not asked.pins:
+        kernel = family_of(kernel).fitted(kernel, machine, asked)
+    return Problem(kernel, machine, asked)
+
+
+def verdict_on(
+    given: ScheduleInput,
+    rules: str = "all",
+    passes: Iterable[str] | None = None,
+    disable: Mapping[str, str] | None = None,
+) -> Verdict:
+    if rules not in RULES:
+        raise unknown_choice("rules", rules, RULES)
+    if given.family != CMS and (rules == "tensile" or passes or disable):
+        raise InputError("TensileLite's validator and its passes are for CMS schedules: use --rules all")
+    if given.family == CMS and (rules == "tensile" or not _states_layouts(given.record.get("kernel"))):
+        # Judged as a record, since the validator also takes a kernel that is partial.
+        with located(given.place):
+            machine = given.machine or builtin_machine("gfx950")
+            return replace(check_cms(given.record, machine, rules, only=passes, disabled=disable), name=given.name)
+    schedule = given.schedule
+    with located(given.place):
+        machine = machine_for(schedule.kernel, given.machine)
+        if given.family == CMS:
+            return replace(CMS_FAMILY.judge(schedule, machine, only=passes, disabled=disable), name=given.name)
+        return judge(schedule, machine, name=given.name)
+
+
+def _states_layouts(parameters: object) -> bool:
+    return isinstance(parameters, Mapping) and any(key in parameters for key in LDS_LAYOUT_KEYS)
+
+
+def repair_of(given: ScheduleInput, time_limit: float) -> Repair:
+    from synth.repairer.repair import repair_schedule
+
+    seconds, schedule = checked_time_limit(time_limit), given.schedule
+    with located(given.place):
+        result = repair_schedule(schedule, machine_for(schedule.kernel, given.machine), seconds)
+    return replace(result, name=given.name, assumptions=given.assumptions)

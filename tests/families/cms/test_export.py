@@ -1,0 +1,113 @@
+import pytest
+import yaml
+
+from synth.families.cms.benchmark_yaml import benchmark_yaml
+from synth.families.cms.catalogue import known_kernel, known_kernels
+from synth.families.cms.export import branch_source, function_source, registration_notice
+from synth.families.cms.kernel import CmsKernel
+from synth.families.cms.schedule import CmsSchedule
+from tests.families.cms.samples import small_record, wait
+from tests.families.cms.stand_in_registry import Registry
+from tests.reference import needs_reference, records
+
+SET_BY_THE_FUNCTION = ("SwapGlobalReadOrder", "UsePLRPack", "MfmaInitCVgprs", "UseMFMAF32XEmulation")
+
+
+def served(registry, schedule):
+    """What the registry gives for the schedule's kernel, arriving with each key that a function sets the wrong way."""
+    kernel = schedule.kernel.record()
+    kernel |= {key: not kernel[key] for key in SET_BY_THE_FUNCTION if key in kernel}
+    found, info = registry.lookup(kernel)
+    return found and CmsSchedule.from_schedule_info(info, kernel, schedule.name)
+
+
+def sample_for(kernel):
+    """Export copies the slots as they are, so any will do."""
+    return CmsSchedule.from_record(small_record(), kernel)
+
+
+def test_the_function_gives_the_schedule_back():
+    record = small_record(SNOP=[3]) | {"numCodePaths": 2, "nllZeroDscnt": True, "mfmaReorder": [1, 0, 2, 3, 4, 5, 6, 7]}
+    record["snopCode"] = [{"op": "SNop", "waitState": 1}]
+    record["optSchedule"]["SYNC"].append([-1, 2, 2, 4, 4])
+    schedule = CmsSchedule.from_record(record)
+    source = function_source(schedule, ["128 cycles in the model"])
+    assert source.startswith("# 128 cycles in the model\n@RegisterSchedule(")
+    assert served(Registry(source), schedule) == schedule
+
+
+@pytest.mark.parametrize("words", ['say "hi" \\', "it's", "a\nraise SystemExit\r\x00\u2028é", "'''\"\"\""])
+def test_users_text_stays_text(words):
+    record = small_record() | {"disabledPasses": [words]}
+    record["syncCode"][0] = wait(dscnt=0, comment=words)
+    schedule = CmsSchedule.from_record(record)
+    assert served(Registry(function_source(schedule, [words])), schedule).sync_code[0].comment == words
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"VectorWidthA": 2},
+        {"LDSTrInst": True},
+        {"TransposeLDS": 0},
+        {"Use64bShadowLimit": 0},
+        {"ForceUnrollSubIter": False},
+        {"UseDirect32XEmulation": False},
+        {"LocalSplitU": 2},
+        {"ProblemType": {"DataType": "S", "TransposeA": True, "TransposeB": False}},
+    ],
+)
+def test_another_kernel_is_declined_and_left_untouched(change):
+    schedule = sample_for(CmsKernel.from_tile((256, 128, 32), "tf32", "NN"))
+    registry = Registry(function_source(schedule))
+    assert served(registry, schedule) == schedule
+    kernel = schedule.kernel.record() | change | {"UsePLRPack": False}
+    assert registry.lookup(kernel) == (False, None)
+    assert kernel["UsePLRPack"] is False
+
+
+def test_a_placeholder_vector_width_is_not_guarded():
+    schedule = sample_for(CmsKernel.from_tile((64, 64, 64)).replace(vector_width_a=1))
+    assert Registry(function_source(schedule)).lookup(schedule.kernel.record() | {"VectorWidthA": 2})[0]
+
+
+def test_a_registered_tile_needs_the_branch():
+    old, new = (sample_for(CmsKernel.from_tile((256, 256, 64), layout=layout)) for layout in ("TN", "TT"))
+    assert "already registers" in function_source(new)
+    assert not served(Registry(function_source(old), function_source(new)), new)
+    assert not served(Registry(function_source(new), function_source(old)), old)
+    merged = Registry(function_source(old).replace("TLDS):\n", "TLDS):\n" + branch_source(new)))
+    assert (served(merged, old), served(merged, new)) == (old, new)
+
+
+def test_only_a_matching_decorator_counts_as_registered():
+    assert registration_notice(CmsKernel.from_tile((256, 256, 64), "fp16"))
+    assert registration_notice(CmsKernel.from_tile((256, 256, 64), wave_group=(1, 4))) is None
+
+
+@needs_reference
+def test_every_shipped_schedule_survives_export():
+    for record in records("cms/expert/*.json"):
+        schedule = CmsSchedule.from_record(record | {"disabledPasses": []})
+        result = served(Registry(function_source(schedule)), schedule)
+        assert result == schedule
+        assert list(result.opt_schedule) == list(schedule.opt_schedule)
+
+
+def benchmark_parts(kernel):
+    ((problem, group),) = yaml.safe_load(benchmark_yaml(kernel))["BenchmarkProblems"]
+    forks = {key: values for fork in group["ForkParameters"] for key, values in fork.items()}
+    return problem, forks, [size["Exact"] for size in group["BenchmarkFinalParameters"][0]["ProblemSizes"]]
+
+
+def test_the_benchmark_pins_the_kernel_and_forks_on_the_schedule():
+    for kernel in list(known_kernels().values())[::3]:
+        problem, forks, _ = benchmark_parts(kernel)
+        assert forks.pop("UseCustomMainLoopSchedule") == [0, 1]
+        pinned = CmsKernel.from_tensile({"ProblemType": problem} | {key: value for key, (value,) in forks.items()})
+        assert pinned.replace(use_mfma_f32x_emulation=kernel.use_mfma_f32x_emulation) == kernel
+
+
+def test_the_benchmark_validates_short_loops_and_a_tail():
+    _, _, sizes = benchmark_parts(known_kernel("256x256x64_16bit_TN"))
+    assert [k for *_, k in sizes[:5]] == [64, 128, 192, 256, 288]
