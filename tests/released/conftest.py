@@ -1,0 +1,2 @@
+# The goldens' own test files are data here: test_files.py runs them.
+collect_ignore_glob = ["goldens_*"]

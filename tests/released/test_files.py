@@ -1,0 +1,82 @@
+"""What release 0.1.0 stored still opens, whole."""
+
+import json
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+
+import synth
+
+HERE = Path(__file__).parent
+RESULTS = sorted([*HERE.glob("results/*"), *HERE.glob("sweep/results/*"), *HERE.glob("goldens_plain/data/*.json")])
+# What `repair`, `search`, `sweep` and `golden` store beside a Result, and the kind of a certificate that it lacks.
+BESIDE = {"edits", "edits_proved_minimal", "candidates", "sweep", "time_limit", "proof"}
+
+
+def load(path):
+    return json.loads(path.read_text())
+
+
+def lost(old, new, place=""):
+    """The places where `new` lacks something of `old`. It may hold more."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return [found for key, value in old.items() for found in lost(value, new.get(key), f"{place}.{key}")]
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return [found for pair in zip(old, new, strict=True) for found in lost(*pair, f"{place}[]")]
+    return [] if old == new else [place]
+
+
+def named(path):
+    return f"{path.parent.name}/{path.stem[:20]}"
+
+
+@pytest.mark.parametrize("path", RESULTS, ids=named)
+def test_a_result_opens_whole(path):
+    stored = {key: value for key, value in load(path).items() if key not in BESIDE}
+    assert not lost(stored, synth.Result.from_record(load(path)).record())
+
+
+@pytest.mark.parametrize("path", [path for path in RESULTS if load(path)["schedule"]], ids=named)
+def test_a_results_schedule_is_judged_and_printed(path):
+    verdict = synth.check(path)
+    # A stricter rule may refuse it, and a corrected clock may move its cycles a little.
+    assert verdict.cycles == pytest.approx(load(path)["cycles"], rel=0.1)
+    assert verdict.valid or verdict.violations
+    assert synth.check(synth.Result.from_record(load(path)).text(), load(path)["problem"]).cycles is not None
+
+
+@pytest.mark.parametrize("path", sorted(HERE.glob("certificates/*")), ids=named)
+def test_a_certificate_still_holds(path):
+    verification = synth.verify(path)
+    assert verification.accepted, verification.messages
+    assert verification.kind == load(path)["kind"]
+
+
+@pytest.mark.parametrize("arch", ["gfx950", "gfx1250"])
+def test_a_machine_file_opens_whole(arch):
+    path = HERE / f"machines/{arch}.toml"
+    result = synth.baseline("64x64x64", arch=arch, machine=path)
+    assert result.cycles > result.mfma_cycles
+    assert not lost(tomllib.loads(path.read_text()), result.record()["problem"]["machine"])
+
+
+def test_a_sweep_folder_keeps_its_results_when_it_is_run_again(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("synth.explore.heat_map.heat_map", lambda _: b"")
+    folder = shutil.copytree(HERE / "sweep", tmp_path / "sweep")
+    (stored,) = HERE.glob("sweep/results/*")
+    assert run("sweep", "64x64x64", "100x32x64", "--time-limit", 0.05, "--jobs", 1, "-o", folder).status == 0
+    assert (folder / "results" / stored.name).read_bytes() == stored.read_bytes()
+    for old, new in zip(load(HERE / "sweep/table.json")["rows"], load(folder / "table.json")["rows"], strict=True):
+        assert old.keys() <= new.keys()
+        assert old["name"] == new["name"]
+
+
+@pytest.mark.parametrize("style", ["plain", "tensile"])
+def test_a_golden_folder_keeps_its_goldens_under_their_names(run, tmp_path, style):
+    folder = shutil.copytree(HERE / f"goldens_{style}", tmp_path / "goldens")
+    before = {path.name for path in folder.rglob("*")}
+    (tmp_path / "again.json").write_text(synth.solve("64x128x64", family="cms", time_limit=0.05).text("json"))
+    assert run("golden", tmp_path / "again.json", "-o", folder, "--update", "--allow-slower").status == 0
+    assert {path.name for path in folder.rglob("*")} == before
