@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from synth.checker import clock
 from synth.checker.verdict import Verdict
 from synth.errors import InputError
 from synth.families.protocol import Change
@@ -48,7 +49,8 @@ class SubtileFamily(TiledFamily[SubtileKernel, PathsSchedule]):
         return paths_from_record(record)
 
     def bodies(self, schedule: PathsSchedule, machine: Machine) -> list[list[Instruction]]:
-        return [interleave(schedule.kernel, schedule.main, machine, self.lds_use(schedule.kernel, machine).ways)]
+        ways = self.lds_use(schedule.kernel, machine).ways
+        return [interleave(schedule.kernel, schedule.main, machine, ways, schedule.order)]
 
     def judge(self, schedule: PathsSchedule, machine: Machine, *, timed: bool = True) -> Verdict:
         lds = self.lds_use(schedule.kernel, machine)
@@ -64,6 +66,13 @@ class SubtileFamily(TiledFamily[SubtileKernel, PathsSchedule]):
     def result_fields(self, schedule: PathsSchedule) -> dict[str, Any]:
         geometry, main = schedule.kernel.geometry, schedule.main
         return {"registers": {"fitsTwoSets": two_sets_hold(geometry, main), **assign_registers(geometry, main)}}
+
+    def notes(self, schedule: PathsSchedule, machine: Machine) -> list[str]:
+        if schedule.order is None:
+            return []
+        (body,) = self.bodies(replace(schedule, order=None), machine)
+        cycles = round(clock.cycles(body, machine))
+        return [f"without its order, under TensileLite's interleaver, this text takes {cycles:,} cycles"]
 
     def baseline(self, kernel: SubtileKernel) -> PathsSchedule | None:
         return None if why_no_baseline(kernel) else baseline(kernel)

@@ -68,6 +68,11 @@ class Slot:
 
 Body = tuple[Slot, ...]
 
+MFMA_NODE = 0
+# The node number of each instruction of a slot's MFMAs and regular paths, in issue order.
+Merge = tuple[int, ...]
+Order = tuple[Merge, ...]
+
 
 @dataclass(frozen=True, slots=True)
 class PathsSchedule:
@@ -78,6 +83,8 @@ class PathsSchedule:
     preloop: Chain | None = None
     ngll: Body | None = None
     nll: Body | None = None
+    # How each slot of the main loop is merged. Without it, TensileLite's interleaver decides.
+    order: Order | None = None
 
 
 def transfer(geometry: Geometry, kind: NodeKind, tensor: Tensor, mt: int, steps: range, tiles: range) -> Node:
@@ -112,11 +119,16 @@ class _Position(NamedTuple):
 
 
 def numbered_slot(geometry: Geometry, shape: SlotShape, pre: Sequence[Node], paths: Sequence[Sequence[Node]]) -> Slot:
-    """A slot of these chains, numbered and ordered as the form prescribes.
+    """A slot of these chains, numbered and ordered as the form prescribes."""
+    before, *beside = numbered_chains(geometry, [pre, *paths])
+    return Slot(*shape, before, in_print_order(beside))
+
+
+def numbered_chains(geometry: Geometry, chains: Sequence[Sequence[Node]]) -> list[Chain]:
+    """A slot's chains, the preMFMA path first, with their nodes numbered.
 
     GRs are numbered by uid, then by the `number` that they arrive with, and so in chain order if they have none.
     """
-    chains = [pre, *paths]
     nodes = {_Position(c, offset): node for c, chain in enumerate(chains) for offset, node in enumerate(chain)}
     reads = [at for at, node in nodes.items() if node.kind is NodeKind.LR]
     loads = [at for at, node in nodes.items() if node.kind is NodeKind.GR]
@@ -125,11 +137,10 @@ def numbered_slot(geometry: Geometry, shape: SlotShape, pre: Sequence[Node], pat
     numbers = {at: number for number, at in enumerate(reads + loads, 1)}
     for _, _, at in sorted(_owned_ops(geometry, chains, numbers)):
         numbers[at] = len(numbers) + 1
-    done = [
+    return [
         tuple(replace(node, number=numbers[_Position(c, offset)]) for offset, node in enumerate(chain))
         for c, chain in enumerate(chains)
     ]
-    return Slot(*shape, done[0], in_print_order(done[1:]))
 
 
 def _owned_ops(

@@ -1,10 +1,11 @@
-"""A paths schedule as a JSON record: `config`, `kernel`, and the text of each part."""
+"""A paths schedule as a JSON record: `config`, `kernel`, the text of each part, and `order`."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from synth.errors import InputError
 from synth.families.subtile.kernel import SubtileKernel
+from synth.families.subtile.order import parse_order, print_order
 from synth.families.subtile.paths import PathsSchedule
 from synth.families.subtile.text import parse_paths, parse_preloop, print_paths, print_preloop
 
@@ -14,6 +15,8 @@ Part = TypeVar("Part")
 def paths_record(schedule: PathsSchedule) -> dict[str, Any]:
     """The parts around the main loop appear only where the schedule has them."""
     record = {"name": schedule.kernel.name, **schedule.kernel.record(), "paths": print_paths(schedule.main)}
+    if schedule.order is not None:
+        record["order"] = print_order(schedule.order)
     if schedule.preloop is not None:
         record["preloop"] = print_preloop(schedule.preloop)
     for key, body in (("ngll", schedule.ngll), ("nll", schedule.nll)):
@@ -33,6 +36,7 @@ def paths_from_record(record: Mapping[str, Any], kernel: SubtileKernel | None = 
         preloop=_part(record, "preloop", parse_preloop),
         ngll=_part(record, "ngll", parse_paths),
         nll=_part(record, "nll", parse_paths),
+        order=None if record.get("order") is None else parse_order(record["order"]),
     )
 
 

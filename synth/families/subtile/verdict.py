@@ -11,6 +11,7 @@ from synth.families.subtile import conformance
 from synth.families.subtile.demand import register_demand
 from synth.families.subtile.drain import derive_ngll, derive_nll
 from synth.families.subtile.interleave import interleave
+from synth.families.subtile.order import misfits
 from synth.families.subtile.paths import NodeKind, PathsSchedule
 from synth.families.subtile.preloop import derive_preloop, tensile_preloop
 from synth.families.subtile.program import MAIN, NGLL, NLL, PRELOOP, as_interleaved, bodies, under_every_merge
@@ -34,7 +35,7 @@ def check_paths(
 ) -> Verdict:
     """The verdict on a loop with its preloop and drain loops, which are derived where the schedule has none.
 
-    Cycles are those under TensileLite's interleaving, if `timed` and the loop has its config's slots and atoms.
+    It has cycles if `timed`, and if the loop has its config's slots and atoms and fits its `order`.
     """
     kernel = schedule.kernel
     name = name or kernel.name
@@ -44,11 +45,14 @@ def check_paths(
     schedule = completed(schedule)
     violations, races = _form_violations(schedule), _races(schedule, machine)
     warnings = [*_excesses(schedule, machine), *_departures(schedule)]
-    if races and not violations and is_race_free(as_interleaved(schedule, machine)):
+    if races and not violations and schedule.order is None and is_race_free(as_interleaved(schedule, machine)):
         races = [replace(race, message=f"{race.message} {SAFE_AS_INTERLEAVED}.") for race in races]
         warnings.insert(0, SAFE_AS_INTERLEAVED)
-    cycles = clock.cycles(interleave(kernel, schedule.main, machine, ways), machine) if timed else None
-    return Verdict(name, (*violations, *races), tuple(warnings), cycles, mfma_cycles)
+    disorder = [] if schedule.order is None else list(misfits(kernel.geometry, schedule.main, schedule.order))
+    cycles = None
+    if timed and not disorder:
+        cycles = clock.cycles(interleave(kernel, schedule.main, machine, ways, schedule.order), machine)
+    return Verdict(name, (*violations, *races, *disorder), tuple(warnings), cycles, mfma_cycles)
 
 
 def completed(schedule: PathsSchedule) -> PathsSchedule:
