@@ -1,6 +1,6 @@
 """What a check of one schedule finds."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from fractions import Fraction
 from typing import Any
 
@@ -16,6 +16,14 @@ class Violation:
     message: str
     # The `Instruction.place` of each instruction involved, the offender first.
     places: tuple[str, ...] = ()
+    # Where the offender runs, as far as its family has these: the body is "main loop", "NLL" and the like.
+    code_path: int | None = None
+    body: str | None = None
+    slot: int | None = None
+    # If one wait allows too much in flight: its place, the counter as its family spells it, and the largest safe count.
+    wait: str | None = None
+    counter: str | None = None
+    safe_count: int | None = None
 
     def as_race_warning(self, when: str) -> str:
         """This finding as a warning, where the rule behind it is unconfirmed."""
@@ -53,10 +61,7 @@ class Verdict:
         return {
             "name": self.name,
             "valid": self.valid,
-            "violations": [
-                {"kind": violation.kind, "message": violation.message, "places": list(violation.places)}
-                for violation in self.violations
-            ],
+            "violations": [asdict(each) | {"places": list(each.places)} for each in self.violations],
             "warnings": list(self.warnings),
             "cycles": None if self.cycles is None else json_cycles(self.cycles),
             "efficiency": self.efficiency,
