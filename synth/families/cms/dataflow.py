@@ -1,6 +1,6 @@
 """Which registers each read and pack of a CMS loop writes, and which each pack and MFMA uses.
 
-A register is named after the stream entry that writes it.
+A result is named after the stream entry that makes it, and `register` says where it is kept.
 """
 
 from collections.abc import Mapping
@@ -18,8 +18,10 @@ from synth.families.cms.validator.pack_rules import (
     SWAPPED_REGISTERS,
 )
 
-Register = tuple[str, int]
+Result = tuple[str, int]
 
+# A 16-bit operand is eight elements along K, each fetched by a read of its own.
+_READS_PER_OPERAND = 8
 # The entries that open a TF32 group each convert two registers to their high parts.
 _HIGH_PARTS = 4
 # Per group size, the earlier entries that each later one needs. The last four yield the low parts.
@@ -32,10 +34,10 @@ _NEEDS: dict[int, Mapping[int, tuple[int, ...]]] = {
 class _Half(NamedTuple):
     """The operands that one read stream fetches."""
 
-    pack_inputs: list[list[Register]]
+    pack_inputs: list[list[Result]]
     # Per tile, what every MFMA on it uses, and what only the product with its low part does.
-    operands: list[list[Register]]
-    low_parts: list[list[Register]]
+    operands: list[list[Result]]
+    low_parts: list[list[Result]]
 
 
 class Dataflow:
@@ -43,14 +45,14 @@ class Dataflow:
         self._sub_iterations = kernel.force_unroll_sub_iter
         # Per side, its first and its second half.
         self._halves: dict[str, list[_Half]] = {side: [] for side in streams.SIDES}
-        self.pack_inputs: dict[str, list[list[Register]]] = {}
+        self.pack_inputs: dict[str, list[list[Result]]] = {}
         for side in streams.SIDES:
             for suffix in (streams.next_suffix(kernel), 0):
                 half = _half(kernel, side, f"LR{side}{suffix}", f"Pack{side}{suffix}")
                 self._halves[side].append(half)
                 self.pack_inputs[f"Pack{side}{suffix}"] = half.pack_inputs
 
-    def operands(self, mfma: Mfma) -> list[Register]:
+    def operands(self, mfma: Mfma) -> list[Result]:
         used = []
         for side, tile, low_term in (("A", mfma.tile_a, 1), ("B", mfma.tile_b, 2)):
             halves = self._halves[side]
@@ -64,6 +66,20 @@ class Dataflow:
 dataflow = lru_cache(maxsize=64)(Dataflow)
 
 
+def register(kernel: CmsKernel, result: Result) -> str:
+    """Only results of a side with 16-bit packs share registers: TensileLite keeps two sets of one kind, not of both."""
+    key, index = result
+    kind, side, suffix = streams.KEYS[key]
+    if kernel.is_tf32 or not streams.packs(kernel, side).length:
+        return f"v{key}.{index}"
+    is_read, is_narrow = kind is streams.StreamKind.READ, streams.tiles_per_read(kernel, side) == 1
+    if is_read and is_narrow:
+        # The low element lands in the operand register, where the pack adds the high one.
+        is_read, index = bool(index % 2), index // 2
+    is_shared = kernel.use_plr_pack if is_read else not (kernel.use_plr_pack or is_narrow)
+    return f"v{'Staging' if is_read else 'Operand'}{side}{'' if is_shared else suffix}.{index}"
+
+
 def _half(kernel: CmsKernel, side: str, read_key: str, pack_key: str) -> _Half:
     tiles = kernel.half_tiles(side)
     reads = [(read_key, index) for index in range(streams.read_count(kernel, side))]
@@ -71,14 +87,18 @@ def _half(kernel: CmsKernel, side: str, read_key: str, pack_key: str) -> _Half:
     packs = [(pack_key, index) for index in range(shape.length)]
     if kernel.is_tf32:
         return _converted(reads, packs, shape, kernel.side(side).vector_width)
-    # Reads that feed packs land in staging registers, so the MFMAs use only what the packs write.
-    inputs = [reads[2 * (index % max(1, len(reads) // 2)) :][:2] for index in range(len(packs))]
+    # A pack joins two elements of one tile, and each read holds an element of several tiles.
+    inputs = []
+    for index in range(len(packs)):
+        tile, pair = divmod(index, shape.group_size)
+        first = tile // streams.tiles_per_read(kernel, side) * _READS_PER_OPERAND + 2 * pair
+        inputs.append(reads[first : first + 2])
     written = packs or reads
     shares = [written[tile * len(written) // tiles : -(-(tile + 1) * len(written) // tiles)] for tile in range(tiles)]
     return _Half(inputs, shares, [[] for _ in shares])
 
 
-def _converted(reads: list[Register], packs: list[Register], shape: streams.Packs, width: int) -> _Half:
+def _converted(reads: list[Result], packs: list[Result], shape: streams.Packs, width: int) -> _Half:
     """TF32: reads land in the operand registers, where packs swap them and split them into high and low parts."""
     count = GROUP_REGISTERS * shape.groups
     landed = [reads[_swapped_source(x, width) if shape.swaps else x * len(reads) // count] for x in range(count)]

@@ -1,11 +1,15 @@
-"""Every instruction of a CMS kernel, with the operands of TensileLite's real one under symbolic names."""
+"""Every instruction of a CMS kernel, with the operands of TensileLite's real one under symbolic names.
 
-import itertools
+Every value has a name, so each use means one write: that of its register and name, for its iteration.
+"""
+
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
+from itertools import pairwise
 
 from synth.families.cms import streams
-from synth.families.cms.dataflow import Register, dataflow
+from synth.families.cms.dataflow import Result, dataflow, register
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.mfma_order import Mfma
 from synth.families.cms.streams import KEYS, SIDES, StreamKind
@@ -17,7 +21,10 @@ LOADS_AHEAD = 2
 # Any read may touch what any load of its side wrote, so a buffer is a single cell.
 BUFFER = (0,)
 
-_COUNTER = "sLoopCounter"
+# What the names of registers open with, by their purpose.
+ACCUMULATOR, COUNTER, STEP = "aC", "sLoopCounter", "sStep"
+READ_ADDRESS, WRITE_ADDRESS, SOURCE = ("sRead", "vRead"), "sWrite", ("sDescriptor", "sLimit")
+
 _Operands = tuple[Sequence[Value], Sequence[Value]]
 
 
@@ -42,12 +49,13 @@ def stream_instructions(kernel: CmsKernel, machine: Machine, ways: Ways | None =
 def mfma_instructions(kernel: CmsKernel, machine: Machine, executed: Sequence[Mfma]) -> list[Instruction]:
     """The MFMA that opens each slot. Each adds to the sum that the one before it in the natural order left."""
     cost, operands = streams.mfma_cost(kernel, machine), dataflow(kernel).operands
+    value = cache(partial(_vector, kernel))
     additions = kernel.k_steps * kernel.mfma_terms
     made = []
     for slot, mfma in enumerate(executed):
-        accumulator, turn = f"aC{mfma.tile_a}.{mfma.tile_b}", mfma.k_step * kernel.mfma_terms + mfma.term
+        accumulator, turn = f"{ACCUMULATOR}{mfma.tile_a}.{mfma.tile_b}", mfma.k_step * kernel.mfma_terms + mfma.term
         before = Value(accumulator, turn - 1) if turn else Value(accumulator, additions - 1, -1)
-        uses = (*(_vector(register) for register in operands(mfma)), before)
+        uses = (*map(value, operands(mfma)), before)
         text = f"mfma A{mfma.tile_a} B{mfma.tile_b} k{mfma.k_step}" + (f" term {mfma.term}" if kernel.is_tf32 else "")
         writes = (Value(accumulator, turn),)
         made.append(Instruction(cost, text, f"{MFMA}[{slot}]", kind=Kind.MFMA, stream=MFMA, uses=uses, writes=writes))
@@ -65,21 +73,26 @@ def _filled(blank: Instruction, kind: Kind, text: str, operands: _Operands) -> I
     return replace(blank, kind=kind, text=text, uses=tuple(operands[0]), writes=tuple(operands[1]))
 
 
-def _vector(register: Register, ahead: int = 0) -> Value:
-    return Value("v{}.{}".format(*register), None, ahead)
+def _vector(kernel: CmsKernel, result: Result, ahead: int = 0) -> Value:
+    return Value(register(kernel, result), "{}[{}]".format(*result), ahead)
+
+
+def _stepped(name: str, ahead: int = 0) -> Value:
+    """A register that moves on once in each iteration."""
+    return Value(name, "stepped", ahead)
 
 
 def _read_addresses(kernel: CmsKernel, side: str, ahead: int) -> list[Value]:
     """With a third buffer, one rotation serves both sides, and every read is taken to depend on all of it."""
     names = ("sReadBuffer", "vReadAddress") if kernel.dtl_plus_lds_buf else (f"vReadAddress{side}",)
-    return [Value(name, None, ahead) for name in names]
+    return [_stepped(name, ahead) for name in names]
 
 
 def _reads(kernel: CmsKernel, key: str, blanks: list[Instruction]) -> Iterator[Instruction]:
     _, side, suffix = KEYS[key]
     ahead = int(suffix != 0)
     for index, blank in enumerate(blanks):
-        operands = _read_addresses(kernel, side, ahead), [_vector((key, index), ahead)]
+        operands = _read_addresses(kernel, side, ahead), [_vector(kernel, (key, index), ahead)]
         yield replace(_filled(blank, Kind.LR, f"read {side} from LDS", operands), effect=Fetch(side, ahead, BUFFER))
 
 
@@ -87,15 +100,15 @@ def _packs(kernel: CmsKernel, key: str, blanks: list[Instruction]) -> Iterator[I
     _, side, suffix = KEYS[key]
     ahead = int(suffix != 0 and kernel.use_plr_pack)
     for index, (blank, inputs) in enumerate(zip(blanks, dataflow(kernel).pack_inputs[key], strict=True)):
-        operands = [_vector(register, ahead) for register in inputs], [_vector((key, index), ahead)]
+        operands = [_vector(kernel, result, ahead) for result in inputs], [_vector(kernel, (key, index), ahead)]
         yield _filled(blank, Kind.PACK, f"pack {side}", operands)
 
 
 def _loads(kernel: CmsKernel, key: str, blanks: list[Instruction]) -> Iterator[Instruction]:
     """The first m0 write copies the write address, and each later one adds to m0."""
     side = streams.loaded_side(kernel, key)
-    address = Value("sWriteBuffer" if kernel.dtl_plus_lds_buf else f"sWriteAddress{side}")
-    descriptor = [Value(f"sDescriptor{side}{word}", None, LOADS_AHEAD) for word in range(3)]
+    address = _stepped("sWriteBuffer" if kernel.dtl_plus_lds_buf else f"sWriteAddress{side}")
+    descriptor = [_stepped(f"sDescriptor{side}{word}", LOADS_AHEAD) for word in range(3)]
     if kernel.dtl_plus_lds_buf:
         descriptor.append(address)
     for index in range(0, len(blanks), 2):
@@ -112,21 +125,21 @@ def _loads(kernel: CmsKernel, key: str, blanks: list[Instruction]) -> Iterator[I
 def _increments(kernel: CmsKernel, key: str, blanks: list[Instruction]) -> Iterator[Instruction]:
     """Selects this iteration's step into two temporaries, adds it to the address and takes it off the limit."""
     side = KEYS[key].side
-    low, high = Value("sStepLow", key), Value("sStepHigh", key)
+    low, high = Value(f"{STEP}Low", key), Value(f"{STEP}High", key)
 
     def scc(entry: int) -> Value:
         return Value(SCC, f"{key}[{entry}]")
 
     def old(name: str) -> Value:
-        return Value(f"s{name}", None, LOADS_AHEAD - 1)
+        return _stepped(f"s{name}", LOADS_AHEAD - 1)
 
     def new(name: str) -> Value:
-        return Value(f"s{name}", None, LOADS_AHEAD)
+        return _stepped(f"s{name}", LOADS_AHEAD)
 
     address_low, address_high, size = (f"Descriptor{side}{word}" for word in range(3))
     limit_low, limit_high = f"Limit{side}0", f"Limit{side}1"
     rows: list[_Operands] = [
-        ([Value(_COUNTER)], [scc(0)]),
+        ([_stepped(COUNTER)], [scc(0)]),
         ([scc(0)], [low]),
         ([scc(0)], [high]),
         ([old(address_low), low], [new(address_low), scc(3)]),
@@ -145,11 +158,11 @@ def _increments(kernel: CmsKernel, key: str, blanks: list[Instruction]) -> Itera
         yield _filled(blank, Kind.GR_INC, f"advance the pointer to {side}", operands)
 
 
-def _rotation(register: str, blanks: list[Instruction]) -> list[_Operands]:
+def _rotation(name: str, blanks: list[Instruction]) -> list[_Operands]:
     """Turns to the next of three buffers. Its entries are taken for one group that passes values through SCC."""
     carries = [Value(SCC, blank.place) for blank in blanks]
-    rows: list[_Operands] = [([Value(register)], [Value(register, None, 1), carries[0]])]
-    return rows + [([earlier], [later]) for earlier, later in itertools.pairwise(carries)]
+    rows: list[_Operands] = [([_stepped(name)], [_stepped(name, 1), carries[0]])]
+    return rows + [([earlier], [later]) for earlier, later in pairwise(carries)]
 
 
 def _read_swaps(kernel: CmsKernel, key: str, blanks: list[Instruction]) -> Iterator[Instruction]:
@@ -157,7 +170,7 @@ def _read_swaps(kernel: CmsKernel, key: str, blanks: list[Instruction]) -> Itera
     before, after = (_read_addresses(kernel, side, ahead)[-1] for ahead in (0, 1))
     rows: list[_Operands] = [([before], [after])]
     if kernel.dtl_plus_lds_buf:
-        offset = Value("sReadOffset", None, 1)
+        offset = _stepped("sReadOffset", 1)
         rows = [([before, offset], [after])]
         if side == SIDES[0]:
             *rows, (uses, writes) = _rotation("sReadBuffer", blanks)
@@ -175,7 +188,7 @@ def _write_swaps(kernel: CmsKernel, key: str, blanks: list[Instruction]) -> Iter
 
 
 def _counter(kernel: CmsKernel, key: str, blanks: list[Instruction]) -> Iterator[Instruction]:
-    counted = Value(_COUNTER, None, 1)
-    rows = [([Value(_COUNTER)], [counted, Value(SCC, "LCC[0]")]), ([counted], [Value(SCC, "LCC[1]")])]
+    counted = _stepped(COUNTER, 1)
+    rows = [([_stepped(COUNTER)], [counted, Value(SCC, "LCC[0]")]), ([counted], [Value(SCC, "LCC[1]")])]
     for blank, operands in zip(blanks, rows, strict=True):
         yield _filled(blank, Kind.COUNTER, "count the iteration", operands)
