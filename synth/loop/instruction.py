@@ -128,6 +128,8 @@ class Instruction:
     traits: frozenset[str] = frozenset()
     # The wait states that it provides to the instructions around it.
     states: int = 1
+    # Beside each of `uses`, where wait states depend on it: the kind of operand, such as "accumulator", or else "".
+    roles: tuple[str, ...] = ()
 
     @property
     def counter(self) -> Unit | None:

@@ -21,6 +21,7 @@ Ways = Mapping[str, int]
 
 WIDE_READ_BYTES = 16
 WIDE_LOAD_BYTES = 16 * 64
+_SHIPPED = files("synth.models") / "machines"
 _TIMING = ("issue", "matrix", "lds", "loads")
 
 
@@ -73,6 +74,7 @@ class Machine(_Table):
     format_version: Literal[1]
     name: str
     calibrated: bool
+    wave_size: Positive = 64
     # MFMAs that TensileLite's Subtile interleaver keeps between an LDS read and a wait.
     read_to_wait_mfmas: Natural
     issue: IssuePort
@@ -142,14 +144,17 @@ class Machine(_Table):
         return Cost(unit, issue, self.matrix.pack_cycles if unit is Unit.PACK_MFMA else 0)
 
 
+def architectures() -> list[str]:
+    """Those that a machine file is shipped for."""
+    return sorted(entry.name.removesuffix(".toml") for entry in _SHIPPED.iterdir() if entry.name.endswith(".toml"))
+
+
 @cache
 def builtin_machine(arch: str) -> Machine:
     """The shipped description of `arch`, such as gfx950."""
-    folder = files("synth.models") / "machines"
-    known = sorted(entry.name.removesuffix(".toml") for entry in folder.iterdir() if entry.name.endswith(".toml"))
-    if arch not in known:
-        raise unknown_choice("architecture", arch, known)
-    return Machine.model_validate(tomllib.loads((folder / f"{arch}.toml").read_text(encoding="utf-8")))
+    if arch not in architectures():
+        raise unknown_choice("architecture", arch, architectures())
+    return Machine.model_validate(tomllib.loads((_SHIPPED / f"{arch}.toml").read_text(encoding="utf-8")))
 
 
 def read_machine(path: Path) -> Machine:

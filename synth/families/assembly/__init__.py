@@ -1,0 +1,1 @@
+"""Kernels as AMDGCN assembly: read, checked, timed and rescheduled."""

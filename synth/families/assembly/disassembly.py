@@ -1,0 +1,71 @@
+"""Code objects and llvm-objdump's text, turned into assembly line for line."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from synth.errors import InputError
+from synth.families.assembly.llvm import run_tool
+
+CODE_OBJECT = b"\x7fELF"
+BUNDLES = (b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB")
+
+_SYMBOL_LINE = re.compile(r"^(?:[0-9a-f]{8,16} )?<(.+)>:\s*$", re.MULTILINE)
+_HEADING = re.compile(r".*:\s+file format \S+\s*|Disassembly of section .*|\s*\.\.\.\s*")
+_ADDRESS = re.compile(r"// ([0-9A-F]{12,16}):")
+_BRANCH = re.compile(r"(\s*s_(?:branch|cbranch_\w+)\s+)(\S+)(.*)")
+_LOCAL_NAME = re.compile(r"label_|\.?L[0-9]|\.?L?BB[0-9]")
+_WORD = 4
+# A descriptor counts vcc, flat_scratch and xnack_mask among the scalar registers.
+_RESERVED = 6
+
+
+def is_disassembly(text: str) -> bool:
+    return _SYMBOL_LINE.search(text) is not None
+
+
+def disassemble(path: Path) -> str:
+    """Assembly whose lines are those of `llvm-objdump -d`, followed by what the code object says of its kernels."""
+    file, purpose = str(path.absolute()), "to read a code object"
+    header = run_tool("llvm-readelf", ["--file-header", "--symbols", "--notes", file], purpose)
+    arch = re.search(r"Flags:.*\b(gfx\w+)", header)
+    if "EM_AMDGPU" not in header or not arch:
+        raise InputError("this is no code object for an AMD GPU that the installed LLVM knows")
+    functions = set(re.findall(r" FUNC +\w+ +\w+ +[0-9]+ (\S+)", header))
+    lines = as_assembly(run_tool("llvm-objdump", ["-d", file], purpose).split("\n"), functions)
+    lines[0] = f'.amdgcn_target "amdgcn-amd-amdhsa--{arch[1]}"'
+    descriptors = run_tool("llvm-objdump", ["-D", "-j", ".rodata", file], purpose) if ".kd" in header else ""
+    descriptors = re.sub(
+        r"(?<=next_free_sgpr )[0-9]+", lambda count: str(max(int(count[0]) - _RESERVED, 0)), descriptors
+    )
+    facts = re.findall(r"^\s*\.(?:amdhsa_(?:kernel|accum_offset|next_free_\w+|group_segment\w+)) .*", descriptors, re.M)
+    facts += re.findall(r"^ +\.(?:max_flat_workgroup_size|symbol): .*", header, re.M)
+    return "\n".join([*lines, *(f"// {fact.strip()}" for fact in facts), ""])
+
+
+def as_assembly(lines: Sequence[str], functions: set[str] | None = None) -> list[str]:
+    """Without `functions`, a symbol is one unless it is a branch's target or is named like a label."""
+    addresses = [int(found[1], 16) if (found := _ADDRESS.search(line)) else None for line in lines]
+    result = labelled(lines, addresses)
+    targets = {branch[2] for line in result if (branch := _BRANCH.match(line))}
+    for index, line in enumerate(result):
+        if symbol := _SYMBOL_LINE.match(line):
+            name = symbol[1]
+            result[index] = f"{name}:"
+            is_function = name in functions if functions else name not in targets and not _LOCAL_NAME.match(name)
+            if is_function and index and not result[index - 1].strip():
+                result[index - 1] = f".type {name},@function"
+        elif _HEADING.fullmatch(line):
+            result[index] = f"// {line.strip()}"
+    return result
+
+
+def labelled(lines: Sequence[str], addresses: Sequence[int | None]) -> list[str]:
+    """With labels in place of the offsets in words that branches have in a disassembly."""
+    result, targets = list(lines), set()
+    for index, (line, address) in enumerate(zip(lines, addresses, strict=True)):
+        if address is not None and (branch := _BRANCH.match(line)) and re.fullmatch("-?[0-9]{1,5}", branch[2]):
+            offset = (int(branch[2]) + 2**15) % 2**16 - 2**15
+            targets.add(target := address + _WORD * (1 + offset))
+            result[index] = f"{branch[1]}L{target:x}{branch[3]}"
+    return [f"L{at:x}:{line}" if at in targets else line for line, at in zip(result, addresses, strict=True)]

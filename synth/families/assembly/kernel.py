@@ -1,0 +1,108 @@
+"""A kernel of an assembly file, with its main loops."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+from synth.errors import InputError, unknown_choice
+from synth.families.assembly.flow import Flow, MatrixLoop
+from synth.families.assembly.instructions import body_instructions
+from synth.families.assembly.listing import Function, Listing
+from synth.families.assembly.statement import Statement
+from synth.loop.instruction import MAX_INSTRUCTIONS, Instruction, Kind, Unit
+from synth.loop.machine import Machine
+
+
+@dataclass(frozen=True, eq=False)
+class AssemblyKernel:
+    family: ClassVar[str] = "assembly"
+
+    listing: Listing
+    function: Function
+    # The one loop that the user means, in place of the main ones.
+    label: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.function.name
+
+    @property
+    def arch(self) -> str:
+        return self.listing.arch
+
+    @property
+    def statements(self) -> tuple[Statement, ...]:
+        return self.function.statements
+
+    @cached_property
+    def flow(self) -> Flow:
+        return Flow(self.function)
+
+    @cached_property
+    def loops(self) -> tuple[MatrixLoop, ...]:
+        """The main loop's copies. A tail loop has at most half their MFMAs, or loads nothing."""
+        if self.label is not None:
+            at = self.function.labels.get(self.label)
+            return tuple(loop for loop in self.flow.loops if at in loop.members or loop.label == self.label)
+        loading = [loop for loop in self.flow.loops if self._count(loop, Kind.GR)] or self.flow.loops
+        most = max((self._count(loop, Kind.MFMA) for loop in loading), default=0)
+        return tuple(loop for loop in loading if 2 * self._count(loop, Kind.MFMA) > most)
+
+    def body(self, loop: MatrixLoop, machine: Machine) -> list[Instruction]:
+        return body_instructions(self.statements, loop.body, machine)
+
+    def _count(self, loop: MatrixLoop, kind: Kind) -> int:
+        return sum(self.statements[index].kind is kind for index in loop.body)
+
+
+@dataclass(frozen=True)
+class AssemblySchedule:
+    """A kernel's text is its schedule."""
+
+    kernel: AssemblyKernel
+
+
+def kernels_in(listing: Listing, name: str | None = None, label: str | None = None) -> Iterator[AssemblyKernel]:
+    """Each kernel that has a loop of MFMAs. `name` is a kernel's name or a part of it, and `label` lies in a loop."""
+    passed_over = []
+    functions = _named(listing.functions, name)
+    for function in functions:
+        kernel = AssemblyKernel(listing, function, label)
+        if kernel.loops:
+            _require_usable(kernel)
+            yield kernel
+        else:
+            passed_over.append(kernel)
+    if len(passed_over) == len(functions):
+        raise _no_loop(passed_over, label)
+
+
+def _named(functions: Sequence[Function], name: str | None) -> Sequence[Function]:
+    if name is None or not functions:
+        return functions
+    found = [one for one in functions if one.name == name] or [one for one in functions if name in one.name]
+    if not found:
+        names = ", ".join(one.name[:60] for one in functions[:5]) + ", ..." * (len(functions) > 5)
+        raise InputError(f"no kernel's name holds {name[:60]!r}: there is {names}")
+    return found
+
+
+def _require_usable(kernel: AssemblyKernel) -> None:
+    if kernel.function.is_whole and not any(one.opcode in ("s_endpgm", "s_setpc_b64") for one in kernel.statements):
+        raise InputError(f"{kernel.name[:60]} has no s_endpgm: is the file cut short?")
+    for loop in kernel.loops:
+        if len(loop.members) > MAX_INSTRUCTIONS:
+            raise InputError(f"the loop at {loop.label} has more than the limit of {MAX_INSTRUCTIONS:,} instructions")
+
+
+def _no_loop(kernels: Sequence[AssemblyKernel], label: str | None) -> InputError:
+    labels = [loop.label for kernel in kernels for loop in kernel.flow.loops]
+    if label is not None and labels:
+        return unknown_choice("label of a loop", label, list(dict.fromkeys(labels))[:20])
+    statements = [statement for kernel in kernels for statement in kernel.statements]
+    if foreign := next((one for one in statements if not one.known and "mfma" in one.opcode), None):
+        return InputError(f"{foreign.place}: {foreign.opcode[:60]} is no instruction of {kernels[0].arch}: see --arch")
+    if any(statement.unit is Unit.MFMA for statement in statements):
+        return InputError("it has MFMAs, but none in a loop, and synth works on main loops")
+    return InputError("it has no MFMA, and synth works on loops of MFMAs")

@@ -1,0 +1,157 @@
+"""An assembly file as its functions and their statements."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from synth.errors import InputError
+from synth.families.assembly.disassembly import as_assembly, is_disassembly
+from synth.families.assembly.lines import SYMBOL, Line, expanded, split_lines
+from synth.families.assembly.opcodes import forms_of
+from synth.families.assembly.resources import Resources, declared_resources
+from synth.families.assembly.statement import NotPlainError, Place, Statement, decode, unknown
+from synth.loop.instruction import Unit
+from synth.loop.machine import architectures
+from synth.loop.wait_states import instruction_set
+
+# Its wait states are the stricter.
+DEFAULT_ARCH = "gfx950"
+
+_TARGET = re.compile(r"^\s*(?:\.amdgcn_target|amdhsa\.target:).*?(gfx[0-9a-z-]+)(\S*)", re.MULTILINE)
+_FUNCTION = re.compile(rf'\.type\s+"?({SYMBOL})"?\s*,\s*@function')
+_ASSIGNMENT = re.compile(rf"\.(?:set|equ|equiv)\s+({SYMBOL})|({SYMBOL})\s*=")
+_MACRO = re.compile(r"\.(macro|if\w*|rept|irpc?|include)\b", re.IGNORECASE)
+_SECTION = re.compile(r"\.(text|data|rodata|bss|section)\b\s*\"?([\w.]*)")
+_RAW_WORDS = re.compile(r"\.(long|int|word|short|byte|quad|inst|[248]byte)\b")
+_INSTRUCTION = re.compile(r"(s|v|ds|buffer|tbuffer|global|flat|scratch|image)_\w+(\s|$)")
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    name: str
+    arch: str
+    resources: Resources
+    lines: Sequence[Line]
+    # It is declared as a function, and so is not a fragment that may stop anywhere.
+    is_whole: bool
+
+    @cached_property
+    def statements(self) -> tuple[Statement, ...]:
+        """A label after the last instruction belongs to none of them."""
+        found, is_indexed = [], False
+        labels: tuple[str, ...] = ()
+        for line in self.lines:
+            labels += line.labels
+            if not line.code:
+                continue
+            statement = _plain(line.code, self.arch) or unknown(line.code)
+            # Between these two, vector instructions add an index to the registers that they name.
+            if statement.opcode in ("s_set_gpr_idx_on", "s_set_gpr_idx_off"):
+                is_indexed = statement.opcode.endswith("on")
+            elif is_indexed and statement.unit in (Unit.VECTOR, Unit.MFMA):
+                statement = unknown(line.code)
+            found.append(replace(statement, place=Place(line.number, line.outer, line.comment, labels)))
+            labels = ()
+        return tuple(found)
+
+    @cached_property
+    def labels(self) -> dict[str, int]:
+        """The number of the statement that each stands before."""
+        ending = {label: len(self.statements) for line in self.lines for label in line.labels}
+        return ending | {label: index for index, one in enumerate(self.statements) for label in one.place.labels}
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    # What messages call the file.
+    name: str
+    # Assembly, even where a disassembly was read. Statements cite its lines.
+    text: str
+    arch: str
+    functions: tuple[Function, ...]
+    # Whether the target has page faults replayed (XNACK). None where it must run either way.
+    replays: bool | None
+    # Its statements are LLVM's rendering of the text, which has symbols or macros.
+    is_expanded: bool
+    assumptions: tuple[str, ...]
+
+
+def read_listing(
+    text: str, name: str, arch: str | None = None, folder: Path | None = None, *, is_printed: bool = False
+) -> Listing:
+    """`arch` is for a text that names none, and `folder` holds what it includes. LLVM wrote one that `is_printed`."""
+    if is_disassembly(text):
+        text, is_printed = "\n".join(as_assembly(text.split("\n"))), True
+    target = _TARGET.search(text)
+    assumed = () if target or arch else (f"{name} names no architecture, so it is read as {DEFAULT_ARCH} (--arch)",)
+    if target and arch not in (None, target[1]):
+        raise InputError(f"this is assembly for {target[1]}, not for {arch}: drop --arch")
+    arch = _readable(target[1] if target else arch or DEFAULT_ARCH)
+    lines = list(split_lines(text.split("\n")))
+    printed = None if is_printed else _through_llvm(lines, arch, folder)
+    functions = tuple(_functions(printed or lines, arch, declared_resources(text), Path(name).stem))
+    features = target[2] if target else ""
+    replays = "xnack+" in features if "xnack" in features else None
+    return Listing(name, text, arch, functions, replays, printed is not None, assumed)
+
+
+def _readable(arch: str) -> str:
+    known = [name for name in architectures() if instruction_set(name).opcodes]
+    if arch not in known:
+        raise InputError(f"assembly for {arch[:20]} cannot be read: synth reads that of {' and '.join(known)}")
+    return arch
+
+
+def _plain(code: str, arch: str) -> Statement | None:
+    try:
+        return decode(code, arch)
+    except NotPlainError:
+        return None
+
+
+def _through_llvm(lines: Sequence[Line], arch: str, folder: Path | None) -> list[Line] | None:
+    """The lines as LLVM's assembler prints them, unless they are so already."""
+    if macro := next((line for line in lines if _MACRO.match(line.code)), None):
+        return expanded(lines, arch, f"to expand the {macro.code.split()[0]} on line {macro.number}", folder)
+    symbols = {found[1] or found[2] for line in lines if (found := _ASSIGNMENT.match(line.code))}
+    has_foreign_opcode = False
+    for line in lines:
+        if not line.code or line.code.startswith(".") or _ASSIGNMENT.match(line.code):
+            continue
+        if symbols and not symbols.isdisjoint(re.findall(SYMBOL, line.code)):
+            return expanded(lines, arch, f"for the symbols on line {line.number}", folder)
+        if not _plain(line.code, arch):
+            if not _is_foreign(line.code, arch):
+                return expanded(lines, arch, f"to read {line.code[:40]!r} on line {line.number}", folder)
+            has_foreign_opcode = True
+    # It may be another name of a known one. If LLVM cannot tell, its effects stay unknown.
+    with suppress(InputError):
+        return expanded(lines, arch, "for another name of an opcode", folder) if has_foreign_opcode else None
+    return None
+
+
+def _is_foreign(code: str, arch: str) -> bool:
+    """It looks like an instruction, of an opcode that the table lacks."""
+    return bool(_INSTRUCTION.match(code)) and not forms_of(unknown(code).opcode, arch)
+
+
+def _functions(lines: Sequence[Line], arch: str, kernels: Mapping[str, Resources], stem: str) -> Iterator[Function]:
+    """Where some have descriptors, the others are subroutines, and are left out."""
+    declared = {found[1] for line in lines if (found := _FUNCTION.match(line.code))} | set(kernels)
+    bodies: dict[str, list[Line]] = {}
+    name, in_text = stem, True
+    for line in lines:
+        if section := _SECTION.match(line.code):
+            in_text = section[1] == "text" or section[2].startswith(".text")
+        if in_text:
+            name = next((label for label in line.labels if label in declared), name)
+            is_code = _RAW_WORDS.match(line.code) or not (line.code.startswith(".") or _ASSIGNMENT.match(line.code))
+            if line.labels or (line.code and is_code):
+                bodies.setdefault(name, []).append(line if is_code else line._replace(code=""))
+    has_kernels = not kernels.keys().isdisjoint(bodies)
+    for name, body in bodies.items():
+        if any(line.code for line in body) and (name in kernels or not has_kernels):
+            yield Function(name, arch, kernels.get(name, Resources()), body, name in declared)
