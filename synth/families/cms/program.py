@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from synth.checker import program as ops
 from synth.checker.program import Block, CodePath, Op, Pointer, Program, Site, Skip, Value
 from synth.families.cms import streams
-from synth.families.cms.dataflow import Register, dataflow
+from synth.families.cms.dataflow import Result, dataflow
 from synth.families.cms.schedule import NO_WAIT, Barrier, CmsSchedule, Wait
 from synth.families.cms.streams import KEYS, SIDES, StreamKind
 from synth.families.cms.timeline import MFMA, Entry, executed_mfmas
@@ -52,8 +52,8 @@ class CmsPrograms:
 
     def _first_and_last_uses(self) -> dict[int, list[Value]]:
         """Per slot, the registers that its MFMA uses first or last. Uses in between add no constraint."""
-        first: dict[Register, int] = {}
-        last: dict[Register, int] = {}
+        first: dict[Result, int] = {}
+        last: dict[Result, int] = {}
         for slot, mfma in enumerate(executed_mfmas(self._schedule)):
             for register in self._dataflow.operands(mfma):
                 first.setdefault(register, slot)
