@@ -18,9 +18,18 @@ def name_of(path: Path) -> str:
 
 def read_text(path: Path) -> str:
     """A UTF-8 file's text, with any byte-order mark dropped and line ends made uniform."""
+    return _read(path, "utf-8-sig", newline=None)
+
+
+def read_verbatim(path: Path) -> str:
+    """A UTF-8 file's text with its own mark and line ends, which a diff must match."""
+    return _read(path, "utf-8", newline="")
+
+
+def _read(path: Path, encoding: str, newline: str | None) -> str:
     is_file, name = path != STANDARD_STREAM, name_of(path)
     try:
-        with open(path if is_file else 0, encoding="utf-8-sig", closefd=is_file) as file:
+        with open(path if is_file else 0, encoding=encoding, newline=newline, closefd=is_file) as file:
             text = file.read(MAX_FILE_BYTES + 1)
     except UnicodeDecodeError:
         raise InputError(f"{name} is not UTF-8 text: save it as UTF-8") from None

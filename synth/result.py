@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel
@@ -62,11 +63,11 @@ class Result:
         """The kernel's dependency graph: a node per instruction, and edges with `rule`, `guard` and `distance`."""
         return Problem(self.kernel, self.machine, self.limits).graph
 
-    def text(self, format: str | None = None, *, part: str = "main") -> str:
-        """What `synth solve --format FORMAT --part PART` prints. The default is the family's own form."""
+    def text(self, format: str | None = None, *, part: str = "main", against: str | PathLike[str] | None = None) -> str:
+        """What `synth solve` prints with --format, --part and --against. The default is the family's own form."""
         from synth.report.formats import render
 
-        return render(self, format, part)
+        return render(self, format, part, against)
 
     def __str__(self) -> str:
         from synth.report.summary import summary

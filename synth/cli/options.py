@@ -12,7 +12,7 @@ from typer import Argument, Option
 from synth.errors import InputError
 from synth.inputs.families import foreign_option
 from synth.inputs.options import KernelOptions
-from synth.report.formats import family_for, format_name
+from synth.report.formats import NO_CHECKOUT, family_for, format_name, is_patch
 from synth.solving.requests import given_machine
 
 Command = Callable[..., None]
@@ -60,8 +60,11 @@ Format = Annotated[
     str | None,
     Option(
         "--format",
-        help="paths, cms, cms-branch, tensile-yaml, listing, json, html or perfetto. Default: the family's own.",
+        help="paths, cms, cms-branch, patch, tensile-yaml, listing, json, html or perfetto. Default: the family's own.",
     ),
+]
+Against = Annotated[
+    Path | None, Option(metavar="PATH", help="For --format patch: TensileLite's folder, or its CustomSchedule.py.")
 ]
 Output = Annotated[Path | None, Option("--output", "-o", help="Write here instead of to standard output.")]
 
@@ -103,11 +106,15 @@ def with_kernel_options(**overrides: Any) -> Callable[[Command], Command]:
     return decorate
 
 
-def for_format(options: KernelOptions, format: str | None) -> KernelOptions:
+def for_format(options: KernelOptions, format: str | None, against: Path | None = None) -> KernelOptions:
     """With the family that a format implies, which the other options must allow."""
-    family, choices = family_for(format), options.choices()
+    family, choices = family_for(format, against), options.choices()
+    if is_patch(format) and against is None:
+        raise InputError(NO_CHECKOUT)
     if family is None:
         return options
+    if against and (choices.family not in (None, family) or foreign_option(family, choices)):
+        raise InputError(f"a patch of one file is for {family} kernels: give --against TensileLite's folder")
     name = format_name(choices.family or family, format)
     if other := foreign_option(family, choices):
         raise InputError(f"the format {name} is for {family} kernels, and {other} is not: drop one of the two")

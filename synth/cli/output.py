@@ -9,13 +9,15 @@ from pathlib import Path
 import typer
 
 from synth.errors import InputError
+from synth.families import Schedule
 from synth.files import STANDARD_STREAM, write_atomically
 from synth.inputs.schedules import ScheduleInput
-from synth.report.formats import render
+from synth.patches.patch import Patch
+from synth.report.formats import is_patch, patch_of, render
 from synth.report.summary import summary
 from synth.result import Result
 
-_FORMAT_OF_SUFFIX = {".json": "json", ".html": "html", ".yaml": "tensile-yaml"}
+_FORMAT_OF_SUFFIX = {".json": "json", ".html": "html", ".yaml": "tensile-yaml", ".patch": "patch"}
 
 
 class Exit(IntEnum):
@@ -58,8 +60,21 @@ def require_writable(*paths: Path | None, inputs: Iterable[Path | str | None] = 
         taken.add(os.path.realpath(path))
 
 
-def emit_result(result: Result, format: str | None, output: Path | None, part: str = "main") -> None:
+def emit_patch(result: Result, patch: Patch, output: Path | None, before: Schedule | None = None) -> None:
+    from synth.report.pull_request import description
+
+    require_writable(output, inputs=[patch.named, *(source.path for source in patch.texts)])
+    emit(patch.diff(), output)
+    say(description(result, patch, before))
+
+
+def emit_result(
+    result: Result, format: str | None, output: Path | None, part: str = "main", against: Path | None = None
+) -> None:
     """Prints the result and its summary, and exits with its status if it holds no schedule."""
+    if result.schedule and is_patch(format):
+        emit_patch(result, patch_of(result, against), output)
+        return
     if result.schedule or (format or "").lower() == "json":
         emit(render(result, format, part), output)
     say(summary(result))

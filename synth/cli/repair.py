@@ -22,16 +22,17 @@ def repair(
     options: KernelOptions = NO_OPTIONS,
     time_limit: opt.TimeLimit = REPAIR_TIME_LIMIT,
     format: opt.Format = None,
+    against: opt.Against = None,
     output: opt.Output = None,
 ) -> None:
     """Make an invalid schedule valid with the fewest edits, and show them."""
     require_writable(output)
     given = read_schedule(file, kernel, options)
-    require_printable(given.schedule.kernel, format)
+    require_printable(given.schedule.kernel, format, against=against)
     result = repair_of(given, time_limit)
     if result.schedule:
         say(_account(result))
-    emit_result(result, format, output)
+    emit_result(result, format, output, against=against)
 
 
 def _account(result: Repair) -> str:

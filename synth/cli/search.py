@@ -28,6 +28,7 @@ def search(
     prune: Annotated[bool, Option(help="Skip candidates whose lower bound cannot win. The winner is the same.")] = True,
     time_limit: Annotated[float, Option(metavar="SECONDS", help="For each candidate.")] = SEARCH_TIME_LIMIT,
     format: opt.Format = None,
+    against: opt.Against = None,
     output: opt.Output = None,
 ) -> None:
     """Find a tile's best configuration and schedule.
@@ -39,7 +40,7 @@ def search(
     from synth.explore.search_report import describe, search_report
 
     require_writable(output)
-    choices = opt.for_format(options, format).choices()
+    choices = opt.for_format(options, format, against).choices()
     with Console(stderr=True).status("bounding") as status:
         found = search_tile(
             parse_tile(tile),
@@ -50,4 +51,4 @@ def search(
             on_solving=lambda candidate: status.update(f"solving {describe(candidate.configuration)}"),
         )
     say(search_report(found))
-    emit_result(found, format, output)
+    emit_result(found, format, output, against=against)

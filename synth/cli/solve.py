@@ -33,14 +33,15 @@ def solve(
     max_vgprs: opt.MaxVgprs = None,
     certificate: Annotated[Path | None, Option(help="Store the proof of infeasibility, or of the lower bound.")] = None,
     format: opt.Format = None,
+    against: opt.Against = None,
     output: opt.Output = None,
 ) -> None:
     """Find the best schedule for a kernel, or prove that there is none."""
-    require_writable(output, certificate, inputs=[kernel])
-    options = opt.for_format(options, format)
+    require_writable(output, certificate, inputs=[kernel, against])
+    options = opt.for_format(options, format, against)
     limits: dict[str, Any] = {"max_cycles": max_cycles, "max_barriers": max_barriers, "max_vgprs": max_vgprs}
     if kernel and not start_from:
-        require_printable(read_kernel(kernel, options).kernel, format, part)
+        require_printable(read_kernel(kernel, options).kernel, format, part, against)
     if baseline:
         if kernel is None or start_from or certificate or any(limit is not None for limit in limits.values()):
             raise InputError("--baseline takes a kernel, and no limit, --start-from or --certificate: drop them")
@@ -52,4 +53,4 @@ def solve(
         write_atomically(certificate, json.dumps(result.certificate, indent=1) + "\n")
     elif certificate:
         say("no certificate was written, since nothing was proved")
-    emit_result(result, format, output, part)
+    emit_result(result, format, output, part, against)

@@ -5,9 +5,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from synth.checker.verdict import Verdict
+from synth.errors import InputError
 from synth.loop.instruction import Instruction
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
+from synth.patches.checkout import Checkout
+from synth.patches.patch import Patch
 
 
 class Kernel(Protocol):
@@ -65,8 +68,20 @@ class Family(ABC, Generic[K, S]):
     def text(self, schedule: S, format: str, part: str, remarks: Sequence[str]) -> str:
         """The schedule in one of `formats`, headed by `remarks` if that format has comments."""
 
+    def identity(self, kernel: K) -> dict[str, Any]:
+        """The kernel's record, without what leaves its loop the same or is the solver's to choose. It names goldens."""
+        return {key: value for key, value in self.kernel_record(kernel).items() if key != "origin"}
+
     def require_part(self, kernel: K, part: str) -> None:
         """Refuses a `--part` that this kernel's schedules lack."""
+
+    def require_patchable(self, kernel: K, checkout: Checkout) -> None:
+        """Refuses, before any solving, a kernel or a checkout for which `patch` could do nothing."""
+        raise InputError(f"a {kernel.family} schedule makes no patch for TensileLite: use --format {self.formats[0]}")
+
+    def patch(self, schedule: S, machine: Machine, checkout: Checkout, remarks: Sequence[str]) -> Patch:
+        """What makes the checkout build this valid schedule. `require_patchable` has let both pass."""
+        raise NotImplementedError
 
     def result_fields(self, schedule: S) -> dict[str, Any]:
         """What a result's record holds beside the schedule."""

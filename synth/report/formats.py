@@ -1,9 +1,12 @@
 """A result as text, in each of the output formats."""
 
 import json
+import os
 
 from synth.errors import InputError, unknown_choice
-from synth.families import Kernel, family_named, family_of
+from synth.families import Kernel, family_named, family_of, judge
+from synth.patches.checkout import Checkout
+from synth.patches.patch import Patch
 from synth.report.summary import figures
 from synth.result import Result
 
@@ -13,16 +16,28 @@ FORMATS = {
     "cms": "cms",
     "cms-branch": "cms",
     "tensile-yaml": "cms",
+    "patch": None,
     "listing": None,
     "json": None,
     "html": None,
     "perfetto": None,
 }
 PARTS = ("main", "preloop", "nll", "ngll")
+NO_CHECKOUT = "a patch needs files to change: add --against with TensileLite's folder, or its CustomSchedule.py"
+
+Against = str | os.PathLike[str] | None
 
 
-def family_for(format: str | None) -> str | None:
-    """The family that asking for a format implies."""
+def is_patch(format: str | None) -> bool:
+    return (format or "").lower() == "patch"
+
+
+def family_for(format: str | None, against: Against = None) -> str | None:
+    """The family that asking for a format implies. A patch of one file can only add a CMS function to it."""
+    if against is not None and not is_patch(format):
+        raise InputError("--against names what a patch is for: add --format patch")
+    if against is not None and Checkout.at(against).package is None:
+        return FORMATS["cms"]
     if format is not None and format.lower() not in FORMATS:
         raise unknown_choice("format", format, FORMATS)
     return FORMATS[format.lower()] if format else None
@@ -36,7 +51,7 @@ def format_name(family: str, format: str | None) -> str:
     return (format or own).lower()
 
 
-def require_printable(kernel: Kernel, format: str | None, part: str = "main") -> str:
+def require_printable(kernel: Kernel, format: str | None, part: str = "main", against: Against = None) -> str:
     """The format's one spelling, if this kernel's schedules can be printed so."""
     name, part = format_name(kernel.family, format), part.lower()
     if part not in PARTS:
@@ -44,15 +59,29 @@ def require_printable(kernel: Kernel, format: str | None, part: str = "main") ->
     if part != "main" and name not in ("paths", "json"):
         raise InputError(f"only the paths format has a {part} of its own: drop --part")
     family_of(kernel).require_part(kernel, part)
+    family_for(format, against)
+    if is_patch(name):
+        family_of(kernel).require_patchable(kernel, _checkout(against))
     return name
 
 
-def render(result: Result, format: str | None = None, part: str = "main") -> str:
-    name, schedule = require_printable(result.kernel, format, part), result.schedule
+def patch_of(result: Result, against: Against) -> Patch:
+    """What makes the TensileLite at `against` build the result's schedule."""
+    require_printable(result.kernel, "patch", against=against)
+    assert result.schedule
+    if violations := judge(result.schedule, result.machine, timed=False).violations:
+        raise InputError(f"the schedule is not safe ({violations[0].message}): mend it with `synth repair`")
+    return family_of(result.kernel).patch(result.schedule, result.machine, _checkout(against), _remarks(result))
+
+
+def render(result: Result, format: str | None = None, part: str = "main", against: Against = None) -> str:
+    name, schedule = require_printable(result.kernel, format, part, against), result.schedule
     if name == "json":
         return json.dumps(result.record(), indent=1) + "\n"
     if schedule is None:
         raise InputError(f"the result is {result.status} and holds no schedule: only the json format can show it")
+    if is_patch(name):
+        return patch_of(result, against).diff()
     if name == "listing":
         from synth.report.listing import listing
 
@@ -65,5 +94,14 @@ def render(result: Result, format: str | None = None, part: str = "main") -> str
         from synth.report.perfetto import trace
 
         return trace(schedule, result.machine)
-    remarks = [f"Made by synth: {figures(result)}.", "These cycles are a model's: measure them."]
-    return family_of(result.kernel).text(schedule, name, part.lower(), remarks)
+    return family_of(result.kernel).text(schedule, name, part.lower(), _remarks(result))
+
+
+def _checkout(against: Against) -> Checkout:
+    if against is None:
+        raise InputError(NO_CHECKOUT)
+    return Checkout.at(against)
+
+
+def _remarks(result: Result) -> list[str]:
+    return [f"Made by synth: {figures(result)}.", "These cycles are a model's: measure them."]

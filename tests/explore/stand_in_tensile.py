@@ -1,34 +1,46 @@
-"""The parts of TensileLite that generated tests import, as modules that can be put into sys.modules."""
+"""The part of TensileLite's Subtile scheduler that generated tests import, as a module for sys.modules."""
 
-from collections import namedtuple
-from enum import Enum
+from dataclasses import asdict, dataclass
+from enum import IntEnum
 from types import SimpleNamespace
 
 import synth
-from tests.families.cms.stand_in_registry import Registry
 
-ReadGranularity = namedtuple("ReadGranularity", "mn k")
-GRPlacementStrategy = Enum("GRPlacementStrategy", "SPREAD BUNCHED")
+GRPlacementStrategy = IntEnum("GRPlacementStrategy", "SPREAD BUNCHED", start=0)
 
 
-def modules(functions=(), live_text=None):
-    """`functions` is the source in CustomSchedule.py, and `live_text` maps a config to the scheduler's text."""
-    registry = Registry(*functions)
+@dataclass
+class ReadGranularity:
+    mn: int
+    k: int
 
-    def with_letter(kernel):
-        problem = kernel["ProblemType"]
-        assert problem["DataType"].isBFloat16()
-        assert problem["DataType"].numBytes() == 2
-        return kernel | {"ProblemType": problem | {"DataType": "B"}}
 
-    def is_valid(info, context):
-        verdict = synth.check(info, with_letter(context["kernel"]), rules="tensile")
-        return verdict.valid, "".join(violation.message for violation in verdict.violations)
+@dataclass
+class SchedulerConfig:
+    numMFMATilesM: int
+    numMFMATilesN: int
+    numSubIterK: int
+    lrA: ReadGranularity
+    lrB: ReadGranularity
+    grA: ReadGranularity
+    grB: ReadGranularity
+    lrSA: ReadGranularity | None = None
+    lrSB: ReadGranularity | None = None
+    grSA: ReadGranularity | None = None
+    grSB: ReadGranularity | None = None
+    partitionSizeM: int | list = 0
+    partitionSizeN: int | list = 0
+    pgr: int = 2
+    grPlacement: GRPlacementStrategy = GRPlacementStrategy.SPREAD
+    pgl: int = 0
 
-    def has_custom_schedule(kernel):
-        assert kernel["UseCustomMainLoopSchedule"]
-        found, info = registry.lookup(with_letter(kernel))
-        return found, found and SimpleNamespace(**{"mfmaReorder": []} | vars(info))
+    def __post_init__(self):
+        # It is no argument.
+        self.offsetPartition = int(self.pgr >= 2)
+
+
+def subtile_package(live_text):
+    """`live_text` maps a config to the scheduler's text."""
 
     class LogicalScheduler:
         def __init__(self, config):
@@ -40,25 +52,16 @@ def modules(functions=(), live_text=None):
         def print_emit_dep_order(self):
             return self.text
 
-    subtile = SimpleNamespace(
+    module = SimpleNamespace(
         LogicalScheduler=LogicalScheduler,
-        SchedulerConfig=SimpleNamespace,
+        SchedulerConfig=SchedulerConfig,
         ReadGranularity=ReadGranularity,
         GRPlacementStrategy=GRPlacementStrategy,
     )
-    return {
-        "Tensile.Common": SimpleNamespace(IsaVersion=namedtuple("IsaVersion", "major minor patch")),
-        "Tensile.Components.CMSValidator": SimpleNamespace(isValid=is_valid),
-        "Tensile.Components.CustomSchedule": SimpleNamespace(hasCustomSchedule=has_custom_schedule),
-        "Tensile.Components.Subtile": SimpleNamespace(LogicalScheduler=subtile),
-    }
+    return SimpleNamespace(LogicalScheduler=module)
 
 
 def baseline_text(config):
     """What TensileLite's heuristic prints for a SchedulerConfig."""
-    fields = {
-        key: value._asdict() if isinstance(value, ReadGranularity) else value for key, value in vars(config).items()
-    }
-    if "grPlacement" in fields:
-        fields["grPlacement"] = config.grPlacement.name
+    fields = asdict(config) | {"grPlacement": config.grPlacement.name, "offsetPartition": config.offsetPartition}
     return synth.baseline({"config": fields}).text()

@@ -1,6 +1,5 @@
 import json
 import re
-import runpy
 import subprocess
 import sys
 from dataclasses import replace
@@ -12,6 +11,7 @@ from synth.explore.jobs import run_job
 from synth.explore.plan import SweepPlan
 from synth.explore.sweep import run_sweep
 from tests.explore import stand_in_tensile
+from tests.explore.generated import failures, failures_with, install
 
 QUICK = 0.02
 TILE = "64x128x64"
@@ -40,29 +40,11 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def failures(path):
-    """Runs a generated file's tests in this process: the message of each that fails, by its name."""
-    module, failed = runpy.run_path(str(path)), {}
-    for case in module["pytestmark"].args[1]:
-        for name, test in module.items():
-            try:
-                if name.startswith("test_"):
-                    test(case)
-            except (AssertionError, pytest.fail.Exception) as failure:
-                failed[name] = str(failure)
-    return failed
-
-
 def edit(folder, pattern, old, new):
     (path,) = folder.glob(pattern)
     text, count = re.subn(old, new, path.read_text(), count=1)
     assert count == 1
     path.write_text(text)
-
-
-def install(monkeypatch, **parts):
-    for name, module in stand_in_tensile.modules(**parts).items():
-        monkeypatch.setitem(sys.modules, name, module)
 
 
 def test_goldens_pass_outside_the_checkout_until_a_wait_count_changes(run, files, folder):
@@ -127,6 +109,38 @@ def test_update_refuses_a_slower_schedule_unless_told(run, files, folder):
     assert contents(folder) != before
 
 
+def test_refresh_corrects_figures_and_keeps_a_safe_schedule(run, files, folder):
+    run("golden", files["subtile"], files["cms"], "-o", folder)
+    right = contents(folder)
+    edit(folder, "data/*_pgr2*.json", '"baseline_cycles": ', '"baseline_cycles": 1')
+    edit(folder, "test_synth_goldens.py", "^", "# From an earlier release.\n")
+    assert run("golden", "-o", folder, "--refresh", "--check").status == 1
+    assert (run("golden", "-o", folder, "--refresh").status, contents(folder)) == (0, right)
+    edit(folder, "data/*_TN-*.json", r'"cycles": \d', '"cycles": ')
+    assert list(failures(folder / "test_synth_goldens.py")) == ["test_cycles_are_the_same"]
+    assert "and the golden said" in run("golden", "-o", folder, "--refresh").err
+    assert not failures(folder / "test_synth_goldens.py")
+    assert all(text == right[path] for path, text in contents(folder).items() if path.suffix == ".txt")
+
+
+def test_refresh_solves_an_unsafe_golden_again_though_that_is_slower(run, files, folder):
+    run("golden", files["cms"], "-o", folder)
+    edit(folder, "data/*.json", r'"vlcnt": \d+', '"vlcnt": 61')
+    edit(folder, "data/*.json", r'"cycles": \d', '"cycles": ')
+    assert "is solved again" in run("golden", "-o", folder, "--refresh", "--time-limit", QUICK).err
+    assert not failures(folder / "test_synth_goldens.py")
+    assert run("golden", "-o", folder.parent, "--refresh").status == 2
+
+
+def test_refresh_lets_a_weaker_solver_pass_only_when_told(run, results, files, folder, monkeypatch):
+    run("golden", files["subtile"], "-o", folder, "--resolve", "--time-limit", QUICK)
+    before = contents(folder)
+    monkeypatch.setattr("synth.solving.solve.solve_problem", lambda *_: results["baseline"])
+    assert (run("golden", "-o", folder, "--refresh").status, contents(folder)) == (1, before)
+    assert run("golden", "-o", folder, "--refresh", "--allow-slower").status == 0
+    assert contents(folder) != before
+
+
 def test_a_folder_keeps_its_goldens_whatever_their_order(run, files, folder, tmp_path):
     run("golden", files["subtile"], "-o", folder)
     run("golden", files["cms"], "-o", folder, "--update")
@@ -170,17 +184,15 @@ def test_options_that_would_have_no_effect_are_refused(run, files, folder, optio
     assert run("golden", files["subtile"], "-o", folder, *options.split()).status == 2
 
 
-def test_tensile_style_finds_the_cms_schedule(run, results, files, folder, monkeypatch):
+def test_tensile_style_finds_the_cms_schedule(run, results, files, folder):
     run("golden", files["cms"], "-o", folder, "--style", "tensile")
     tests, function = folder / "test_synth_cms.py", results["cms"].text()
-    install(monkeypatch, functions=[function])
-    assert not failures(tests)
-    install(monkeypatch)
-    assert "no schedule is registered" in failures(tests)["test_schedule_is_found_and_valid"]
-    install(monkeypatch, functions=[re.sub(r"vlcnt=\d+", "vlcnt=61", function)])
-    assert list(failures(tests)) == ["test_schedule_is_found_and_valid", "test_wait_counts_are_the_expected_ones"]
-    install(monkeypatch, functions=[re.sub(r'"LCC": \[\s*\[[^]]*\]', '"LCC": [[-1, -1]', function)])
-    assert "test_index_lists_are_the_expected_ones" in failures(tests)
+    assert not failures_with(tests, function)
+    assert "no schedule is registered" in failures_with(tests)["test_schedule_is_found_and_valid"]
+    loosened = failures_with(tests, re.sub(r"vlcnt=\d+", "vlcnt=61", function))
+    assert list(loosened) == ["test_schedule_is_found_and_valid", "test_wait_counts_are_the_expected_ones"]
+    moved = re.sub(r'"LCC": \[\s*\[[^]]*\]', '"LCC": [[-1, -1]', function)
+    assert "test_index_lists_are_the_expected_ones" in failures_with(tests, moved)
 
 
 @pytest.mark.parametrize(

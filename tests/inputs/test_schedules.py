@@ -14,9 +14,9 @@ from synth.inputs.options import KernelOptions
 from synth.inputs.python_source import DUMP_LINES
 from synth.inputs.schedules import read_schedules
 from tests.families.cms.samples import small_record
-from tests.families.cms.stand_in_registry import Registry
 from tests.inputs.samples import FUNCTION, PATHS_RECORD
 from tests.reference import needs_reference, records
+from tests.stand_in.checkout import live, registry
 
 SMALL = CmsSchedule.from_record(small_record())
 LISTS = FUNCTION[FUNCTION.index("        syncTable = [") : FUNCTION.index("        nglshift =")]
@@ -107,8 +107,7 @@ def test_a_refusal_names_its_cause(source, cause):
 
 def test_a_live_schedule_and_its_dump_agree(tmp_path, monkeypatch):
     kernel = SMALL.kernel.record()
-    _, info = Registry(FUNCTION).lookup(kernel)
-    info.syncCode = [type("SWaitCnt", (), vars(sync))() if hasattr(sync, "dscnt") else sync for sync in info.syncCode]
+    _, info = registry(FUNCTION).hasCustomSchedule(live(kernel))
     bf16 = SimpleNamespace(numBytes=lambda: 2, isHalf=lambda: False, isBFloat16=lambda: True)
     kernel = UserDict(kernel, ProblemType=UserDict(kernel["ProblemType"], DataType=bf16), Opaque={(1, 2): object()})
     monkeypatch.chdir(tmp_path)

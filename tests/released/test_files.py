@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 import synth
+from tests.explore.generated import failures_with, install
+from tests.explore.stand_in_tensile import baseline_text
 
 HERE = Path(__file__).parent
 RESULTS = sorted([*HERE.glob("results/*"), *HERE.glob("sweep/results/*"), *HERE.glob("goldens_plain/data/*.json")])
@@ -80,3 +82,20 @@ def test_a_golden_folder_keeps_its_goldens_under_their_names(run, tmp_path, styl
     (tmp_path / "again.json").write_text(synth.solve("64x128x64", family="cms", time_limit=0.05).text("json"))
     assert run("golden", tmp_path / "again.json", "-o", folder, "--update", "--allow-slower").status == 0
     assert {path.name for path in folder.rglob("*")} == before
+
+
+@pytest.mark.parametrize("style", ["plain", "tensile"])
+def test_a_golden_folder_passes_its_tests_once_it_is_refreshed(run, tmp_path, monkeypatch, style):
+    folder = shutil.copytree(HERE / f"goldens_{style}", tmp_path / "goldens")
+    assert run("golden", "-o", folder, "--refresh", "--time-limit", 0.05).status == 0
+    assert run("golden", "-o", folder, "--refresh", "--check").status == 0
+    install(monkeypatch, baseline_text)
+    (function,) = folder.glob("data/*_TN-*.txt")
+    files = sorted(folder.glob("test_*.py"))
+    assert len(files) == len(list(HERE.glob(f"goldens_{style}/test_*.py")))
+    assert not any(failures_with(path, function.read_text()) for path in files)
+
+
+def test_the_stand_in_raises_where_tensile_did_on_a_released_golden():
+    with pytest.raises(KeyError, match="UnrollLoopSwapGlobalReadOrder"):
+        failures_with(HERE / "goldens_tensile/test_synth_cms.py")

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from synth.errors import InputError
 from synth.explore.golden.records import Golden
-from synth.explore.golden.settings import SETTINGS_FILE, Settings
-from synth.explore.golden.source import TEST_FILES, sources
+from synth.explore.golden.settings import PLAIN, SETTINGS_FILE, Settings
+from synth.explore.golden.templates import PLAIN_FILE, plain_source
+from synth.explore.golden.tensile import TENSILE_FILES, tensile_sources
 from synth.files import make_folder, read_text, write_atomically
 from synth.inputs.documents import located, read_json
 from synth.report.summary import number
@@ -18,14 +19,14 @@ DATA = "data"
 class GoldenFolder:
     """The goldens that a folder has stay in it, unless a new one of the same name takes their place."""
 
-    def __init__(self, path: Path, new: Mapping[str, Golden], settings: Settings) -> None:
-        self._path, self._new = path, new
-        kept = {file.stem: self._stored(file.stem) for file in (path / DATA).glob("*-*.json") if file.stem not in new}
+    def __init__(self, path: Path, stored: Mapping[str, Golden], new: Mapping[str, Golden], settings: Settings) -> None:
+        self._path, self._stored, self._new = path, stored, new
         # None removes a file: the tests of a style that is given up.
         wanted: dict[str, str | None] = {}
         for name, golden in new.items():
             wanted |= {f"{DATA}/{name}.json": golden.data(), f"{DATA}/{name}.txt": golden.text()}
-        wanted |= dict.fromkeys(TEST_FILES) | sources(dict(sorted({**kept, **new}.items())), settings)
+        wanted |= dict.fromkeys([PLAIN_FILE, *TENSILE_FILES.values()])
+        wanted |= _sources(dict(sorted({**stored, **new}.items())), settings)
         wanted[SETTINGS_FILE] = settings.model_dump_json(indent=1) + "\n"
         present = {file: read_text(path / file) if (path / file).exists() else None for file in wanted}
         self._changes = {file: (present[file], text) for file, text in wanted.items() if present[file] != text}
@@ -46,12 +47,12 @@ class GoldenFolder:
             yield from unified_diff(_lines(before), _lines(after), f"{self._path / file}", f"{file} (new)", n=2)
 
     def slowdowns(self) -> list[str]:
-        """A line for each new golden that takes more cycles than the one that it would replace."""
+        """A line for each new golden that takes more cycles than the safe one that it would replace."""
         lines = []
         for name, golden in self._new.items():
             if f"{DATA}/{name}.json" in self.overwritten_files:
-                before = self._stored(name).cycles_beside(golden)
-                if golden.cycles > before:
+                before = self._stored[name].safe_cycles(golden.result.machine)
+                if before is not None and golden.cycles > before:
                     lines.append(f"{name}: {number(golden.cycles)} cycles, slower than the {number(before)} stored")
         return lines
 
@@ -63,15 +64,24 @@ class GoldenFolder:
             else:
                 write_atomically(self._path / file, text)
 
-    def _stored(self, name: str) -> Golden:
-        path = self._path / DATA / f"{name}.json"
+
+def stored_goldens(folder: Path) -> dict[str, Golden]:
+    goldens = {}
+    for path in sorted((folder / DATA).glob("*-*.json")):
         record = read_json(path)
         with located(str(path)):
-            golden = Golden.from_record(record)
+            golden = goldens[path.stem] = Golden.from_record(record)
             # The name goes into Python source.
-            if golden.name != name:
+            if golden.name != path.stem:
                 raise InputError(f"this golden's name is {golden.name}: rename it and its text, or delete them")
-        return golden
+    return goldens
+
+
+def _sources(goldens: Mapping[str, Golden], settings: Settings) -> dict[str, str]:
+    """Each test file's text, by its name."""
+    if settings.style == PLAIN:
+        return {PLAIN_FILE: plain_source(goldens, settings)}
+    return tensile_sources(goldens, settings)
 
 
 def _lines(text: str) -> list[str]:

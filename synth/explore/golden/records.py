@@ -6,14 +6,17 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from synth.checker.verdict import Verdict
 from synth.errors import InputError
 from synth.explore.table import schedule_files
-from synth.families import Schedule, judge, kernel_record
+from synth.families import Schedule, family_of, judge
 from synth.files import read_text
 from synth.inputs.documents import is_json, json_values, located, within
+from synth.loop.machine import Machine
 from synth.report.summary import counted, number
 from synth.result import Result
 from synth.solving.requests import checked_time_limit
@@ -23,8 +26,7 @@ _KEPT = (
     *("format_version", "name", "family", "status", "cycles", "lower_bound", "baseline_cycles", "mfma_cycles"),
     *("schedule", "problem"),
 )
-# The solver sets these, so two results for one kernel may differ in them.
-_SOLVERS_CHOICES = ("SwapGlobalReadOrder", "UsePLRPack")
+_NOT_IN_A_NAME = re.compile(r"\W", re.ASCII)
 _LIST_OF_NUMBERS = re.compile(r"\[\n(?:\s*-?[0-9]+,?\n)+\s*\]")
 
 
@@ -51,10 +53,10 @@ class Golden:
     @property
     def name(self) -> str:
         """The kernel's name, which leaves out its finer parameters, and a digest of the whole question."""
-        record = kernel_record(self.schedule.kernel)
-        record["kernel"] = {key: value for key, value in record["kernel"].items() if key not in _SOLVERS_CHOICES}
+        kernel = self.result.kernel
+        record = family_of(kernel).identity(kernel)
         question = json.dumps([record, self.result.limits.model_dump(), self.result.machine.name], sort_keys=True)
-        return f"{self.schedule.kernel.name}-{hashlib.sha256(question.encode()).hexdigest()[:6]}"
+        return f"{_NOT_IN_A_NAME.sub('_', kernel.name)[:80]}-{hashlib.sha256(question.encode()).hexdigest()[:6]}"
 
     def data(self) -> str:
         record = self.result.record()
@@ -65,22 +67,27 @@ class Golden:
         """The schedule in its family's form, without comment lines, whose wording may change."""
         return "".join(line for line in self.result.text().splitlines(True) if not line.lstrip().startswith("#"))
 
+    @cached_property
+    def verdict(self) -> Verdict:
+        return judge(self.schedule, self.result.machine)
+
+    @property
+    def faults(self) -> list[str]:
+        return [*(violation.message for violation in self.verdict.violations), *self.verdict.race_warnings]
+
     def require_sound(self) -> None:
         """A golden's tests must pass on the day that they are made."""
-        verdict = judge(self.schedule, self.result.machine)
-        if faults := [*(violation.message for violation in verdict.violations), *verdict.race_warnings]:
-            raise InputError(f"the schedule is not safe ({faults[0]}): mend it with `synth repair`")
-        if verdict.cycles != self.cycles:
-            takes = number(verdict.cycles or 0)
+        if self.faults:
+            raise InputError(f"the schedule is not safe ({self.faults[0]}): mend it with `synth repair`")
+        if self.verdict.cycles != self.cycles:
+            takes = number(self.verdict.cycles or 0)
             raise InputError(
                 f"the result says {number(self.cycles)} cycles, but its schedule takes {takes}: solve again"
             )
 
-    def cycles_beside(self, other: "Golden") -> Fraction:
-        """This one's cycles on the other's machine, so that a recalibration is not taken for a slower schedule."""
-        if self.result.machine == other.result.machine:
-            return self.cycles
-        return judge(self.schedule, other.result.machine).cycles or self.cycles
+    def safe_cycles(self, machine: Machine) -> Fraction | None:
+        """Timed afresh, so that neither a recalibration nor a corrected clock is taken for a slower schedule."""
+        return None if self.faults else judge(self.schedule, machine).cycles
 
 
 def read_goldens(sources: Iterable[Path], on_note: Callable[[str], object]) -> dict[str, Golden]:

@@ -26,7 +26,7 @@ class Settings(BaseModel):
     equal: bool = False
 
 
-def settings_for(folder: Path, **options: Any) -> Settings:
+def settings_for(folder: Path, is_refresh: bool, **options: Any) -> Settings:
     """The folder's settings under the `options` that are not None. Another style starts afresh."""
     given = {name: value for name, value in options.items() if value is not None}
     path = folder / SETTINGS_FILE
@@ -43,5 +43,7 @@ def settings_for(folder: Path, **options: Any) -> Settings:
     if style == TENSILE and settings.resolve:
         raise InputError("--resolve is for the plain style: drop it, or --style tensile")
     if "time_limit" in given and not settings.resolve:
-        raise InputError("--time-limit is for solving again: add --resolve")
+        if is_refresh:
+            return settings.model_copy(update={"time_limit": None})
+        raise InputError("--time-limit is for solving again: add --resolve or --refresh")
     return settings

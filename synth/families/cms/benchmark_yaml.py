@@ -34,6 +34,12 @@ def benchmark_yaml(kernel: CmsKernel) -> str:
     return title + yaml.safe_dump(document, sort_keys=False, default_flow_style=None, width=120)
 
 
+def validation_problem(kernel: CmsKernel) -> str:
+    """One item of `BenchmarkProblems`."""
+    problems = yaml.safe_load(benchmark_yaml(kernel))["BenchmarkProblems"]
+    return yaml.safe_dump(problems, sort_keys=False, default_flow_style=None, width=120)
+
+
 def _problem_type(kernel: CmsKernel) -> dict[str, Any]:
     return {
         "OperationType": "GEMM",

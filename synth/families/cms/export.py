@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from synth.errors import InputError
 from synth.families.cms import streams
@@ -11,31 +12,66 @@ from synth.families.cms.schedule import Barrier, CmsSchedule, Nop, Wait
 
 INDENT = "    "
 LIST_WIDTH = 96
+PARAMETERS = ("kernel", "useLDSTr", "TLDS")
+TILE_FIELDS = (
+    *("macro_tile_size_0", "macro_tile_size_1", "depth_u", "prefetch_global_read", "prefetch_local_read"),
+    *("direct_to_lds", "dtl_plus_lds_buf", "wave_separate_global_read_a", "wave_separate_global_read_b"),
+)
 _TYPE_NAMES = {"16bit": "16bit", "8bit": "8bit", "tf32": "TF32"}
+# What the decorator matches on, as far as two kernels that we model can differ in it.
+_REGISTERED_KEYS = (
+    *("MacroTile0", "MacroTile1", "DepthU", "PrefetchLocalRead", "DtlPlusLdsBuf"),
+    *("GlobalReadVectorWidthA", "GlobalReadVectorWidthB", "MatrixInstruction", "MIWaveGroup"),
+)
+# Registration learns a function's layouts by calling it with stub kernels. Only they lack TLUA.
+_IS_STUB = '"TLUA" not in kernel["ProblemType"]'
+_STUB_WIDTHS = (1, 2, 3, 4, 6, 8)
+
+
+class Registration(NamedTuple):
+    """The decorator's arguments, which are all that the registry matches on."""
+
+    tile_config: tuple[int, ...]
+    dtype_predicate: str
+    vector_widths: list[int]
+    matrix_inst: list[int]
+    mfma_wave_group: list[int]
 
 
 def function_source(schedule: CmsSchedule, header: Iterable[str] = ()) -> str:
-    """A complete, registered function, under `header` as comments. Its body is `branch_source` and a refusal."""
+    """A complete, registered function, under `header` as comments."""
     kernel = schedule.kernel
     notice = registration_notice(kernel)
     notes = [*header, *(textwrap.wrap(notice, LIST_WIDTH) if notice else ())]
     if schedule.disabled_passes:
         notes.append(f"Its author switched these validator passes off: {', '.join(schedule.disabled_passes)}.")
+    function = registered(registration(kernel), function_name(kernel), branch_source(schedule, is_alone=True))
+    return "".join(f"{line}\n" for line in _comments(notes)) + function
+
+
+def registered(registration: Registration, name: str, branch: str) -> str:
+    """A decorated function whose body is one branch and a refusal."""
+    arguments = registration._asdict() | {"tile_config": f"TileConfig{registration.tile_config}"}
     lines = [
-        *_comments(notes),
         "@RegisterSchedule(",
-        *_indented(f"{keyword}={value}," for keyword, value in _registration(kernel).items()),
+        *_indented(f"{keyword}={value}," for keyword, value in arguments.items()),
         ")",
-        f"def {function_name(kernel)}(kernel, useLDSTr, TLDS):",
+        f"def {name}({', '.join(PARAMETERS)}):",
     ]
-    return "\n".join(lines) + f"\n{branch_source(schedule)}{INDENT}return False, None\n"
+    return "\n".join(lines) + f"\n{branch}{INDENT}return False, None\n"
 
 
-def branch_source(schedule: CmsSchedule) -> str:
-    """One `if` statement that needs nothing around it, indented to open the body of a registered function."""
-    first, *others = _guards(schedule.kernel)
+def branch_source(schedule: CmsSchedule, remarks: Iterable[str] = (), *, is_alone: bool = False) -> str:
+    """One `if` statement that needs nothing around it, indented to open the body of a registered function.
+
+    Unless that function `is_alone` with its decorator's kernels, the branch also tests what the decorator does: the
+    function of a mirrored tile may call this one, and would get a schedule that nobody has checked.
+    """
+    kernel = schedule.kernel
+    first, *others = *guards(kernel), *(() if is_alone else _registration_guards(kernel))
     body = [
-        *(f'kernel["{key}"] = {value}' for key, value in _settings(schedule.kernel).items()),
+        *_comments(remarks),
+        *(f'kernel["{key}"] = {value}' for key, value in settings(kernel).items()),
         *_sync_table(schedule),
         *_opt_schedule(schedule),
         *_schedule_info(schedule),
@@ -50,61 +86,79 @@ def function_name(kernel: CmsKernel) -> str:
 
 
 def registration_notice(kernel: CmsKernel) -> str | None:
-    """What to do if hipBLASLt already has a function whose decorator matches this kernel; else None."""
-    registration = _registration(kernel)
-    layouts = sorted({known.layout for known in known_kernels().values() if _registration(known) == registration})
+    """What to do if the hipBLASLt of our catalogue has a function whose decorator matches this kernel; else None."""
+    ours = registration(kernel)
+    layouts = sorted({known.layout for known in known_kernels().values() if registration(known) == ours})
     if not layouts:
         return None
     return (
         f"hipBLASLt already registers this tile ({', '.join(layouts)}), and the first registration that matches wins: "
         "a second function is dead code after the existing one, and switches off its other layouts before it. "
-        "Instead, add this function's `if` branch as the first statement of the function that has the same decorator."
+        "`--format patch --against PATH` adds a branch to the existing function instead."
     )
 
 
-def _registration(kernel: CmsKernel) -> dict[str, str]:
-    """The decorator's arguments, which are all that the registry matches on."""
+def registration(kernel: CmsKernel) -> Registration:
     tile = (kernel.macro_tile_0, kernel.macro_tile_1, kernel.depth_u)
-    widths = [kernel.global_read_vector_width_a, kernel.global_read_vector_width_b, kernel.local_read_vector_width]
-    return {
-        "tile_config": f"TileConfig{(*tile, 2, kernel.prefetch_local_read, 1, kernel.dtl_plus_lds_buf, 0, 0)}",
-        "dtype_predicate": f"is{_TYPE_NAMES[kernel.type_family]}",
-        "vector_widths": str(widths),
-        "matrix_inst": str([*kernel.matrix_instruction, 1]),
-        "mfma_wave_group": str(list(kernel.wave_group)),
-    }
+    return Registration(
+        (*tile, 2, kernel.prefetch_local_read, 1, kernel.dtl_plus_lds_buf, 0, 0),
+        f"is{_TYPE_NAMES[kernel.type_family]}",
+        [kernel.global_read_vector_width_a, kernel.global_read_vector_width_b, kernel.local_read_vector_width],
+        [*kernel.matrix_instruction, 1],
+        list(kernel.wave_group),
+    )
 
 
-def _guards(kernel: CmsKernel) -> list[str]:
-    """A test of each parameter that the schedule assumes and the decorator ignores."""
-    guards = [
+def guards(kernel: CmsKernel) -> list[str]:
+    """A test of each parameter that the schedule assumes and the decorator ignores.
+
+    Registration's stubs and the kernels of TensileLite's unit tests lack some keys, hence `get`.
+    """
+    tests = [
         f"is{kernel.layout}(kernel)",
         "useLDSTr" if kernel.lds_tr_inst else "not useLDSTr",
         f"TLDS == {kernel.transpose_lds}",
         f'kernel["Use64bShadowLimit"] == {int(kernel.use_64b_shadow_limit)}',
+        *(f'kernel.get("VectorWidth{side}") == {width}' for side, width in _assumed_widths(kernel).items()),
+        'kernel.get("LocalSplitU", 1) == 1',
     ]
-    for side in streams.SIDES:
-        if streams.vector_width_matters(kernel, side):
-            guards.append(f'kernel["VectorWidth{side}"] == {kernel.side(side).vector_width}')
-    # The stub kernel that registration passes may lack these.
-    sub_iterations = f'kernel.get("ForceUnrollSubIter", {kernel.force_unroll_sub_iter})'
-    guards.append(sub_iterations if kernel.force_unroll_sub_iter else f"not {sub_iterations}")
-    guards.append('kernel.get("LocalSplitU", 1) == 1')
-    if kernel.is_tf32:
-        guards.append('kernel.get("UseDirect32XEmulation", True)')
-    return guards
+    needed = {"ForceUnrollSubIter": kernel.force_unroll_sub_iter, "UseDirect32XEmulation": kernel.is_tf32}
+    tests += [f'(kernel.get("{key}") or {_IS_STUB})  # or a probe' for key, is_on in needed.items() if is_on]
+    return tests if kernel.force_unroll_sub_iter else [*tests, 'not kernel.get("ForceUnrollSubIter")']
 
 
-def _settings(kernel: CmsKernel) -> dict[str, bool]:
+def is_listed(kernel: CmsKernel) -> bool:
+    """Whether one of registration's stubs passes the guards, so that the layout enters `query_cms_kernels`."""
+    has_stub_widths = all(width in _STUB_WIDTHS for width in _assumed_widths(kernel).values())
+    return has_stub_widths and kernel.use_64b_shadow_limit and kernel.transpose_lds in (0, 1)
+
+
+def _assumed_widths(kernel: CmsKernel) -> dict[str, int]:
+    sides = (side for side in streams.SIDES if streams.vector_width_matters(kernel, side))
+    return {side: kernel.side(side).vector_width for side in sides}
+
+
+def _registration_guards(kernel: CmsKernel) -> list[str]:
+    record = kernel.record()
+    tests = [
+        f'kernel.get("{key}", {record[key]}) == {record[key]}'
+        if key == "DtlPlusLdsBuf"
+        else f'kernel["{key}"] == {record[key]}'
+        for key in _REGISTERED_KEYS
+    ]
+    return tests if kernel.is_tf32 else [*tests, 'not kernel.get("UseF32XEmulation")']
+
+
+def settings(kernel: CmsKernel) -> dict[str, bool]:
     """The keys that the function decides. It sets them also when false, since the kernel may arrive with them on."""
-    settings = {
+    keys = {
         "SwapGlobalReadOrder": kernel.swap_global_read_order,
         "UsePLRPack": kernel.use_plr_pack,
         "MfmaInitCVgprs": kernel.mfma_init_c_vgprs,
     }
     if kernel.is_tf32:
-        settings |= {"UseMFMAF32XEmulation": kernel.use_mfma_f32x_emulation, "UseDot2F32XEmulation": False}
-    return settings
+        keys |= {"UseMFMAF32XEmulation": kernel.use_mfma_f32x_emulation, "UseDot2F32XEmulation": False}
+    return keys
 
 
 def _sync_table(schedule: CmsSchedule) -> list[str]:

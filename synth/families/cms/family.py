@@ -11,11 +11,14 @@ from synth.families.cms.export import branch_source, function_source, registrati
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.schedule import CmsSchedule
 from synth.families.cms.timeline import instructions
+from synth.families.cms.upstream.patch import cms_patch, require_patchable
 from synth.families.cms.verdict import check_cms
 from synth.families.protocol import Change
 from synth.families.tiled import SIDES, TiledFamily, with_lds_warning
 from synth.loop.instruction import Instruction
 from synth.loop.machine import Machine
+from synth.patches.checkout import Checkout
+from synth.patches.patch import Patch
 
 if TYPE_CHECKING:
     from synth.layout import OperandTile
@@ -29,6 +32,10 @@ class CmsFamily(TiledFamily[CmsKernel, CmsSchedule]):
 
     def kernel_record(self, kernel: CmsKernel) -> dict[str, Any]:
         return {"kernel": kernel.record()}
+
+    def identity(self, kernel: CmsKernel) -> dict[str, Any]:
+        left_out = ("SwapGlobalReadOrder", "UsePLRPack", "origin")
+        return {"kernel": {key: value for key, value in kernel.record().items() if key not in left_out}}
 
     def kernel_from_record(self, record: Mapping[str, Any]) -> CmsKernel:
         return CmsKernel.from_tensile(record["kernel"])
@@ -60,6 +67,12 @@ class CmsFamily(TiledFamily[CmsKernel, CmsSchedule]):
         if format == "tensile-yaml":
             return benchmark_yaml(schedule.kernel)
         return branch_source(schedule) if format == "cms-branch" else function_source(schedule, remarks)
+
+    def require_patchable(self, kernel: CmsKernel, checkout: Checkout) -> None:
+        require_patchable(kernel, checkout)
+
+    def patch(self, schedule: CmsSchedule, machine: Machine, checkout: Checkout, remarks: Sequence[str]) -> Patch:
+        return cms_patch(schedule, checkout, remarks)
 
     def notes(self, schedule: CmsSchedule, machine: Machine) -> list[str]:
         notice = registration_notice(schedule.kernel)

@@ -7,17 +7,17 @@ from synth.families.cms.export import branch_source, function_source, registrati
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.schedule import CmsSchedule
 from tests.families.cms.samples import small_record, wait
-from tests.families.cms.stand_in_registry import Registry
 from tests.reference import needs_reference, records
+from tests.stand_in.checkout import live, registry
 
 SET_BY_THE_FUNCTION = ("SwapGlobalReadOrder", "UsePLRPack", "MfmaInitCVgprs", "UseMFMAF32XEmulation")
 
 
-def served(registry, schedule):
+def served(module, schedule):
     """What the registry gives for the schedule's kernel, arriving with each key that a function sets the wrong way."""
     kernel = schedule.kernel.record()
-    kernel |= {key: not kernel[key] for key in SET_BY_THE_FUNCTION if key in kernel}
-    found, info = registry.lookup(kernel)
+    kernel = live(kernel | {key: not kernel[key] for key in SET_BY_THE_FUNCTION if key in kernel})
+    found, info = module.hasCustomSchedule(kernel)
     return found and CmsSchedule.from_schedule_info(info, kernel, schedule.name)
 
 
@@ -33,7 +33,7 @@ def test_the_function_gives_the_schedule_back():
     schedule = CmsSchedule.from_record(record)
     source = function_source(schedule, ["128 cycles in the model"])
     assert source.startswith("# 128 cycles in the model\n@RegisterSchedule(")
-    assert served(Registry(source), schedule) == schedule
+    assert served(registry(source), schedule) == schedule
 
 
 @pytest.mark.parametrize("words", ['say "hi" \\', "it's", "a\nraise SystemExit\r\x00\u2028é", "'''\"\"\""])
@@ -41,7 +41,7 @@ def test_users_text_stays_text(words):
     record = small_record() | {"disabledPasses": [words]}
     record["syncCode"][0] = wait(dscnt=0, comment=words)
     schedule = CmsSchedule.from_record(record)
-    assert served(Registry(function_source(schedule, [words])), schedule).sync_code[0].comment == words
+    assert served(registry(function_source(schedule, [words])), schedule).sync_code[0].comment == words
 
 
 @pytest.mark.parametrize(
@@ -54,29 +54,31 @@ def test_users_text_stays_text(words):
         {"ForceUnrollSubIter": False},
         {"UseDirect32XEmulation": False},
         {"LocalSplitU": 2},
-        {"ProblemType": {"DataType": "S", "TransposeA": True, "TransposeB": False}},
+        {"ProblemType": {"DataType": "S", "TransposeA": True, "TransposeB": False, "TLUA": False}},
     ],
 )
 def test_another_kernel_is_declined_and_left_untouched(change):
     schedule = sample_for(CmsKernel.from_tile((256, 128, 32), "tf32", "NN"))
-    registry = Registry(function_source(schedule))
-    assert served(registry, schedule) == schedule
-    kernel = schedule.kernel.record() | change | {"UsePLRPack": False}
-    assert registry.lookup(kernel) == (False, None)
+    module = registry(function_source(schedule))
+    assert served(module, schedule) == schedule
+    kernel = live(schedule.kernel.record() | change | {"UsePLRPack": False})
+    assert module.hasCustomSchedule(kernel) == (False, None)
     assert kernel["UsePLRPack"] is False
 
 
 def test_a_placeholder_vector_width_is_not_guarded():
     schedule = sample_for(CmsKernel.from_tile((64, 64, 64)).replace(vector_width_a=1))
-    assert Registry(function_source(schedule)).lookup(schedule.kernel.record() | {"VectorWidthA": 2})[0]
+    assert registry(function_source(schedule)).hasCustomSchedule(live(schedule.kernel.record() | {"VectorWidthA": 2}))[
+        0
+    ]
 
 
 def test_a_registered_tile_needs_the_branch():
     old, new = (sample_for(CmsKernel.from_tile((256, 256, 64), layout=layout)) for layout in ("TN", "TT"))
     assert "already registers" in function_source(new)
-    assert not served(Registry(function_source(old), function_source(new)), new)
-    assert not served(Registry(function_source(new), function_source(old)), old)
-    merged = Registry(function_source(old).replace("TLDS):\n", "TLDS):\n" + branch_source(new)))
+    assert not served(registry(function_source(old), function_source(new)), new)
+    assert not served(registry(function_source(new), function_source(old)), old)
+    merged = registry(function_source(old).replace("TLDS):\n", "TLDS):\n" + branch_source(new)))
     assert (served(merged, old), served(merged, new)) == (old, new)
 
 
@@ -89,7 +91,7 @@ def test_only_a_matching_decorator_counts_as_registered():
 def test_every_shipped_schedule_survives_export():
     for record in records("cms/expert/*.json"):
         schedule = CmsSchedule.from_record(record | {"disabledPasses": []})
-        result = served(Registry(function_source(schedule)), schedule)
+        result = served(registry(function_source(schedule)), schedule)
         assert result == schedule
         assert list(result.opt_schedule) == list(schedule.opt_schedule)
 

@@ -1,0 +1,85 @@
+"""A result as a patch, and the description that goes with it."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from synth.checker import clock
+from synth.errors import InputError
+from synth.families import Schedule, bodies, family_of, judge
+from synth.inputs.schedules import read_schedule
+from synth.loop.machine import Machine
+from synth.patches.patch import Patch
+from synth.report.summary import model_note, number
+from synth.result import Result
+
+
+def description(result: Result, patch: Patch, before: Schedule | None = None) -> str:
+    """Markdown. `before` is the schedule that the patch changes, if the caller knows it."""
+    assert result.schedule
+    machine, family = result.machine, family_of(result.kernel)
+    if not patch.diff():
+        return f"{result.kernel.name}: the patch is empty, since {patch.named} needs no change"
+    rivals = {"Before": before or _present(patch), "TensileLite's heuristic": family.baseline(result.kernel)}
+    schedules = {"This patch": result.schedule} | {name: rival for name, rival in rivals.items() if rival}
+    verdict = judge(result.schedule, machine, timed=False)
+    sections = {
+        "Checked": ["`synth check` finds no broken rule in the loop, its prologue or its drain loops.", *patch.checked],
+        "Not checked": [
+            "No real Tensile has built this, and no GPU has run it: validate and time it (`--format tensile-yaml`).",
+            *patch.unchecked,
+        ],
+        "Assumed": result.assumptions,
+        "Warnings": list(dict.fromkeys([*result.warnings, *verdict.warnings, *_reproducibility(result)])),
+    }
+    parts = [
+        f"# {'Mend' if before else 'Schedule'} the main loop of {result.kernel.name}",
+        _bullets(patch.changes),
+        "## Cycles",
+        "\n".join(_table(schedules, machine)),
+        " ".join([*_standing(result), model_note(machine, result.kernel)]),
+        *(f"## {heading}\n\n{_bullets(items)}" for heading, items in sections.items() if items),
+        f"Apply it with `git apply` in {patch.root}.",
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _present(patch: Patch) -> Schedule | None:
+    """None if the files give the kernel no schedule today, or none that can be read without running them."""
+    try:
+        return read_schedule(*patch.present).schedule if patch.present else None
+    except InputError:
+        return None
+
+
+def _table(schedules: dict[str, Schedule], machine: Machine) -> Iterator[str]:
+    corners = machine.corners().values()
+    yield "| Schedule | Cycles per iteration | Over the corners | `synth check` |\n|---|---|---|---|"
+    for name, schedule in schedules.items():
+        verdict = judge(schedule, machine)
+        spread = [_cycles(schedule, one) for one in (machine, *corners)] if verdict.cycles and corners else []
+        cells = (
+            number(verdict.cycles) if verdict.cycles else "unknown",
+            f"{number(min(spread))} to {number(max(spread))}" if spread else "unknown",
+            "valid" if verdict.valid else f"invalid ({verdict.violations[0].kind})",
+        )
+        yield f"| {' | '.join([name, *cells])} |"
+
+
+def _cycles(schedule: Schedule, machine: Machine) -> Fraction:
+    return max(clock.cycles(body, machine) for body in bodies(schedule, machine))
+
+
+def _standing(result: Result) -> Iterator[str]:
+    if result.lower_bound is not None:
+        optimal = ", so this one is optimal" if result.status == "optimal" else ""
+        yield f"No schedule takes fewer than {number(result.lower_bound)} cycles{optimal}."
+    if result.machine.ranges:
+        yield "A corner is the machine with one uncertain figure at one end of its range."
+
+
+def _reproducibility(result: Result) -> list[str]:
+    return [] if result.reproducible else ["The search was cut short, so another run may answer differently."]
+
+
+def _bullets(items: Sequence[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)

@@ -1,0 +1,179 @@
+import re
+from functools import cache
+
+import pytest
+
+import synth
+from synth.families.cms.kernel import CmsKernel
+from synth.families.cms.schedule import CmsSchedule
+from tests.stand_in.checkout import SCHEDULES, apply, copy_into, imported, live, run_unit_tests
+
+KERNELS = {
+    "new tile": ("64x64x64", "bf16", "TN"),
+    "new layout": ("64x32x64", "bf16", "NN"),
+    "same kernel": ("64x32x64", "fp16", "TN"),
+    "sub-iterations": ("128x128x128", "fp8", "TN"),
+    "tf32": ("64x64x64", "tf32", "TN"),
+}
+ONE_LOOP = """\
+        for key, lists in listed.items():
+            emit(key, lists[0] if len(lists) == 1 else lists[path], slot)
+"""
+SHARED_FIRST = """\
+        for key, lists in listed.items():
+            if len(lists) == 1:
+                emit(key, lists[0], slot)
+        for key, lists in listed.items():
+            if len(lists) > 1:
+                emit(key, lists[path], slot)
+"""
+
+
+@cache
+def solved(case):
+    tile, dtype, layout = KERNELS[case]
+    return synth.solve(tile, family="cms", dtype=dtype, layout=layout, time_limit=0.05)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return copy_into(tmp_path / "tensilelite")
+
+
+def rewrite(path, old, new):
+    text = path.read_bytes().decode()
+    assert old in text
+    path.write_bytes(text.replace(old, new).encode())
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def served(folder, kernel):
+    """The schedule that the checkout gives a kernel, under the keys that its function sets."""
+    arriving = live(kernel.record() | {"SwapGlobalReadOrder": False, "UsePLRPack": False})
+    with imported(folder) as module:
+        found, info = module.hasCustomSchedule(arriving)
+    return CmsSchedule.from_schedule_info(info, arriving).record() if found else None
+
+
+def is_served(folder, result):
+    return served(folder, result.kernel) == result.schedule.record()
+
+
+@pytest.mark.parametrize("case", KERNELS)
+def test_the_patched_checkout_serves_the_schedule_and_passes_its_own_tests(folder, case):
+    before, result = contents(folder), solved(case)
+    diff = result.text("patch", against=folder)
+    assert contents(folder) == before
+    assert ("+@RegisterSchedule" in diff) == (KERNELS[case][0] != "64x32x64")
+    apply(diff, folder)
+    assert is_served(folder, result)
+    assert any(result.kernel.name in name for name in run_unit_tests(folder))
+    assert result.text("patch", against=folder) == ""
+
+
+@pytest.mark.parametrize("case", ["new layout", "same kernel"])
+def test_other_kernels_keep_their_schedules_also_through_a_mirror(folder, case):
+    others = [CmsKernel.from_tile((32, 64, 64), layout=layout) for layout in ("TN", "NN")]
+    others.append(CmsKernel.from_tile((64, 32, 64)).replace(lds_tr_inst=not solved(case).kernel.lds_tr_inst))
+    before = [served(folder, kernel) for kernel in others]
+    apply(solved(case).text("patch", against=folder), folder)
+    assert [served(folder, kernel) for kernel in others] == before
+    assert [bool(record) for record in before] == [True, False, True]
+
+
+def test_the_file_decides_between_a_function_and_a_branch(folder):
+    path, result = folder / SCHEDULES, solved("new tile")
+    rewrite(path, "TileConfig(64, 32, 64, 2, 1, 1, False, 0, 0)", "TILE")
+    rewrite(path, "@dataclass\nclass Reg", "TILE = TileConfig(64, 64, 64, 2, 1, True, 0, 0, 0)\n@dataclass\nclass Reg")
+    assert "+@RegisterSchedule" not in result.text("patch", against=path)
+    rewrite(path, "True, 0, 0, 0)", "True, 1, 0, 0)")
+    rewrite(path, "_get_schedule_32x64x64", "_get_schedule_64x64x64")
+    diff = result.text("patch", against=path)
+    assert "+def _get_schedule_64x64x64_16bit_2(" in diff
+    apply(diff, path.parent)
+    assert is_served(folder, result)
+
+
+def test_a_second_schedule_takes_the_place_of_our_first(folder):
+    result = solved("new tile")
+    apply(result.text("patch", against=folder), folder)
+    once = contents(folder)
+    rewrite(folder / SCHEDULES, "numMfma = 8", "numMfma = 9")
+    apply(result.text("patch", against=folder), folder)
+    assert contents(folder) == once
+
+
+@pytest.mark.parametrize("case", ["new tile", "new layout"])
+@pytest.mark.parametrize("habit", ["crlf", "no final newline", "tabs", "docstring"])
+def test_files_are_patched_as_their_authors_saved_them(folder, case, habit):
+    changes = {
+        "crlf": lambda data: data.replace(b"\n", b"\r\n"),
+        "no final newline": bytes.rstrip,
+        "tabs": lambda data: re.sub(rb"(?m)^(    )+", lambda found: b"\t" * (len(found[0]) // 4), data),
+        "docstring": lambda data: data.replace(b"# Only TN has been tuned.", '"""Für TN."""'.encode()),
+    }
+    for path, data in contents(folder).items():
+        if habit != "tabs" or path.suffix == ".py":
+            path.write_bytes(changes[habit](data))
+    apply(solved(case).text("patch", against=folder), folder)
+    assert is_served(folder, solved(case))
+    assert len(run_unit_tests(folder)) == 3
+    if habit == "crlf":
+        assert all(data.count(b"\n") == data.count(b"\r\n") for data in contents(folder).values())
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        (ONE_LOOP, SHARED_FIRST, "does not follow key order"),
+        ("in listed.items():\n", "in sorted(listed.items()):\n", "cannot be seen to follow key order"),
+        ("in info.optSchedule.items() if", "in sorted(info.optSchedule.items()) if", "cannot be seen to follow"),
+        ("def isNN", "def is_nn", "lacks isNN"),
+        ("TileConfig(64, 32,", "TileConfig(pick(), 32,", "cannot tell whether"),
+        ("RegisterSchedule", "Register", "has no RegisterSchedule"),
+        ("def isNN(", "def isNN((", "not valid Python"),
+        ("syncTable[1::2], 3, 3", "syncTable[1::2], nglshift, 3", "reads nglshift from outside"),
+    ],
+)
+def test_a_file_that_might_build_another_loop_is_refused(folder, old, new, cause):
+    rewrite(folder / SCHEDULES, old, new)
+    with pytest.raises(synth.InputError, match=cause):
+        solved("new layout").text("patch", against=folder)
+
+
+def test_the_users_file_is_never_run(folder, tmp_path):
+    rewrite(folder / SCHEDULES, "REGISTRY = []", f"open({str(tmp_path / 'ran')!r}, 'w')")
+    assert solved("same kernel").text("patch", against=folder)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_the_command_describes_its_patch_as_a_pull_request(run, folder):
+    ran = run("solve", "64x32x64", "--format", "patch", "--against", folder / SCHEDULES, "--time-limit", 0.05)
+    assert (ran.status, ran.out.startswith("diff --git a/CustomSchedule.py ")) == (0, True)
+    apply(ran.out, (folder / SCHEDULES).parent)
+    rows = re.findall(r"^\| (This patch|Before) \| ([\d,.]+) \| ([\d,.]+) to ([\d,.]+) \|", ran.err, re.MULTILINE)
+    assert [row[0] for row in rows] == ["This patch", "Before"]
+    cycles, least, most = (float(cell.replace(",", "")) for cell in rows[0][1:])
+    assert least < cycles < most
+    assert cycles == pytest.approx(synth.check(served(folder, CmsKernel.from_tile((64, 32, 64)))).cycles, abs=0.01)
+    assert "No real Tensile has built this" in ran.err.split("## Not checked")[1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--format patch", "add --against"),
+        ("--against {file}", "add --format patch"),
+        ("--format patch --against {file} --family subtile", "TensileLite's folder"),
+        ("--format patch --against {folder} --family cms -o {file}", "already an input"),
+    ],
+)
+def test_flags_that_do_not_fit_are_refused(run, folder, arguments, cause):
+    before = contents(folder)
+    flags = [flag.format(folder=folder, file=folder / SCHEDULES) for flag in arguments.split()]
+    ran = run("solve", "64x32x64", "--time-limit", 0.05, *flags)
+    assert (ran.status, ran.out, contents(folder)) == (2, "", before)
+    assert cause in ran.err

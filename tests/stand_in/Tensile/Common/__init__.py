@@ -1,0 +1,3 @@
+from collections import namedtuple
+
+IsaVersion = namedtuple("IsaVersion", "major minor patch")
