@@ -8,12 +8,14 @@ import typer
 from typer import Argument, Option
 
 from synth.cli import options as opt
-from synth.cli.output import Exit, say, say_assumptions
+from synth.cli.output import Exit, emit, say, say_assumptions
 from synth.errors import InputError
 from synth.inputs.options import NO_OPTIONS, KernelOptions
 from synth.inputs.schedules import read_schedules
 from synth.report.summary import verdict_text
 from synth.solving.requests import verdict_on
+
+_GRAVEST_FIRST = (Exit.BAD_INPUT, Exit.REFUTED, Exit.UNDECIDED, Exit.DONE)
 
 
 @opt.with_kernel_options(family=None)
@@ -33,24 +35,25 @@ def check(
 ) -> None:
     """Find the races in schedules, and time them."""
     reasons = {name: reason for name, _, reason in (text.partition("=") for text in disable or ())}
-    status = Exit.DONE
+    statuses = {Exit.DONE}
 
-    def refuse(error: InputError) -> Exit:
+    def refuse(error: InputError) -> None:
         say(f"error: {error}")
-        return Exit.BAD_INPUT
+        statuses.add(Exit.BAD_INPUT)
 
-    # One bad file or record does not cost the others their verdicts.
+    # One bad file, function or record does not cost the others their verdicts.
     for file in files:
         try:
-            for given in read_schedules(file, kernel, options):
+            for given in read_schedules(file, kernel, options, refuse):
                 say_assumptions(given)
                 try:
                     verdict = verdict_on(given, rules.lower(), only, reasons)
                 except InputError as error:
-                    status = refuse(error)
+                    refuse(error)
                     continue
-                print(json.dumps(verdict.record()) if as_json else verdict_text(verdict))
-                status = max(status, Exit.DONE if verdict.valid else Exit.REFUTED)
+                origin = {"function": given.origin.function, "branch": given.origin.branch} if given.origin else {}
+                emit(f"{json.dumps(verdict.record() | origin) if as_json else verdict_text(verdict)}\n", None)
+                statuses.add(Exit.REFUTED if verdict.violations else Exit.DONE if verdict.valid else Exit.UNDECIDED)
         except InputError as error:
-            status = refuse(error)
-    raise typer.Exit(status)
+            refuse(error)
+    raise typer.Exit(min(statuses, key=_GRAVEST_FIRST.index))

@@ -1,37 +1,58 @@
-"""Follows the statements of a schedule function down each branch that some kernel could take."""
+"""Follows a schedule function down each branch that some kernel could take."""
 
-import ast
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from synth.errors import InputError
+from synth.families.cms.data_types import DATA_TYPES
 from synth.families.cms.defaults import REQUIRED
 from synth.families.cms.kernel import LAYOUTS
-from synth.inputs.python_values import MISUSE, Budget, Computed, Evaluator, Table, misuse
+from synth.inputs.python_expressions import MISUSE, at_line
+from synth.inputs.python_operations import Native
+from synth.inputs.python_values import Deferred, Literal, Meter, Namespace, Opaque, Table, Unreadable
 
-# The layout is tested like a parameter, and is tried under this key.
-LAYOUT = "layout"
-INFO_FIELDS = (
-    *("numCodePaths", "numMfma", "optSchedule", "syncCode", "nglshift", "nllshift"),
-    *("nllZeroDscnt", "mfmaReorder", "snopCode"),
-)
+# The layout and the data type's letter are tested like parameters, and are tried under these keys.
+LAYOUT, DTYPE = "layout", "DataType"
 WIDTHS = (1, 2, 4, 8, 16)
-# The values to try for a parameter that a guard reads, the likeliest first. Any other is a flag.
-_CANDIDATES: dict[str, Sequence[Any]] = {
+_SWITCHES = ("ForceUnrollSubIter", "SwapGlobalReadOrder", "UsePLRPack", "MfmaInitCVgprs")
+_TF32_SWITCHES = ("UseMFMAF32XEmulation", "UseDot2F32XEmulation", "UseDirect32XEmulation")
+# The values to try for a parameter that a guard reads, the likeliest first.
+CANDIDATES: dict[str, Sequence[Any]] = {
     LAYOUT: LAYOUTS,
     "LDSTrInst": (True, False),
     "TransposeLDS": (1, 0, 2),
     "Use64bShadowLimit": (1, 0),
     "VectorWidthA": WIDTHS,
     "VectorWidthB": WIDTHS,
-} | {key: (value,) for key, value in REQUIRED.items()}
+    **dict.fromkeys((*_SWITCHES, *_TF32_SWITCHES), (False, True)),
+}
+# A function is called only for kernels with these.
+_GIVEN = {"UnrollLoopSwapGlobalReadOrder": 0, "UseCustomMainLoopSchedule": 1, "EnableMatrixInstruction": True}
+_TYPE_TESTS = {
+    "isHalf": ("H",),
+    "isBFloat16": ("B",),
+    "isSingle": ("S",),
+    "isInt8": ("I8",),
+    "isFloat8": ("F8",),
+    "isBFloat8": ("B8",),
+    "is8bitFloat": ("F8", "B8"),
+}
+
+Outcome = TypeVar("Outcome")
 
 
-class Branch(NamedTuple):
+class Other(NamedTuple):
+    """A guard's value where all that is known is what it is not."""
+
+    than: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Branch(Generic[Outcome]):
     guards: dict[str, Any]  # the open parameters that were read on the way here, with the values that lead here
     settings: dict[str, Any]  # the kernel keys that it sets
-    info: dict[str, Any] | Computed  # ScheduleInfo's arguments
+    outcome: Outcome | Unreadable
 
 
 class _Undecided(Exception):
@@ -39,151 +60,93 @@ class _Undecided(Exception):
         self.key, self.values = key, values
 
 
-class _Info(dict[str, Any]):
-    """A ScheduleInfo's arguments, told apart from a dict of the user's."""
-
-
 def branches(
-    body: Sequence[ast.stmt], arguments: Sequence[str], known: Mapping[str, Any], budget: Budget
-) -> Iterator[Branch]:
-    """Each way through `body` that ends in a schedule. `arguments` names its kernel, useLDSTr and TLDS."""
+    follow: Callable[..., Outcome | None], known: Mapping[str, Any], letters: Sequence[str], meter: Meter
+) -> Iterator[Branch[Outcome]]:
+    """Each way through `follow(kernel, useLDSTr, TLDS)` that does not end in None."""
     pending: list[dict[str, Any]] = [{}]
     while pending:
         guards = pending.pop()
-        walk = _Walk({**known, **guards}, arguments, budget)
+        kernel = _Kernel({**REQUIRED, **_GIVEN, **known, **guards}, letters, meter)
         try:
-            info = walk.result(body)
+            meter.spend(100)
+            outcome: Outcome | Unreadable | None = follow(*kernel.arguments())
         except _Undecided as undecided:
             pending += [guards | {undecided.key: value} for value in reversed(undecided.values)]
-        except Computed as computed:
-            yield Branch(guards, walk.settings, computed)
-        else:
-            if info is not None:
-                yield Branch(guards, walk.settings, info)
+            continue
+        except (Unreadable, *MISUSE) as error:
+            outcome = at_line(None, error)
+        if outcome is not None:
+            yield Branch(guards, kernel.settings, outcome)
 
 
-def _constructor(name: str, fields: Sequence[str], by_name: bool = False) -> Callable[..., Any]:
-    def construct(*values: Any, **keywords: Any) -> dict[str, Any]:
-        if len(values) > (0 if by_name else len(fields)) or not keywords.keys() <= set(fields[len(values) :]):
-            raise TypeError(f"{name} takes {', '.join(fields)}" + ", by name" * by_name)
-        arguments = dict(zip(fields, values, strict=False)) | keywords
-        return _Info(arguments) if name == "ScheduleInfo" else {"op": name} | arguments
+class _Kernel:
+    """Stands in for Tensile's kernel on one way through a function."""
 
-    return construct
-
-
-_CONSTRUCTORS = {
-    "ScheduleInfo": _constructor("ScheduleInfo", INFO_FIELDS),
-    "SWaitCnt": _constructor("SWaitCnt", ("dscnt", "vlcnt", "vscnt", "comment"), by_name=True),
-    "SBarrier": _constructor("SBarrier", ("comment",)),
-    "SNop": _constructor("SNop", ("waitState", "comment")),
-}
-
-
-class _Walk:
-    """One way through the statements, for one kernel."""
-
-    def __init__(self, parameters: dict[str, Any], arguments: Sequence[str], budget: Budget) -> None:
+    def __init__(self, parameters: dict[str, Any], letters: Sequence[str], meter: Meter) -> None:
         self.settings: dict[str, Any] = {}
-        self._parameters = parameters
-        tests = {f"is{layout}": partial(self._has_layout, layout) for layout in LAYOUTS}
-        self._evaluator = Evaluator({**_CONSTRUCTORS, **tests}, budget)
-        kernel = Table(self._read, self.settings.__setitem__)
-        values = kernel, partial(self._read, "LDSTrInst"), partial(self._read, "TransposeLDS")
-        self._evaluator.names.update(zip(arguments, values, strict=False))
+        self._parameters, self._meter = parameters, meter
+        self._candidates = CANDIDATES | {DTYPE: letters}
 
-    def result(self, body: Sequence[ast.stmt]) -> dict[str, Any] | None:
-        """The schedule that is returned or, where nothing is, the one that the assignments make up."""
-        evaluator = self._evaluator
-        if ending := self._block(body):
-            returned = evaluator.whole(evaluator.value(ending.value)) if ending.value else None
-            if isinstance(returned, tuple) and len(returned) == 2:
-                returned = returned[1] if returned[0] else None
-            return dict(returned) if isinstance(returned, _Info) else None
-        infos = [value for value in evaluator.names.values() if isinstance(value, _Info)]
-        if not infos and "optSchedule" not in evaluator.names:
-            return None
-        assigned = {name: evaluator.names[name] for name in INFO_FIELDS if name in evaluator.names}
-        return dict(evaluator.whole(infos[-1] if infos else assigned))
+    def arguments(self) -> tuple[Table, Deferred, Deferred]:
+        lds_tr, transpose = (Deferred(partial(self._parameter, key)) for key in ("LDSTrInst", "TransposeLDS"))
+        return Table(self._read, self._write), lds_tr, transpose
 
-    def _has_layout(self, layout: str, _kernel: object) -> bool:
-        return bool(self._read(LAYOUT) == layout)
-
-    def _read(self, key: str, *default: Any) -> Any:
-        for source in (self.settings, self._parameters):
-            if key in source:
-                return source[key]
+    def _read(self, key: str) -> Any:
+        if key in self.settings:
+            return self.settings[key]
         if key == "ProblemType":
-            layout = self._read(LAYOUT)
-            transposed = layout[0] == "T", layout[1] == "T"
-            return {"TransposeA": transposed[0], "TransposeB": transposed[1]} | {
-                "TLUA": not transposed[0],
-                "TLUB": transposed[1],
-            }
-        raise _Undecided(key, _CANDIDATES.get(key) or list(dict.fromkeys((*default, 0, 1))))
+            return Table(self._read_problem)
+        if key == "UseF32XEmulation":
+            return self._parameter(DTYPE) == "S"
+        if isinstance(value := self._parameter(key), list):
+            self._meter.keep(value)
+        return value
 
-    def _block(self, body: Sequence[ast.stmt]) -> ast.Return | None:
-        for statement in body:
-            if isinstance(statement, ast.Return):
-                return statement
-            if isinstance(statement, ast.If):
-                if ending := self._block(statement.body if self._evaluator.value(statement.test) else statement.orelse):
-                    return ending
-                continue
-            try:
-                self._follow(statement)
-            except Computed as computed:
-                self._forget(statement, computed)
-            except InputError:
-                raise
-            except MISUSE as error:
-                raise misuse(statement, error) from None
-        return None
+    def _write(self, key: str, value: Any) -> None:
+        if not isinstance(key, str) or not isinstance(value, int | float | str | None):
+            raise Unreadable("a parameter of the kernel is set to something other than a number")
+        self.settings[key] = int(value) if isinstance(value, Literal) else value
 
-    def _follow(self, statement: ast.stmt) -> None:
-        evaluator = self._evaluator
-        evaluator.budget.spend(1)
-        match statement:
-            case ast.Assign([ast.Attribute(holder, name)], expression) if name in INFO_FIELDS:
-                if not isinstance(info := evaluator.value(holder), _Info):
-                    raise Computed(statement)
-                info[name] = evaluator.value(expression)
-            case ast.Assign(targets, expression):
-                value = evaluator.value(expression)
-                for target in targets:
-                    evaluator.bind(target, value)
-            case ast.AnnAssign(target, _, expression):
-                if expression:
-                    evaluator.bind(target, evaluator.value(expression))
-            case ast.AugAssign(target, _, expression):
-                old = evaluator.value(target)
-                new = evaluator.arithmetic(statement, old, evaluator.value(expression))
-                if isinstance(old, list):
-                    old[:] = new
-                else:
-                    evaluator.bind(target, new)
-            case ast.Expr(ast.Call(ast.Name("print"))) | ast.Assert() | ast.Pass() | ast.Import() | ast.ImportFrom():
-                pass
-            case ast.Expr(ast.Call(ast.Attribute(_, method))) if method.startswith("disableValidation"):
-                pass
-            case ast.Expr(expression):
-                evaluator.value(expression)
-            case _:
-                raise Computed(statement)
+    def _read_problem(self, key: str) -> Any:
+        if key in ("TransposeA", "TransposeB", "TLUA", "TLUB"):
+            return self._parameter(LAYOUT)["AB".index(key[-1])] == ("N" if key == "TLUA" else "T")
+        if key in ("DataType", "DataTypeA", "DataTypeB"):
+            letter = self._parameter(DTYPE)
+            answers = {test: letter in letters for test, letters in _TYPE_TESTS.items()}
+            answers_and_size = {**answers, "numBytes": DATA_TYPES[letter].bytes}
+            return Namespace({name: self._constant(answer) for name, answer in answers_and_size.items()})
+        return self._parameter(f"ProblemType.{key}")
 
-    def _forget(self, statement: ast.stmt, cause: Computed) -> None:
-        """Whatever an unread statement could assign or change is unknown from here on."""
-        evaluator = self._evaluator
-        for node in ast.walk(statement):
-            evaluator.budget.spend(1)
-            if isinstance(node, ast.Return) and not isinstance(statement, ast.FunctionDef | ast.ClassDef):
-                raise cause
-            if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
-                if isinstance(evaluator.names.get(getattr(node.value, "id", "")), Table):
-                    raise cause
-            elif isinstance(node, ast.Name):
-                is_assigned = not isinstance(node.ctx, ast.Load)
-                if not is_assigned or isinstance(statement, ast.AugAssign):
-                    evaluator.spoil(evaluator.names.get(node.id), cause)
-                if is_assigned:
-                    evaluator.names[node.id] = cause
+    def _constant(self, answer: object) -> Native:
+        return Native(lambda: answer, self._meter)
+
+    def _parameter(self, key: str) -> Any:
+        if key not in self._parameters and key in self._candidates:
+            raise _Undecided(key, self._candidates[key])
+        value = self._parameters.get(key, Other(()))
+        return _Open(str(key)[:60], value.than) if isinstance(value, Other) else value
+
+
+class _Open(Opaque):
+    """A parameter that synth does not know. It can be tested for a value, which parts the ways, but not used."""
+
+    def __init__(self, key: str, excluded: tuple[Any, ...]) -> None:
+        self._key, self._excluded = key, excluded
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, int | str):
+            self._refuse()
+        if other in self._excluded:
+            return False
+        raise _Undecided(self._key, [other, Other((*self._excluded, other))])
+
+    def __bool__(self) -> bool:
+        return self != 0
+
+    def _refuse(self, *_others: object) -> Any:
+        raise Unreadable(f"the value of the kernel's {self._key} is needed")
+
+    __hash__ = __index__ = __getitem__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __mod__ = __rmod__ = _refuse
+    __floordiv__ = __rfloordiv__ = __truediv__ = __rtruediv__ = _refuse

@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from synth.errors import InputError, validated
 from synth.families import Schedule, kernel_from_record, schedule_record
@@ -22,9 +22,11 @@ from synth.inputs.documents import located, within
 from synth.inputs.families import LDS_LAYOUT_KEYS
 from synth.inputs.kernels import KernelInput, KernelSpec, names_a_kernel, read_kernel
 from synth.inputs.options import CMS, NO_OPTIONS, SUBTILE, KernelOptions
-from synth.inputs.python_source import read_python
 from synth.loop.machine import Machine, builtin_machine
 from synth.result import Result
+
+if TYPE_CHECKING:
+    from synth.inputs.python_origin import Origin
 
 # What comes along when paths text is copied out of a test: comments, and the quotes of its string.
 _AROUND_PATHS = re.compile(r"#.*|^[ \t]*(?:\w+[ \t]*=[ \t]*)?\"\"\"\\?|\"\"\"$", re.MULTILINE)
@@ -42,6 +44,8 @@ class ScheduleInput:
     place: str = ""
     # The caller's, or else the one that a result stores. None leaves it to the kernel's architecture.
     machine: Machine | None = None
+    # Where its parts were written, if it was read from Python.
+    origin: "Origin | None" = None
 
     @cached_property
     def schedule(self) -> Schedule:
@@ -54,31 +58,44 @@ def read_schedule(
 ) -> ScheduleInput:
     """The one schedule that `source` holds."""
     first, *others = read_schedules(source, kernel, options)
-    if others:
-        raise InputError(f"the input holds {len(others) + 1} schedules, and one is needed: keep only one")
-    return first
+    if not others:
+        return first
+    names = [one.origin.selector for one in (first, *others) if one.origin and one.origin.selector]
+    way = f"pick one with --layout or --kernel, or as FILE::{names[0]}" if names else "keep only one"
+    raise InputError(f"the input holds {len(others) + 1} schedules, and one is needed: {way}")
+
+
+def _raise(error: InputError) -> NoReturn:
+    raise error
 
 
 def read_schedules(
-    source: object, kernel: KernelSpec | None = None, options: KernelOptions = NO_OPTIONS
+    source: object,
+    kernel: KernelSpec | None = None,
+    options: KernelOptions = NO_OPTIONS,
+    refuse: Callable[[InputError], object] = _raise,
 ) -> Iterator[ScheduleInput]:
-    """Each schedule in a file, a text, a record, a Result or a live ScheduleInfo. `kernel` replaces its own."""
+    """Each schedule in a file, a text, a record, a Result or a live ScheduleInfo. `kernel` replaces its own.
+
+    `refuse` is told of each function, branch or record that cannot be read. If it returns, the others follow.
+    """
     options.choices()
-    path = _path_of(source)
+    path, selector = _path_of(source), ""
+    if path and "::" in path.name and not os.path.lexists(path):
+        file, _, selector = os.fspath(path).rpartition("::")
+        path = Path(file)
     if path and not os.path.lexists(path) and names_a_kernel(str(path)):
         raise InputError(
             f"{str(path)[:60]} names a kernel, and a schedule is wanted: "
             "give a file that holds one, such as `synth solve KERNEL --format json -o FILE` writes"
         )
-    reader = _Reader(kernel, options, path)
+    reader = _Reader(kernel, options, path, selector)
     content = read_text(path) if path else source
-    empty = True
-    with located(reader.origin):
-        for found in reader.text(content) if isinstance(content, str) else reader.objects(content):
-            empty = False
+    for found in reader.read(content):
+        if isinstance(found, InputError):
+            refuse(InputError(within(reader.origin, str(found))))
+        else:
             yield found
-        if empty:
-            raise InputError("there is no schedule in it: give a JSON record, paths text or a pasted function")
 
 
 def _path_of(source: object) -> Path | None:
@@ -89,15 +106,25 @@ def _path_of(source: object) -> Path | None:
 
 
 class _Reader:
-    def __init__(self, kernel: KernelSpec | None, options: KernelOptions, path: Path | None) -> None:
+    def __init__(self, kernel: KernelSpec | None, options: KernelOptions, path: Path | None, selector: str) -> None:
         self.origin = name_of(path) if path else ""
-        self._spec, self._options = kernel, options
+        self._spec, self._options, self._selector = kernel, options, selector
         self._path = None if path == STANDARD_STREAM else path
         self._named: dict[str, KernelInput] = {}
 
-    def text(self, text: str) -> Iterator[ScheduleInput]:
+    def read(self, content: object) -> Iterator[ScheduleInput | InputError]:
+        with located(self.origin):
+            found = self._text(content) if isinstance(content, str) else self._objects(content)
+            if (first := next(found, None)) is None:
+                raise InputError("there is no schedule in it: give a JSON record, paths text or a pasted function")
+            yield first
+            yield from found
+
+    def _text(self, text: str) -> Iterator[ScheduleInput | InputError]:
         text = documents.uniform_text(text)
-        if documents.is_json(text) or (self._path and self._path.suffix.lower() in (".json", ".jsonl")):
+        if self._selector:
+            yield from self._python(text)
+        elif documents.is_json(text) or (self._path and self._path.suffix.lower() in (".json", ".jsonl")):
             for place, value in documents.json_values(text):
                 yield self._record(value, place)
         elif _PATHS_LINE.search(bare := _AROUND_PATHS.sub("", text)):
@@ -105,20 +132,22 @@ class _Reader:
         elif re.search("optSchedule|ScheduleInfo|RegisterSchedule|_get_schedule", text):
             yield from self._python(text)
 
-    def objects(self, source: object) -> Iterator[ScheduleInput]:
+    def _objects(self, source: object) -> Iterator[ScheduleInput | InputError]:
         if isinstance(source, list | tuple):
             yield from (self._record(item, f"item {number}") for number, item in enumerate(source, 1))
         else:
             yield self._record(source, "")
 
-    def _record(self, value: object, place: str) -> ScheduleInput:
-        with located(place):
+    def _record(self, value: object, place: str) -> ScheduleInput | InputError:
+        try:
             document = _as_document(value)
             record = _schedule_in(document)
             family = CMS if "optSchedule" in record else SUBTILE
             kernel = self._kernel_of(record, family)
             found = self._input(record, family, place, kernel)
             return found if found.machine else _on_stored_machine(found, document.get("problem"), kernel)
+        except InputError as error:
+            return InputError(within(place, str(error)))
 
     def _kernel_of(self, record: Mapping[str, Any], family: str) -> KernelInput | None:
         """None where the record's own kernel stands as it is."""
@@ -138,12 +167,23 @@ class _Reader:
         kernel = self._named_kernel(SUBTILE) or self._kernel_beside() or self._inferred(text)
         return self._input({"paths": text}, SUBTILE, "", kernel)
 
-    def _python(self, text: str) -> Iterator[ScheduleInput]:
+    def _python(self, text: str) -> Iterator[ScheduleInput | InputError]:
+        from synth.inputs.python_source import read_python
+
         named = self._named_kernel(CMS)
         kernel = named.kernel if named and isinstance(named.kernel, CmsKernel) else None
-        for record, assumptions in read_python(text, kernel, self._options_for(CMS).choices()):
+        found = read_python(text, kernel, self._options_for(CMS).choices(), self._path, self._selector)
+        for one in found:
+            if isinstance(one, InputError):
+                yield one
+                continue
+            record, assumptions, origin = one
+            # Branches often share their kernel's name.
+            label = ": ".join(filter(None, (origin.selector, origin.branch))) if len(found) > 1 else ""
+            name = f"{record['name']} ({label})" if label else record["name"]
             assumed = (*(named.assumptions if named else ()), *assumptions)
-            yield ScheduleInput(record["name"], CMS, record, assumed, self.origin, self._options.machine)
+            place = within(self.origin, origin.selector if label else "")
+            yield ScheduleInput(name, CMS, record, assumed, place, self._options.machine, origin)
 
     def _named_kernel(self, family: str) -> KernelInput | None:
         if self._spec is not None and family not in self._named:
