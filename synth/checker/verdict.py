@@ -39,10 +39,14 @@ class Verdict:
     warnings: tuple[str, ...] = ()
     cycles: Fraction | None = None
     mfma_cycles: int | None = None
+    # The rules that did not run, in words.
+    skipped: tuple[str, ...] = ()
+    # False if rules that were asked for could not run.
+    decided: bool = True
 
     @property
     def valid(self) -> bool:
-        return not self.violations
+        return self.decided and not self.violations
 
     @property
     def race_warnings(self) -> tuple[str, ...]:
@@ -63,6 +67,7 @@ class Verdict:
             "valid": self.valid,
             "violations": [asdict(each) | {"places": list(each.places)} for each in self.violations],
             "warnings": list(self.warnings),
+            "skipped": list(self.skipped),
             "cycles": None if self.cycles is None else json_cycles(self.cycles),
             "efficiency": self.efficiency,
         }

@@ -61,8 +61,13 @@ def model_note(machine: Machine, *kernels: Kernel) -> str:
     return note
 
 
+def verdict_word(verdict: Verdict) -> str:
+    word = "invalid" if verdict.violations else "valid" if verdict.valid else "undecided"
+    return f"{word} (not run: {'; '.join(verdict.skipped)})" if verdict.skipped and not verdict.violations else word
+
+
 def verdict_text(verdict: Verdict) -> str:
-    head = f"{verdict.name}: {'valid' if verdict.valid else 'invalid'}"
+    head = f"{verdict.name}: {verdict_word(verdict)}"
     if verdict.cycles is not None and verdict.efficiency is not None:
         head += (
             f", {number(verdict.cycles)} cycles per iteration in the model, {verdict.efficiency:.1%} of them in MFMAs"

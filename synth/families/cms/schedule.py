@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from synth.errors import InputError, validated
+from synth.errors import InputError, refuse_misspelt, validated
 from synth.families.cms.kernel import CmsKernel
 from synth.loop.instruction import MAX_INSTRUCTIONS
 
@@ -134,22 +134,28 @@ class CmsSchedule(ScheduleInfo):
         }
 
 
+_RECORD_KEYS = [to_camel(name) for name in ScheduleInfo.model_fields]
+
+
 def require_record(record: Any) -> None:
     """Refuse what is no JSON object, or one of a later format. A record without a version is of the first."""
     if not isinstance(record, Mapping):
         raise InputError("a CMS schedule must be a JSON object with kernel, numMfma, optSchedule and syncCode")
     if record.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise InputError(f"the schedule's format_version is not {FORMAT_VERSION}: read it with the synth that wrote it")
+    keys = [to_camel(key) if key in ScheduleInfo.model_fields else key for key in record]
+    refuse_misspelt(keys, _RECORD_KEYS, "the schedule")
 
 
 def live_record(info: Any) -> dict[str, Any]:
     """A live ScheduleInfo as a record without a kernel."""
-    names = [to_camel(name) for name in ScheduleInfo.model_fields]
-    record = {name: getattr(info, name) for name in names if hasattr(info, name)}
+    record = {name: getattr(info, name) for name in _RECORD_KEYS if hasattr(info, name)}
     for name in ("syncCode", "snopCode"):
         if isinstance(record.get(name), list | tuple):
             record[name] = [_live_instruction(instruction) for instruction in record[name]]
-    if isinstance(passes := record.get("disabledPasses"), Mapping | list | tuple | set):
+    if isinstance(
+        passes := record.get("disabledPasses", getattr(info, "_disabledPasses", None)), Mapping | list | tuple | set
+    ):
         record["disabledPasses"] = sorted(str(getattr(item, "name", item)) for item in passes)
     return record
 
@@ -163,7 +169,7 @@ def _live_instruction(instruction: Any) -> Any:
     if "waitState" in fields:
         return {"op": "SNop"} | fields
     names = [kind.__name__ for kind in type(instruction).__mro__]
-    return {"op": "SBarrier" if any("Barrier" in name for name in names) else names[0]} | fields
+    return {"op": "SBarrier" if any(name.endswith("Barrier") for name in names) else names[0]} | fields
 
 
 _LIVE_FIELDS = ("dscnt", "vlcnt", "vscnt", "waitState", "comment")

@@ -57,12 +57,14 @@ def check_cms(
     if rules not in RULES:
         raise unknown_choice("rules", rules, RULES)
     subject, path = Subject.of(source), None
+    if subject.refusal and rules == "all":
+        raise subject.refusal
     name = source.name if isinstance(source, CmsSchedule) else str(source.get("name") or "")
     name = name or (subject.kernel.name if subject.kernel else "schedule")
     if not isinstance(source, CmsSchedule):
         only = [str(source["rule"])] if only is None and source.get("rule") else only
         path = source["codePath"] if isinstance(source.get("codePath"), int) else None
-        if subject.kernel:
+        if subject.kernel and subject.foreign_sync is None:
             source = CmsSchedule.model_construct(**dict(subject.schedule), kernel=subject.kernel, name=name)
 
     found = passes.violations(source, only=only, disabled=disabled, path=path, exact_counts=rules == "all")
@@ -70,17 +72,24 @@ def check_cms(
     reported = [Violation(str(each.kind), each.message, each.places) for each in first_or_all]
     off = dict.fromkeys(subject.schedule.disabled_passes if only is None else (), "the schedule says so")
     warnings = [f"the validator's {rule} is switched off: {why}" for rule, why in (off | dict(disabled or {})).items()]
+    skipped = ["some of the validator's passes"] * bool(warnings or only is not None or path is not None)
     if rules == "tensile":
-        return Verdict(name, tuple(reported), tuple(warnings))
+        skipped += ["the instruction counts"] * (subject.kernel is None) + ["the rules beyond TensileLite's validator"]
+        return Verdict(name, tuple(reported), tuple(warnings), skipped=tuple(skipped))
+    if subject.foreign_sync is not None:
+        message = f"syncCode may hold only SWaitCnt and SBarrier, not {subject.foreign_sync[:40]!r}."
+        return Verdict(name, (Violation("sync-code", message),), tuple(warnings))
     if not isinstance(source, CmsSchedule):
-        warnings.append("the kernel is partial or not modelled, so only the validator's passes were run")
-        return Verdict(name, tuple(reported), tuple(warnings))
+        warnings.append("the kernel is partial, so only the validator ran: add MIWaveGroup, or name one with --kernel")
+        skipped.append("every rule that needs the whole kernel")
+        return Verdict(name, tuple(reported), tuple(warnings), skipped=tuple(skipped), decided=only is not None)
 
     violations, suspicions = _beyond_the_validator(source, machine)
     reported += [violation for violation in violations if not _is_among(violation, reported)]
     warnings += [*suspicions, *excesses(source.kernel, machine)]
     busy = source.kernel.num_mfma * mfma_cost(source.kernel, machine).service
-    return Verdict(name, tuple(reported), tuple(warnings), _cycles(source, machine, ways) if timed else None, busy)
+    cycles = _cycles(source, machine, ways) if timed else None
+    return Verdict(name, tuple(reported), tuple(warnings), cycles, busy, skipped=tuple(skipped))
 
 
 def _streams(violation: Violation) -> frozenset[str]:

@@ -1,6 +1,5 @@
 """What the validator looks at. It asks less of a kernel than the rest of synth, so a partial one will do."""
 
-from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
 from synth.errors import InputError, validated
@@ -91,8 +90,10 @@ class Subject(NamedTuple):
     traits: Traits
     # None if the stream lengths cannot be derived.
     kernel: CmsKernel | None
-    # An op in a record's syncCode that is neither a wait nor a barrier. In `schedule` a barrier stands in for it.
+    # An op in a record's syncCode that is neither a wait nor a barrier. `schedule` has a wait for nothing there.
     foreign_sync: str | None = None
+    # Why a kernel that is given in full is not modelled. TensileLite judges such kernels too.
+    refusal: InputError | None = None
 
     @classmethod
     def of(cls, source: Any) -> Self:
@@ -103,12 +104,29 @@ class Subject(NamedTuple):
         source, foreign = _without_foreign_syncs(source)
         schedule = validated(ScheduleInfo, source, "schedule")
         given = Parameters(source.get("kernel"))
-        if given.size("MacroTile0") or len(given.sizes("MatrixInstruction", 3, 4, 9)) == 9:
-            # TensileLite also judges kernels that we cannot model.
-            with suppress(InputError):
-                kernel = CmsKernel.from_tensile(source["kernel"])
-                return cls(schedule, Traits.of(kernel), kernel, foreign)
-        return cls(schedule, Traits.as_given(given), None, foreign)
+        shape = given.sizes("MatrixInstruction", 3, 4, 9)
+        if len(shape) < 9 and all(given.raw(key) is None for key in ("MacroTile0", "MacroTile1", "MIWaveGroup")):
+            return cls(schedule, Traits.as_given(given), None, foreign)
+        try:
+            kernel = CmsKernel.from_tensile(source["kernel"])
+        except InputError as refusal:
+            _require_matching_tiles(given, shape)
+            return cls(schedule, Traits.as_given(given), None, foreign, refusal)
+        return cls(schedule, Traits.of(kernel), kernel, foreign)
+
+
+def _require_matching_tiles(given: Parameters, shape: tuple[int, ...]) -> None:
+    waves = shape[7:] or given.sizes("MIWaveGroup", 2)
+    for index, side in enumerate("AB" if shape and waves else ""):
+        stated, tiles = (
+            given.size(f"MacroTile{index}"),
+            shape[5 + index] if shape[5:] else given.size(f"MIWaveTile{side}"),
+        )
+        if stated and tiles and stated != (derived := shape[index] * tiles * waves[index]):
+            raise InputError(
+                f"MacroTile{index} is {stated}, but MatrixInstruction, MIWaveTile{side} and MIWaveGroup make {derived}: "
+                "correct one of them"
+            )
 
 
 def _without_foreign_syncs(record: Any) -> tuple[Any, str | None]:
@@ -117,5 +135,5 @@ def _without_foreign_syncs(record: Any) -> tuple[Any, str | None]:
     foreign = [op for op in ops if isinstance(op, str) and op not in ("SWaitCnt", "SBarrier")]
     if not foreign:
         return record, None
-    known = [{"op": "SBarrier"} if op in foreign else sync for op, sync in zip(ops, code, strict=True)]
+    known = [{"op": "SWaitCnt"} if op in foreign else sync for op, sync in zip(ops, code, strict=True)]
     return {**record, "syncCode": known}, foreign[0]
