@@ -105,6 +105,7 @@ class Evaluator(ABC):
         holder[key] = value
 
     def iterate(self, items: Any) -> Iterator[Any]:
+        self.meter.spend(len(items) if isinstance(items, range) else 0)
         return Stream(iter(in_order(items)), self.meter)
 
     def call(self, callee: Any, values: Sequence[Any], keywords: dict[str, Any]) -> Any:

@@ -49,16 +49,14 @@ class _Failure(NamedTuple):
     # Whether no kernel that synth models takes this way, as against a fault in the code.
     is_idle: bool = False
 
-    def refusal(self) -> InputError:
-        text = str(self.error)
-        if type(self.error) is Unreadable:
-            text = within(
-                f"line {self.error.line}" * bool(self.error.line), "cannot read the schedule without running it"
-            )
-            text += (
-                f": {self.error.cause}. Dump it where `info` and `kernel` are live, and give that file:\n{DUMP_LINES}"
-            )
-        return InputError(within(self.place, text))
+    def refusal(self, with_dump_lines: bool) -> InputError:
+        advice = f"give that file:\n{DUMP_LINES}" if with_dump_lines else "give that file, as above"
+        dump = ", so the schedule cannot be read without running it. Dump it where `info` and `kernel` are live, and "
+        return InputError(within(self.place, f"{self.error}{dump}{advice}" if self.needs_running else str(self.error)))
+
+    @property
+    def needs_running(self) -> bool:
+        return type(self.error) is Unreadable
 
 
 def read_python(
@@ -96,7 +94,8 @@ class _Reader:
             found = [one for entry in entries if name in ("", entry.node.name) for one in self._read(entry, number)]
         if not found:
             raise InputError(self._why_nothing(number))
-        return [one.refusal() if isinstance(one, _Failure) else one for one in found]
+        first = next((one for one in found if isinstance(one, _Failure) and one.needs_running), None)
+        return [one.refusal(one is first) if isinstance(one, _Failure) else one for one in found]
 
     def _why_nothing(self, number: str) -> str:
         if self._layouts and self._choices.layout not in (None, *self._layouts):
@@ -144,7 +143,7 @@ class _Reader:
         found: list[tuple[str | None, Pasted | _Failure]] = []
         for count, ways in enumerate(groups, 1):
             layout = ways[0].guards.get(LAYOUT)
-            self._layouts |= {layout} if layout and isinstance(ways[0].outcome, _Info) else set()
+            self._layouts |= {layout} if layout and not isinstance(ways[0].outcome, Declined) else set()
             if number in ("", str(count)) and (layout is None or self._choices.layout in (None, layout)):
                 selector = f"{name}#{count}" if name and len(groups) > 1 else name
                 found.append((layout, self._schedule(ways, registered, node, selector)))

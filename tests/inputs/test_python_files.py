@@ -89,21 +89,21 @@ def lists_of(schedule):
 def test_each_function_and_branch_gets_its_verdict(tmp_path, run):
     branches = """\
 info = lists()
-if isTN(kernel) and TLDS == 1:
+if isTN(kernel) and useLDSTr:
     return True, info
-if isTN(kernel) and TLDS == 0:
+if isTN(kernel):
     info.optSchedule["GRA"][0][:2] = [0, 0]
     return True, info
 if isNN(kernel):
     return True, tuned_elsewhere(info)
 return False, None"""
     mirror = """\
-found, info = _get_schedule_first(kernel, useLDSTr, TLDS) if isTN(kernel) and TLDS == 1 else (False, None)
+found, info = _get_schedule_first(kernel, useLDSTr, TLDS) if isTN(kernel) and useLDSTr else (False, None)
 if found:
     info.optSchedule = switch_A_B_schedule(info.optSchedule)
     kernel["SwapGlobalReadOrder"] = True
 return found, info"""
-    other = DECORATOR.replace("64, 2, 1, 1", "64, 2, 0, 1")
+    other = DECORATOR.replace("64, 2, 1, 1, False", "64, 2, 1, 1, True")
     broken = function("return True, lists()", "broken", DECORATOR.replace("is16bit", "unheard_of"))
     (path := tmp_path / "CustomSchedule.py").write_text(
         HEAD + function(branches, "first") + broken + function(mirror, "mirror", other)
@@ -111,8 +111,8 @@ return found, info"""
     outcome = run("check", path, "--json")
     verdicts = [(one["function"], one["branch"], one["valid"]) for one in map(json.loads, outcome.out.splitlines())]
     assert verdicts[:2] == [
-        ("_get_schedule_first", "TN, TransposeLDS 1", True),
-        ("_get_schedule_first", "TN, TransposeLDS 0", False),
+        ("_get_schedule_first", "TN, LDSTrInst True", True),
+        ("_get_schedule_first", "TN, LDSTrInst False", False),
     ]
     assert [verdict[0] for verdict in verdicts[2:]] == ["_get_schedule_mirror"]
     assert outcome.status == 2 and "tuned_elsewhere is not defined" in outcome.err and "unheard_of" in outcome.err

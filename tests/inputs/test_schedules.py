@@ -11,7 +11,7 @@ from synth.families.cms.export import branch_source, function_source
 from synth.families.cms.schedule import CmsSchedule
 from synth.families.subtile.record import paths_from_record, paths_record
 from synth.inputs.options import KernelOptions
-from synth.inputs.python_source import DUMP_LINES
+from synth.inputs.python_records import DUMP_LINES
 from synth.inputs.schedules import read_schedules
 from tests.families.cms.samples import small_record
 from tests.inputs.samples import FUNCTION, PATHS_RECORD
@@ -68,7 +68,7 @@ def test_the_layout_picks_the_branch():
     other = "    elif isNN(kernel) and useLDSTr:\n        return True, helper(kernel)\n    else:"
     text = FUNCTION.replace("    else:", other)
     assert one(text, layout="TN").schedule.opt_schedule == SMALL.opt_schedule
-    for layout, cause in ((None, "TN, NN: pick"), ("NN", r"helper\(\)"), ("TT", "use TN or NN")):
+    for layout, cause in (("NN", "helper is not defined"), ("TT", "use TN or NN")):
         with pytest.raises(InputError, match=cause):
             one(text, layout=layout)
 
@@ -94,7 +94,7 @@ def test_changes_to_the_lists_are_followed():
         (FUNCTION.replace('"LWSB"', '"LWSA"'), "ambiguous"),
         (LISTS, "--kernel"),
         (with_statement("shift(optSchedule['GRA'])"), "json.dump"),
-        (with_statement("for slots in optSchedule.values(): slots[0][0] = 1"), "without running"),
+        (with_statement("with lock: optSchedule.clear()"), "without running"),
         (with_statement("x = [[0] * 999999] * 999999"), "limit"),
         (with_statement("x = [0 for a in range(10 * 99999999)]"), "limit"),
     ],

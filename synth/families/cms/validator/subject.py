@@ -124,8 +124,8 @@ def _require_matching_tiles(given: Parameters, shape: tuple[int, ...]) -> None:
         )
         if stated and tiles and stated != (derived := shape[index] * tiles * waves[index]):
             raise InputError(
-                f"MacroTile{index} is {stated}, but MatrixInstruction, MIWaveTile{side} and MIWaveGroup make {derived}: "
-                "correct one of them"
+                f"MacroTile{index} is {stated}, but MatrixInstruction, MIWaveTile{side} and MIWaveGroup make "
+                f"{derived}: correct one of them"
             )
 
 
