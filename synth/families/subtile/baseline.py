@@ -1,13 +1,15 @@
 """TensileLite's own main loop for a kernel, whether or not it is safe."""
 
+from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from synth.errors import InputError
 from synth.families.subtile.baseline_waits import LoadWaits
-from synth.families.subtile.drain import derive_ngll, derive_nll
+from synth.families.subtile.drain import derive_ngll, derive_nll, with_chains
 from synth.families.subtile.geometry import Geometry
 from synth.families.subtile.kernel import SubtileKernel
-from synth.families.subtile.paths import Body, Node, NodeKind, PathsSchedule, numbered_slot
+from synth.families.subtile.paths import Body, Node, NodeKind, PathsSchedule, Slot, in_print_order, numbered_slot
 from synth.families.subtile.placement import PerSlot, ReadTimes, chain_key, place_loads, place_reads
 from synth.families.subtile.preloop import tensile_preloop
 
@@ -38,7 +40,31 @@ def why_no_baseline(kernel: SubtileKernel) -> str | None:
 def baseline(kernel: SubtileKernel) -> PathsSchedule:
     """TensileLite's main loop with its preloop and drain loops."""
     main = baseline_main(kernel)
-    return PathsSchedule(kernel, main, tensile_preloop(kernel), derive_ngll(kernel, main), derive_nll(kernel, main))
+    return PathsSchedule(kernel, main, tensile_preloop(kernel), derive_ngll(kernel, main), _tensile_nll(kernel, main))
+
+
+def _tensile_nll(kernel: SubtileKernel, main: Body) -> Body | None:
+    """TensileLite drops more from its last iteration than is safe for every loop."""
+    geometry, nll = kernel.geometry, derive_nll(kernel, main)
+    if nll is None:
+        return None
+
+    def trimmed(whole: Slot, slot: Slot) -> Slot:
+        kept = {node.number for node in slot.nodes() if not _is_idle_inc(geometry, node)}
+        for chain in (whole.pre, *whole.paths):
+            kept -= {b.number for a, b in pairwise(chain) if b.kind is NodeKind.SYNC and a.number not in kept}
+        slot = with_chains(slot, lambda chain: tuple(node for node in chain if node.number in kept))
+        if any(node.kind is NodeKind.LR for node in slot.nodes()):
+            return slot
+        paths = [path[:-1] if path[-1].kind is NodeKind.WAIT_LR else path for path in slot.paths]
+        return replace(slot, paths=in_print_order(paths))
+
+    return tuple(map(trimmed, main, nll))
+
+
+def _is_idle_inc(geometry: Geometry, node: Node) -> bool:
+    """Whether this is a multi-DU lr_inc that leads to no other slice."""
+    return geometry.multi_du and node.kind is NodeKind.LR_INC and geometry.tensors[node.tensor].unroll == 1
 
 
 def baseline_main(kernel: SubtileKernel) -> Body:

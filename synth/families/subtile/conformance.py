@@ -1,13 +1,16 @@
 """Whether a paths schedule keeps to its config and to the form, which needs no run to tell."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
 from synth.checker.verdict import Violation
+from synth.errors import InputError
 from synth.families.subtile.geometry import Geometry, SlotShape, Tensor
+from synth.families.subtile.instructions import instruction_count
 from synth.families.subtile.paths import Body, Chain, Node, NodeKind, Slot
 from synth.families.subtile.program import MAIN, NGLL, NLL, site
+from synth.loop.instruction import MAX_INSTRUCTIONS
 
 
 def malformed_body(geometry: Geometry, body: Body) -> Iterator[Violation]:
@@ -80,6 +83,27 @@ def too_far_ahead(geometry: Geometry, name: str, body: Body) -> Iterator[Violati
                 furthest = f"n+{limit}" if limit else "n"
                 problem = f"reaches too far ahead: the {name} of PGR {geometry.pgr} allows it at most MT {furthest}"
                 yield _about("prefetch-depth", slot, node, problem)
+
+
+def past_the_end(preloop: Chain) -> Iterator[Violation]:
+    """Transfers of a preloop for an iteration that no skip has yet shown to exist."""
+    iterations = 1
+    for node in preloop:
+        if node.kind is NodeKind.SKIP:
+            iterations = max(iterations, node.remaining + 1)
+        elif node.mt >= iterations:
+            problem = f"reaches past the end of K at a trip count of {iterations}: move it behind that skip"
+            yield _about("prefetch-depth", None, node, problem)
+
+
+def require_within_limit(geometry: Geometry, name: str, nodes: Iterable[Node]) -> None:
+    """Refuses a part that is too long to check. A config near the limit gets room for its waits and repeats."""
+    limit, size = max(MAX_INSTRUCTIONS, 2 * geometry.instructions), geometry.mfmas
+    for node in nodes:
+        atoms = len(geometry.tensors[node.tensor].load_atoms(node.tiles, node.steps)) if node.tiles else 0
+        size += max(1, atoms, instruction_count(geometry, node))
+        if size > limit:
+            raise InputError(f"the {name} has more instructions than the limit of {limit:,}: remove what it repeats")
 
 
 def shared_scalars(body: Body) -> Iterator[Violation]:

@@ -1,51 +1,94 @@
-"""Waits that a loop makes on behalf of its next iteration, and that a preloop must therefore repeat."""
+"""What a loop's first iteration expects of the one before it, and a preloop must therefore provide."""
 
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 
 from synth.families.subtile.geometry import Geometry
-from synth.families.subtile.paths import Body, Node, NodeKind, tolerated_loads
+from synth.families.subtile.instructions import load_count
+from synth.families.subtile.paths import Body, Chain, Node, NodeKind, nodes_of, tolerated_loads, wait_flags
 
-
-def _with_predecessors(main: Body) -> Iterator[tuple[Node, tuple[Node, ...], tuple[Node, ...]]]:
-    """Each node, the nodes of earlier slots, and those that precede it in its own slot under every merge."""
-    earlier: tuple[Node, ...] = ()
-    for slot in main:
-        for lead, chain in [((), slot.pre), *((slot.pre, path) for path in slot.paths)]:
-            for offset, node in enumerate(chain):
-                yield node, earlier, lead + chain[:offset]
-        earlier += tuple(slot.nodes())
+# A load instruction: its tensor, its atom's first tile and step, and which of that atom's loads it is.
+_Load = tuple[str, int, int, int]
+# Stages on the way to a fence: a wait_lr, then a sync.
+_UNFENCED, _AWAITED, _FENCED = range(3)
 
 
 def relies_on_finished_reads(geometry: Geometry, main: Body) -> bool:
     """Whether the loop waits for its n+1 reads before it ends, and does not fence them again when it starts."""
-    places = list(_with_predecessors(main))
-    awaited = {
-        read.tensor
-        for node, earlier, own in places
-        if node.kind is NodeKind.WAIT_LR
-        for read in earlier + own
-        if read.kind is NodeKind.LR and read.mt
-    }
+    awaited, read = set[str](), set[str]()
+    for node in nodes_of(main):
+        if node.kind is NodeKind.LR and node.mt:
+            read.add(node.tensor)
+        elif node.kind is NodeKind.WAIT_LR:
+            awaited |= read
     if awaited and not any(node.kind is NodeKind.WAIT_LR for node in main[0].pre):
         return True
-    for load, earlier, own in places:
-        if load.kind is NodeKind.GR and load.tensor in awaited:
-            overwrites = (load.mt + 1) * geometry.tensors[load.tensor].unroll > geometry.buffers
-            if overwrites and not any(node.kind is NodeKind.SYNC for node in earlier + own):
-                return True
-    return False
+    return any(
+        (lap + load.mt + 1) * geometry.tensors[load.tensor].unroll > geometry.buffers
+        for lap, load in _unfenced_loads(main)
+        if load.tensor in awaited
+    )
 
 
-def relies_on_finished_loads(geometry: Geometry, main: Body) -> bool:
-    """Whether some wait_gr retires an n+2 load of its own iteration."""
-    for wait, earlier, own in _with_predecessors(main):
-        if wait.kind is not NodeKind.WAIT_GR:
-            continue
-        younger = 0  # load instructions from the first n+2 load on
-        counted = earlier + own if geometry.tdm or not wait.counts else earlier
-        for load in counted:
-            if load.kind is NodeKind.GR and (younger or load.mt == 2) and (tensor := geometry.tensors.get(load.tensor)):
-                younger += sum(geometry.loads_of(tensor, atom) for atom in tensor.load_atoms(load.tiles, load.steps))
-        if younger > tolerated_loads(geometry, wait):
-            return True
-    return False
+def _unfenced_loads(main: Body) -> list[tuple[int, Node]]:
+    """The loads of the first two iterations that some merge issues before a wait_lr and a sync behind it."""
+
+    def run(lap: int, chain: Chain, stage: int) -> int:
+        for node in chain:
+            if node.kind is NodeKind.GR and stage < _FENCED:
+                loads.append((lap, node))
+            stage += (stage, node.kind) in ((_UNFENCED, NodeKind.WAIT_LR), (_AWAITED, NodeKind.SYNC))
+        return stage
+
+    loads: list[tuple[int, Node]] = []
+    stage = _UNFENCED
+    for lap in range(2):
+        for slot in main:
+            stage = run(lap, slot.pre, stage)
+            stage = max((run(lap, path, stage) for path in slot.paths), default=stage)
+    return loads
+
+
+def may_stay_in_flight(geometry: Geometry, main: Body, ahead: Sequence[Node], max_count: int) -> bool:
+    """Whether a preloop may end with `ahead` in flight, in place of the n+2 loads of an iteration before the first.
+
+    They must be the same loads, and each wait must retire those that it retires in the steady state.
+    """
+    steady = [(load, node.mt) for node in nodes_of(main) for load in _loads(geometry, [node])]
+    steady_ages = {load: len(steady) - index for index, (load, mt) in enumerate(steady) if mt == 2}
+    issued = _loads(geometry, ahead)
+    if Counter(issued) != Counter(load for load, mt in steady if mt == 2):
+        return False
+    ages = {load: len(issued) - index for index, load in enumerate(issued)}
+    retired = list(_retired_counts(geometry, main, max_count))
+    if max(steady_ages.values(), default=0) > len(steady) - max(retired, default=0):
+        return False  # a wait retires an n+2 load of its own iteration
+    # A wait retires the earlier loads that are older than its margin. The second iteration's may retire more.
+    margins = sorted(-count for count in retired)
+    margins[:0] = [margin - len(steady) for margin in margins if margin - len(steady) < margins[0]]
+    return all(bisect_left(margins, ages[load]) >= bisect_left(margins, age) for load, age in steady_ages.items())
+
+
+def _retired_counts(geometry: Geometry, main: Body, max_count: int) -> Iterator[int]:
+    """Per wait_gr, how many of its iteration's loads it is sure to retire. Below 0, earlier ones stay in flight."""
+    earlier = 0
+    for slot in main:
+        flags, in_pre = wait_flags(geometry, slot), sum(load_count(geometry, node) for node in slot.pre)
+        for in_slot, chain in [(0, slot.pre), *((in_pre, path) for path in slot.paths)]:
+            for node in chain:
+                in_slot += load_count(geometry, node)
+                if node.kind is NodeKind.WAIT_GR:
+                    adjusted = flags[node.number].adjust_vmcnt and not geometry.tdm
+                    yield earlier + in_slot - min(tolerated_loads(geometry, node) + in_slot * adjusted, max_count)
+        earlier += sum(load_count(geometry, node) for node in slot.nodes())
+
+
+def _loads(geometry: Geometry, nodes: Iterable[Node]) -> list[_Load]:
+    return [
+        (node.tensor, atom.tiles.start, atom.steps.start, part)
+        for node in nodes
+        if node.kind is NodeKind.GR
+        for atom in geometry.tensors[node.tensor].load_atoms(node.tiles, node.steps)
+        for part in range(geometry.loads_of(geometry.tensors[node.tensor], atom))
+    ]

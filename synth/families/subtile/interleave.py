@@ -2,24 +2,30 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from operator import itemgetter
 from typing import NamedTuple
 
-from synth.families.subtile.geometry import Geometry, SlotShape
+from synth.families.subtile.geometry import SlotShape
 from synth.families.subtile.instructions import load_wait, loop_branch, mfma_instructions, node_instructions
 from synth.families.subtile.kernel import SubtileKernel
-from synth.families.subtile.paths import MFMA_NODE, Body, Chain, Merge, Node, NodeKind, Order, Slot, tolerated_loads
-from synth.families.subtile.positions import Positions, Role
+from synth.families.subtile.paths import (
+    MFMA_NODE,
+    Body,
+    Chain,
+    Merge,
+    Node,
+    NodeKind,
+    Order,
+    Slot,
+    WaitFlags,
+    tolerated_loads,
+    wait_flags,
+)
+from synth.families.subtile.positions import POSITIONS_PER_GAP, Positions, Role
 from synth.loop.instruction import Instruction, Kind, Unit
 from synth.loop.machine import Machine, Ways
 
-_ROLES = {Unit.READ: Role.READ, Unit.LOAD: Role.LOAD, Unit.WAIT: Role.WAIT, Unit.BARRIER: Role.BARRIER}
-
-
-class WaitFlags(NamedTuple):
-    """What the text does not print about a wait_gr."""
-
-    adjust_vmcnt: bool
-    force_drain: bool
+_ROLES = {Kind.LR: Role.READ, Kind.GR: Role.LOAD, Kind.M0: Role.M0, Kind.SYNC: Role.BARRIER}
 
 
 class Emitted(NamedTuple):
@@ -29,19 +35,6 @@ class Emitted(NamedTuple):
     node: Node | None
     offset: int
     role: Role = Role.OTHER
-
-
-def wait_flags(geometry: Geometry, slot: Slot) -> dict[int, WaitFlags]:
-    """The flags of each wait_gr in a slot, by node number."""
-    flags = {}
-    for chain in (slot.pre, *slot.paths):
-        loaded = False
-        for node in chain:
-            loaded |= node.kind is NodeKind.GR
-            if node.kind is NodeKind.WAIT_GR:
-                own_load_needed = loaded and not node.counts
-                flags[node.number] = WaitFlags(not own_load_needed, geometry.drains_at_every_wait)
-    return flags
 
 
 def interleave(
@@ -83,19 +76,17 @@ class Interleaver:
         return tuple(self._with_counts(issued, flags) if flags else issued)
 
     def _as_tensile_merges(self, slot: Slot, mfmas: tuple[Emitted, ...]) -> list[Emitted]:
-        gaps = [[mfma] for mfma in mfmas]
         if len(mfmas) == 1:
-            gaps[0] += [emitted for path in slot.paths for emitted in self._chain(slot, path)]
-        else:
-            positions = Positions(len(mfmas), self._machine.read_to_wait_mfmas, multi_du=self._geometry.multi_du)
-            spots: list[tuple[int, Emitted]] = []
-            for path in sorted(filter(None, slot.paths), key=lambda path: (not _waits(path), path[0].number)):
-                chain = self._chain(slot, path)
-                roles = [emitted.role for emitted in chain]
-                spots += zip(positions.place(roles, waits=_waits(path)), chain, strict=True)
-            for position, emitted in sorted(spots, key=lambda spot: spot[0]):
-                gaps[position // 2].append(emitted)
-        return [emitted for gap in gaps for emitted in gap]
+            return [*mfmas, *(emitted for path in slot.paths for emitted in self._chain(slot, path))]
+        positions = Positions(len(mfmas), self._machine.read_to_wait_mfmas, multi_du=self._geometry.multi_du)
+        # Each instruction's position, and its turn there: a path that runs backwards goes in front.
+        spots = [((POSITIONS_PER_GAP * index, -len(slot.paths) - 1), mfma) for index, mfma in enumerate(mfmas)]
+        for turn, path in enumerate(sorted(filter(None, slot.paths), key=_placing_order), 1):
+            chain = self._chain(slot, path)
+            roles = [emitted.role for emitted in chain]
+            rank = -turn if positions.runs_backwards(roles) else turn
+            spots += zip(((position, rank) for position in positions.place(roles)), chain, strict=True)
+        return [emitted for _, emitted in sorted(spots, key=itemgetter(0))]
 
     def _with_counts(self, issued: list[Emitted], flags: dict[int, WaitFlags]) -> Iterator[Emitted]:
         buffer_loads = 0
@@ -121,10 +112,12 @@ class Interleaver:
         return tuple(Emitted(each, node, offset, self._role(each)) for offset, each in enumerate(made))
 
     def _role(self, instruction: Instruction) -> Role:
+        if instruction.cost.unit is Unit.WAIT:
+            return Role.READ_WAIT if instruction.loads_left is None else Role.LOAD_WAIT
         if instruction.kind is Kind.GR and self._geometry.tdm:
-            return Role.TENSOR_LOAD
-        return Role.M0 if instruction.kind is Kind.M0 else _ROLES.get(instruction.cost.unit, Role.OTHER)
+            return Role.OTHER
+        return _ROLES.get(instruction.kind, Role.OTHER)
 
 
-def _waits(path: Chain) -> bool:
-    return any(node.kind is NodeKind.WAIT_GR for node in path)
+def _placing_order(path: Chain) -> tuple[bool, int]:
+    return all(node.kind is not NodeKind.WAIT_GR for node in path), path[0].number

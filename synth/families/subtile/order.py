@@ -120,8 +120,8 @@ def parse_order(record: object) -> Order:
             if not (run := _RUN.fullmatch(word)):
                 raise InputError(f"order[{index}]: cannot read {word[:30]!r}: write M, a node's number, or M*4")
             length = int(run[2] or 1)
-            if (total := total + length) > MAX_INSTRUCTIONS:
-                raise InputError(f"`order` lists more instructions than the limit of {MAX_INSTRUCTIONS:,}")
+            if (total := total + length) > 2 * MAX_INSTRUCTIONS:
+                raise InputError(f"`order` is longer than any loop: the limit of instructions is {MAX_INSTRUCTIONS:,}")
             merge += [MFMA_NODE if run[1] == "M" else int(run[1])] * length
         order.append(tuple(merge))
     return tuple(order)

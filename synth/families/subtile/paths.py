@@ -87,6 +87,10 @@ class PathsSchedule:
     order: Order | None = None
 
 
+def nodes_of(body: Body) -> Iterator[Node]:
+    return (node for slot in body for node in slot.nodes())
+
+
 def transfer(geometry: Geometry, kind: NodeKind, tensor: Tensor, mt: int, steps: range, tiles: range) -> Node:
     """An LR or GR of a loop body, labelled with its slice under multi-DU."""
     return Node(kind, tensor.name, mt, steps, tiles, tensor.uid(steps.start) if geometry.multi_du else None)
@@ -106,6 +110,26 @@ def tolerated_loads(geometry: Geometry, wait: Node) -> int:
     """A wait_gr's printed counts, in load instructions."""
     counts = dict(wait.counts)
     return sum(counts.get(name, 0) * tensor.loads_per_atom for name, tensor in geometry.tensors.items())
+
+
+class WaitFlags(NamedTuple):
+    """What the text does not print about a wait_gr."""
+
+    adjust_vmcnt: bool
+    force_drain: bool
+
+
+def wait_flags(geometry: Geometry, slot: Slot) -> dict[int, WaitFlags]:
+    """The flags of each wait_gr in a slot, by node number."""
+    flags = {}
+    for chain in (slot.pre, *slot.paths):
+        loaded = False
+        for node in chain:
+            loaded |= node.kind is NodeKind.GR
+            if node.kind is NodeKind.WAIT_GR:
+                own_load_needed = loaded and not node.counts
+                flags[node.number] = WaitFlags(not own_load_needed, geometry.drains_at_every_wait)
+    return flags
 
 
 def in_print_order(paths: Sequence[Chain]) -> tuple[Chain, ...]:

@@ -1,14 +1,15 @@
 """What runs before the main loop: TensileLite's preloop, or the one that a given loop needs."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
-from synth.families.subtile.entry_fences import relies_on_finished_loads, relies_on_finished_reads
+from synth.families.subtile.entry_fences import may_stay_in_flight, relies_on_finished_reads
 from synth.families.subtile.geometry import Geometry
 from synth.families.subtile.kernel import SubtileKernel
-from synth.families.subtile.paths import Body, Chain, Node, NodeKind, tolerated_loads, version_of
-from synth.families.subtile.placement import append_joined, cells, load_blocks
+from synth.families.subtile.paths import Body, Chain, Node, NodeKind, nodes_of, version_of
+from synth.families.subtile.placement import append_joined, load_blocks
+from synth.families.subtile.pointers import entry_versions
+from synth.loop.machine import builtin_machine
 
 _INIT = Node(NodeKind.INLINE)
 
@@ -30,51 +31,36 @@ def tensile_preloop(kernel: SubtileKernel) -> Chain:
 def derive_preloop(kernel: SubtileKernel, main: Body) -> Chain:
     """The preloop that leaves LDS, registers, pointers and loads in flight as an earlier iteration of `main` would."""
     geometry = kernel.geometry
+    pointers, halves = (entry_versions(geometry, main, kind) for kind in (NodeKind.GR, NodeKind.LR))
     if geometry.pgr == 0 and not geometry.multi_du:
-        return _numbered([_INIT, *_early_incs(geometry, main)])
-    nodes = [node for slot in main for node in slot.nodes() if node.tensor in geometry.tensors]
-    loads = [node for node in nodes if node.kind is NodeKind.GR]
-    ahead: list[Node] = []
-    for load in loads:
-        if load.mt == 2:
-            append_joined(ahead, Node(NodeKind.GR, load.tensor, 1, load.steps, load.tiles))
-    if _counts_allow_tensile_order(geometry, main, ahead, tensile := _next_iteration_loads(tensile_preloop(kernel))):
-        ahead = tensile
+        return _numbered([_INIT, *_Cursors(geometry, NodeKind.LR_INC).move(halves)])
+    loads = [node for node in nodes_of(main) if node.kind is NodeKind.GR]
     first = _whole_first_iteration(geometry)
     if any(load.mt == 0 for load in loads):
         first = _by_slice(geometry, [replace(load, mt=0, uid=None) for load in loads if load.mt])
-    reads = _joined_reads(geometry, [node for node in nodes if node.kind is NodeKind.LR and node.mt])
-    pointers = _entry_versions(geometry, nodes, NodeKind.GR, NodeKind.GR_INC)
-    preloop = list(
-        _assembled(
-            geometry, first, reads, ahead, pointers, _entry_versions(geometry, nodes, NodeKind.LR, NodeKind.LR_INC)
-        )
-    )
+    reads = _joined_reads(geometry, [node for node in nodes_of(main) if node.kind is NodeKind.LR and node.mt])
+    ahead, in_flight = _second_iteration_loads(kernel, main)
+    preloop = list(_assembled(geometry, first, reads, ahead, pointers, halves))
     if relies_on_finished_reads(geometry, main):
         skip = next((at for at, node in enumerate(preloop) if node.kind is NodeKind.SKIP), len(preloop))
         preloop[skip:skip] = [Node(NodeKind.WAIT_LR), Node(NodeKind.SYNC)]
-    if relies_on_finished_loads(geometry, main):
+    if not in_flight:
         preloop[-1:-1] = [Node(NodeKind.WAIT_GR), Node(NodeKind.SYNC)]
     return _numbered(preloop)
 
 
-def _early_incs(geometry: Geometry, main: Body) -> list[Node]:
-    """Under PGR 0, an lr_inc that leads its reads needs the read half to start one buffer back."""
-    nodes = [node for slot in main for node in slot.nodes() if node.tensor in geometry.tensors]
-    halves = _entry_versions(geometry, nodes, NodeKind.LR, NodeKind.LR_INC)
-    return [Node(NodeKind.LR_INC, name) for name, half in halves.items() for _ in range(half % geometry.buffers)]
-
-
-def _entry_versions(geometry: Geometry, nodes: list[Node], transfer: NodeKind, inc: NodeKind) -> dict[str, int]:
-    """Per tensor, where its pointer must stand on entry for the loop's first transfer to be right."""
-    incs: Counter[str] = Counter()
-    versions: dict[str, int] = {}
-    for node in nodes:
-        if node.kind is inc:
-            incs[node.tensor] += 1
-        elif node.kind is transfer:
-            versions.setdefault(node.tensor, version_of(geometry.tensors[node.tensor], node) - incs[node.tensor])
-    return versions
+def _second_iteration_loads(kernel: SubtileKernel, main: Body) -> tuple[list[Node], bool]:
+    """The loop's n+2 loads, in TensileLite's order if that will do, and whether they may stay in flight."""
+    geometry, max_count = kernel.geometry, builtin_machine(kernel.arch).loads.max_count
+    own: list[Node] = []
+    for load in nodes_of(main):
+        if load.kind is NodeKind.GR and load.mt == 2:
+            append_joined(own, Node(NodeKind.GR, load.tensor, 1, load.steps, load.tiles))
+    tensile = [node for node in tensile_preloop(kernel) if node.kind is NodeKind.GR and node.mt]
+    for loads in [own] if geometry.multi_du else [tensile, own]:
+        if may_stay_in_flight(geometry, main, loads, max_count):
+            return loads, True
+    return own, False
 
 
 def _whole_first_iteration(geometry: Geometry) -> list[Node]:
@@ -97,37 +83,6 @@ def _joined_reads(geometry: Geometry, reads: list[Node]) -> list[Node]:
     for read in sorted(reads, key=lambda read: (read.steps.start, order.index(read.tensor), read.tiles.start)):
         append_joined(joined, Node(NodeKind.LR, read.tensor, 0, read.steps, read.tiles))
     return joined
-
-
-def _next_iteration_loads(preloop: Chain) -> list[Node]:
-    return [replace(node, number=0) for node in preloop if node.kind is NodeKind.GR and node.mt]
-
-
-def _counts_allow_tensile_order(geometry: Geometry, main: Body, own: list[Node], tensile: list[Node]) -> bool:
-    """Whether both lists issue the same atoms, and no wait of the first iteration can tell their orders apart."""
-    own_atoms, tensile_atoms = _load_instructions(geometry, own), _load_instructions(geometry, tensile)
-    if geometry.multi_du or sorted(own_atoms) != sorted(tensile_atoms):
-        return False
-    issued = 0
-    for slot in main:
-        for wait in (node for node in slot.nodes() if node.kind is NodeKind.WAIT_GR):
-            allowed = tolerated_loads(geometry, wait)
-            retired = max(0, len(own_atoms) + issued - allowed)
-            if sorted(own_atoms[:retired]) != sorted(tensile_atoms[:retired]):
-                return False
-        issued += len(_load_instructions(geometry, [node for node in slot.nodes() if node.kind is NodeKind.GR]))
-    return True
-
-
-def _load_instructions(geometry: Geometry, loads: Iterable[Node]) -> list[tuple[str, int, int]]:
-    """Each load instruction in order, named by its atom's first cell."""
-    return [
-        next(cells(load.tensor, atom.tiles, atom.steps))
-        for load in loads
-        if (tensor := geometry.tensors.get(load.tensor))
-        for atom in tensor.load_atoms(range(load.tiles.start, min(load.tiles.stop, tensor.loaded_tiles)), load.steps)
-        for _ in range(geometry.loads_of(tensor, atom))
-    ]
 
 
 class _Cursors:

@@ -99,11 +99,11 @@ def two_set_clobbers(geometry: Geometry, body: Body) -> list[Clobber]:
     clobbers = set()
     for name, lives in lifetimes(geometry, body).items():
         tensor = geometry.tensors[name]
-        writes = defaultdict(list)
+        writes = defaultdict(set)
         for lap in (-1, 0, 1):
             for life in lives:
-                writes[_register(geometry, tensor, life, lap)].append((life.start + lap * len(body), lap, life.atom))
-        for life in lives:
+                writes[_register(geometry, tensor, life, lap)].add((life.start + lap * len(body), lap, life.atom))
+        for life in (life for life in lives if life.uses):
             for time, lap, atom in writes[_register(geometry, tensor, life, 0)]:
                 if time >= life.start and (lap, atom) != (0, life.atom):
                     clobbers |= {Clobber(name, use) for use in life.uses if use >= time}

@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 
 from synth.errors import InputError, unknown_choice
 from synth.families.subtile.paths import Body, Chain, Node, NodeKind, Slot, wait_gr
+from synth.loop.instruction import MAX_INSTRUCTIONS
 
 PATHS_HEADER = "MAINLOOP (dependency paths):"
 PRELOOP_HEADER = ("MAINLOOP:", "  Partition 0:", "    subIterK=0:")
 _ITERATIONS = ("n", "n+1", "n+2")
+# A line has at most four ranges or numbers in brackets, and the largest configs get twice the limit.
+_MOST_BRACKETS = 8 * MAX_INSTRUCTIONS
 
 
 def describe(node: Node) -> str:
@@ -176,6 +179,8 @@ class _DraftSlot:
 
 def _lines_after(header: str, text: str) -> Iterator[tuple[int, str]]:
     """The lines that follow `header`, stripped and numbered, without the blank ones."""
+    if text.count("]") > _MOST_BRACKETS:
+        raise InputError(f"the text is longer than any loop: the limit of instructions is {MAX_INSTRUCTIONS:,}")
     numbered = enumerate(text.removeprefix("\ufeff").splitlines(), 1)
     lines = ((number, " ".join(line.split())) for number, line in numbered if line.strip())
     number, first = next(lines, (1, ""))

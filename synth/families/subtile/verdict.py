@@ -12,7 +12,8 @@ from synth.families.subtile.demand import register_demand
 from synth.families.subtile.drain import derive_ngll, derive_nll
 from synth.families.subtile.interleave import interleave
 from synth.families.subtile.order import misfits
-from synth.families.subtile.paths import NodeKind, PathsSchedule
+from synth.families.subtile.paths import NodeKind, PathsSchedule, nodes_of
+from synth.families.subtile.pointers import wrong_for_the_tail
 from synth.families.subtile.preloop import derive_preloop, tensile_preloop
 from synth.families.subtile.program import MAIN, NGLL, NLL, PRELOOP, as_interleaved, bodies, under_every_merge
 from synth.families.subtile.registers import live_vgprs, other_vgprs, two_set_clobbers
@@ -42,6 +43,9 @@ def check_paths(
     mfma_cycles = kernel.geometry.mfmas * kernel.geometry.mfma_cost(machine).service
     if malformed := tuple(_malformed(schedule)):
         return Verdict(name, malformed, mfma_cycles=mfma_cycles)
+    conformance.require_within_limit(kernel.geometry, PRELOOP, schedule.preloop or ())
+    for part, body in bodies(schedule).items():
+        conformance.require_within_limit(kernel.geometry, part, nodes_of(body))
     schedule = completed(schedule)
     violations, races = _form_violations(schedule), _races(schedule, machine)
     warnings = [*_excesses(schedule, machine), *_departures(schedule)]
@@ -83,8 +87,11 @@ def _form_violations(schedule: PathsSchedule) -> list[Violation]:
     for name, body in bodies(schedule).items():
         for violation in (*conformance.too_far_ahead(geometry, name, body), *conformance.shared_scalars(body)):
             found.setdefault((violation.kind, violation.places), _in_body(name, violation))
+    # An inc that the main loop miscounts is wrong for the tail too, which would be no news.
+    pointers = dict(wrong_for_the_tail(schedule)) | conformance.miscounted_incs(geometry, schedule.main)
     return [
-        *conformance.miscounted_incs(geometry, schedule.main).values(),
+        *pointers.values(),
+        *conformance.past_the_end(schedule.preloop or ()),
         *conformance.uncleared_accumulators(schedule.preloop or ()),
         *found.values(),
     ]

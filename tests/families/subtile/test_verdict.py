@@ -2,12 +2,15 @@ from dataclasses import replace
 
 import pytest
 
+from synth.errors import InputError
 from synth.families.subtile.baseline import baseline
+from synth.families.subtile.drain import with_chains
 from synth.families.subtile.kernel import SubtileKernel
-from synth.families.subtile.paths import NodeKind, PathsSchedule
+from synth.families.subtile.paths import Node, NodeKind, PathsSchedule
 from synth.families.subtile.text import parse_paths, parse_preloop, print_paths, print_preloop
 from synth.families.subtile.tiles import kernel_from_tile
 from synth.families.subtile.verdict import SAFE_AS_INTERLEAVED, check_paths
+from synth.loop.instruction import MAX_INSTRUCTIONS
 from synth.loop.machine import builtin_machine
 from tests.reference import SHARED, needs_reference, records
 
@@ -167,3 +170,41 @@ def test_tensilelite_s_schedules_race_at_the_model_labelled_nodes(folder, racy):
         assert any("two-set" in warning for warning in verdict.warnings) == clobbered
         invalid += not verdict.valid
     assert invalid == racy
+
+
+def without(body, kind, tensor):
+    return tuple(
+        with_chains(slot, lambda chain: tuple(node for node in chain if (node.kind, node.tensor) != (kind, tensor)))
+        for slot in body
+    )
+
+
+def test_the_tail_loop_needs_one_inc_per_iteration_on_every_way_out():
+    trailing = loop(first=([*READS, "wait_lr", "sync", *LOAD_A[::-1]],))
+    assert kinds(trailing) == set()
+    for schedule, words in [
+        (replace(trailing, ngll=SAFE.ngll), "After 2 iterations, A's pointer is one too far for the tail loop"),
+        (replace(SAFE, ngll=without(SAFE.ngll, NodeKind.GR_INC, "B")), "B's pointer is one too short"),
+        (replace(SAFE, nll=without(SAFE.nll, NodeKind.LR_INC, "A")), "After 1 iteration, A's read half"),
+    ]:
+        (violation,) = check(schedule).violations
+        assert violation.kind == "tail-state" and words in violation.message
+
+
+def test_without_a_drain_loop_an_lr_inc_must_follow_its_reads():
+    schedule = baseline(kernel_from_tile(64, 64, 64, pgr=0))
+    first, second = without(schedule.main, NodeKind.LR_INC, "A")
+    first = replace(first, pre=(Node(NodeKind.LR_INC, "A", number=99), *first.pre))
+    assert kinds(PathsSchedule(schedule.kernel, (first, second))) == {"tail-state"}
+
+
+def test_a_preloop_may_not_load_an_iteration_that_may_not_exist():
+    *start, skip, load_a, load_b, last = SAFE.preloop
+    assert kinds(replace(SAFE, preloop=(*start, load_a, skip, load_b, last))) == {"prefetch-depth"}
+
+
+@pytest.mark.parametrize("node", [Node(NodeKind.SYNC), Node(NodeKind.LR, "A", 0, range(1), range(2))])
+def test_a_loop_past_the_limit_is_refused(node):
+    copies = MAX_INSTRUCTIONS // max(1, len(node.tiles))
+    with pytest.raises(InputError, match="limit of 20,000"):
+        check(replace(SAFE, main=(replace(SAFE.main[0], pre=(node,) * copies), SAFE.main[1])))
