@@ -5,12 +5,12 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
 from synth.errors import InputError, unknown_choice
+from synth.families.subtile.targets import targets, usual_arch
 
 MI_SIZE = 16  # rows or columns of one MFMA tile
-WAVES = 4
 WAVE_GROUPS = ((2, 2), (4, 1), (1, 4))
-ARCHITECTURES = ("gfx950", "gfx1250")
-TDM_ARCHITECTURE = "gfx1250"
+SMALL_WAVE_GROUPS = ((2, 1), (1, 2), (1, 1))
+PLAIN_LAYOUT = "TN"  # K is contiguous in both A and B
 
 
 class DataType(NamedTuple):
@@ -47,14 +47,17 @@ def known_dtype(name: str) -> str:
 
 
 def known_arch(name: str) -> str:
-    if name.strip().lower() not in ARCHITECTURES:
-        raise unknown_choice("Subtile architecture", name, ARCHITECTURES)
+    if name.strip().lower() not in targets():
+        raise unknown_choice("Subtile architecture", name, targets())
     return name.strip().lower()
 
 
 def known_wave_group(group: tuple[int, int]) -> tuple[int, int]:
-    if group not in WAVE_GROUPS:
-        raise InputError(f"wave group {group[0]}x{group[1]} does not arrange four waves: use 2x2, 4x1 or 1x4")
+    if group not in WAVE_GROUPS + SMALL_WAVE_GROUPS:
+        raise InputError(
+            f"wave group {group[0]}x{group[1]} does not arrange four waves, two or one: "
+            "use 2x2, 4x1 or 1x4, or for Subtile 2x1, 1x2 or 1x1"
+        )
     return group
 
 
@@ -113,8 +116,13 @@ class Parameters(_Fields):
     WavefrontSize: Literal[32, 64]
     MatrixInst: tuple[Count, Count, Count]
     enableTDM: bool
+    layout: Literal["NN", "NT", "TT"] | None = None  # None is TN
     LdsLayoutA: str | None = None
     LdsLayoutB: str | None = None
+
+    def is_transposed(self, axis: int) -> bool:
+        """Whether A (axis 0) or B is contiguous along M or N, and so is transposed as it is read."""
+        return (self.layout or PLAIN_LAYOUT)[axis] != PLAIN_LAYOUT[axis]
 
 
 class GivenParameters(_Fields):
@@ -130,6 +138,7 @@ class GivenParameters(_Fields):
     WavefrontSize: Literal[32, 64] | None = None
     MatrixInst: tuple[Count, Count, Count] | None = None
     enableTDM: bool | None = None
+    layout: Literal["TN", "NN", "NT", "TT"] | None = None
     LdsLayoutA: str | None = None
     LdsLayoutB: str | None = None
 
@@ -147,8 +156,8 @@ class GivenParameters(_Fields):
         """These parameters, with what is missing taken from the config or from the usual choice."""
         tdm = self.enableTDM
         if tdm is None:
-            tdm = self.arch == TDM_ARCHITECTURE if self.arch else config.grPlacement == "BUNCHED"
-        arch = self.arch or (TDM_ARCHITECTURE if tdm else "gfx950")
+            tdm = targets()[self.arch].tensor_loads if self.arch else config.grPlacement == "BUNCHED"
+        arch = self.arch or usual_arch(tensor_loads=tdm)
         dtype = self.dtype or self._likely_dtype(config, tdm)
         waves = known_wave_group(self.MIWaveGroup or self._likely_wave_group(config, tdm))
         inst_k = DATA_TYPES[dtype].inst_k
@@ -160,15 +169,16 @@ class GivenParameters(_Fields):
             "MIWaveGroup": waves,
             "arch": arch,
             "dataDepthU": config.numSubIterK * inst_k,
-            "WavefrontSize": 32 if arch == TDM_ARCHITECTURE else 64,
+            "WavefrontSize": targets()[arch].wave_sizes[0],
             "MatrixInst": (MI_SIZE, MI_SIZE, inst_k),
             "enableTDM": tdm,
         }
-        return Parameters.model_validate(inferred | self.model_dump(exclude_none=True))
+        given = self.model_dump(exclude_none=True, exclude={"layout"} if self.layout == PLAIN_LAYOUT else None)
+        return Parameters.model_validate(inferred | given)
 
     def _likely_dtype(self, config: Config, tdm: bool) -> str:
         if config.scaled:
-            return "mxfp8" if config.grA.k == 1 else "fp4"
+            return "mxfp8" if config.grA.k == 1 and self.layout in (None, PLAIN_LAYOUT) else "fp4"
         depth = self.dataDepthU or self.DepthU
         if self.MatrixInst or depth:
             inst_k = self.MatrixInst[2] if self.MatrixInst else (depth or 0) // config.numSubIterK
@@ -176,10 +186,12 @@ class GivenParameters(_Fields):
         return "fp8" if config.grA.k == 1 and not tdm else "bf16"
 
     def _likely_wave_group(self, config: Config, tdm: bool) -> tuple[int, int]:
-        for waves in WAVE_GROUPS:
-            if self.MacroTile0 == config.numMFMATilesM * MI_SIZE * waves[0]:
+        tiles = (config.numMFMATilesM * MI_SIZE, config.numMFMATilesN * MI_SIZE)
+        for waves in SMALL_WAVE_GROUPS:
+            if (self.MacroTile0, self.MacroTile1) == (tiles[0] * waves[0], tiles[1] * waves[1]):
                 return waves
-            if self.MacroTile1 == config.numMFMATilesN * MI_SIZE * waves[1]:
+        for waves in WAVE_GROUPS:
+            if self.MacroTile0 == tiles[0] * waves[0] or self.MacroTile1 == tiles[1] * waves[1]:
                 return waves
         # A load covers two tiles on the axis that has a single wave.
         by_atoms = {(1, 2): (4, 1), (2, 1): (1, 4)}

@@ -2,16 +2,20 @@
 
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from math import prod
 from typing import NamedTuple
 
 from synth.errors import InputError
-from synth.families.subtile.config import DATA_TYPES, MI_SIZE, TDM_ARCHITECTURE, WAVES, Config, Granularity, Parameters
+from synth.families.subtile.config import DATA_TYPES, MI_SIZE, SMALL_WAVE_GROUPS, Config, Granularity, Parameters
+from synth.families.subtile.sharing import plain_share, transposed_share
+from synth.families.subtile.targets import targets
 from synth.families.subtile.validation import check_size
 from synth.loop.instruction import Cost
 from synth.loop.machine import WIDE_LOAD_BYTES, WIDE_READ_BYTES, Machine, Ways
 
 TENSOR_ORDER = ("A", "B", "SA", "SB")
 VGPR_BYTES = 4
+TRANSPOSING_READ_BYTES = 8
 SCALE_BLOCK = 32  # elements of K that share a one-byte scale
 
 
@@ -28,11 +32,11 @@ def widened(span: range, multiple: int) -> range:
 
 
 def cut(tiles: range, steps: range, size: Granularity) -> list[TileAtom]:
-    """The atoms that a block touches, by step and then by ascending tile."""
+    """The atoms that a block touches, by ascending tile and then by step."""
     return [
         TileAtom(range(tile, tile + size.mn), range(step, step + size.k))
-        for step in widened(steps, size.k)[:: size.k]
         for tile in widened(tiles, size.mn)[:: size.mn]
+        for step in widened(steps, size.k)[:: size.k]
     ]
 
 
@@ -47,11 +51,15 @@ class Tensor:
     unroll: int  # slices per iteration
     slice_steps: int
     vgprs: int  # per register tile, which holds one read atom
-    reads_per_atom: int
+    read_bytes: int  # per lane, of one read instruction
     loads_per_atom: int  # under TDM, see Geometry.loads_of
     read_inc_instructions: int
     load_inc_instructions: int
     buffer_bytes: int  # one LDS buffer, for all waves, without padding
+
+    @property
+    def reads_per_atom(self) -> int:
+        return self.vgprs * VGPR_BYTES // self.read_bytes
 
     @property
     def loaded_tiles(self) -> int:
@@ -92,7 +100,8 @@ class Geometry:
         self.pgr = config.pgr
         self.buffers = config.ldsBuffers
         self.tdm = kernel.enableTDM
-        self.snakes = kernel.arch == TDM_ARCHITECTURE
+        self.target = targets()[kernel.arch]
+        self.waves = prod(kernel.MIWaveGroup)
         self.steps = config.grSA.k if config.grSA else config.numSubIterK
         self.unroll = self.steps // config.numSubIterK
         self.multi_du = self.unroll > 1
@@ -122,12 +131,24 @@ class Geometry:
         load: Granularity = getattr(config, f"gr{name}")
         if load.mn > max(tiles, 2):
             raise InputError(f"gr{name}.mn is {load.mn}, but a wave has {tiles} tiles of {name}: use at most {tiles}")
-        waves = kernel.MIWaveGroup[axis]
         slice_steps = self.steps if is_scale else config.numSubIterK
         tile_elements = MI_SIZE * self.dtype.inst_k
         tile_bytes = tile_elements // SCALE_BLOCK if is_scale else tile_elements * self.dtype.bits // 8
         vgprs = 1 if is_scale else tile_bytes // (kernel.WavefrontSize * VGPR_BYTES)
-        data_inc_instructions = 4 if kernel.arch == TDM_ARCHITECTURE else 2
+        read_bytes, addresses, loads, padding = VGPR_BYTES, 1, 1, 0
+        if kernel.is_transposed(axis) and not is_scale:
+            read_bytes = TRANSPOSING_READ_BYTES
+            _, loads, padding = transposed_share(tiles, kernel.MIWaveGroup, axis, slice_steps)
+        elif not is_scale:
+            read_bytes, addresses = WIDE_READ_BYTES, self.target.read_addresses
+            loads = 1 if self.tdm else plain_share(kernel.MIWaveGroup, axis, load.k).loads_per_atom
+        stored_tiles = widened(range(tiles), load.mn).stop * kernel.MIWaveGroup[axis] + padding
+        buffer_bytes = stored_tiles * slice_steps * tile_bytes
+        if is_scale and kernel.MIWaveGroup in SMALL_WAVE_GROUPS and buffer_bytes > self.waves * WIDE_LOAD_BYTES:
+            raise InputError(
+                f"{name} has {buffer_bytes:,} bytes, more than one load of {self.waves * WIDE_LOAD_BYTES:,} brings: "
+                "use more waves, or a smaller tile or DepthU"
+            )
         return Tensor(
             name=name,
             axis=axis,
@@ -138,11 +159,11 @@ class Geometry:
             unroll=self.steps // slice_steps,
             slice_steps=slice_steps,
             vgprs=vgprs,
-            reads_per_atom=-(-vgprs * VGPR_BYTES // WIDE_READ_BYTES),
-            loads_per_atom=2 if waves == WAVES and not is_scale and not self.tdm else 1,
-            read_inc_instructions=1 if is_scale else data_inc_instructions,
+            read_bytes=read_bytes,
+            loads_per_atom=loads,
+            read_inc_instructions=addresses,
             load_inc_instructions=5 if self.tdm else 3,
-            buffer_bytes=widened(range(tiles), load.mn).stop * waves * slice_steps * tile_bytes,
+            buffer_bytes=buffer_bytes,
         )
 
     @property
@@ -180,11 +201,11 @@ class Geometry:
 
     def read_cost(self, tensor: Tensor, machine: Machine, ways: Ways | None = None) -> Cost:
         """One read instruction."""
-        return machine.read(VGPR_BYTES if tensor.is_scale else WIDE_READ_BYTES, (ways or {}).get(tensor.name, 1))
+        return machine.read(tensor.read_bytes, (ways or {}).get(tensor.name, 1))
 
     def load_cost(self, tensor: Tensor, machine: Machine) -> Cost:
         """One load instruction. A tensor load moves this wave's share of a whole buffer."""
-        return machine.load(tensor.buffer_bytes // WAVES if self.tdm else WIDE_LOAD_BYTES)
+        return machine.load(tensor.buffer_bytes // self.waves if self.tdm else WIDE_LOAD_BYTES)
 
 
 def partition_sizes(

@@ -72,7 +72,7 @@ def mfma_instructions(geometry: Geometry, machine: Machine, slot: SlotShape, pla
     return [
         mfma(f"mfma A[{a}] x B[{b}] k{slot.step}", uses=operands[0][a] + operands[1][b])
         for row, a in enumerate(slot.tiles_a)
-        for b in (slot.tiles_b[::-1] if geometry.snakes and row % 2 else slot.tiles_b)
+        for b in (slot.tiles_b[::-1] if geometry.target.snakes and row % 2 else slot.tiles_b)
     ]
 
 
@@ -114,7 +114,7 @@ def _reads(geometry: Geometry, machine: Machine, node: Node, place: str, ways: W
     cost, addresses = geometry.read_cost(tensor, machine, ways), _read_addresses(tensor)
     read = partial(Instruction, cost, place=place, kind=Kind.LR, stream=f"LR {tensor.name}", uses=addresses)
     for atom in tensor.read_atoms(node.tiles, node.steps):
-        text = f"ds_read_b{32 if tensor.is_scale else 128} {_block_text(node, *atom)}"
+        text = f"ds_read_b{8 * tensor.read_bytes} {_block_text(node, *atom)}"
         cells = tuple(dict.fromkeys(_cell(geometry, tensor, source) for source in tensor.load_atoms(*atom)))
         fetch = Fetch(tensor.name, version_of(tensor, node), cells)
         yield from (read(text, writes=(value,), effect=fetch) for value in _operand_values(tensor, atom, node.mt))

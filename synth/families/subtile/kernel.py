@@ -64,6 +64,7 @@ class SubtileKernel(BaseModel):
         parts = [
             f"{kernel.MacroTile0}x{kernel.MacroTile1}x{kernel.DepthU}",
             kernel.dtype,
+            (kernel.layout or "").lower(),
             "multidu" if geometry.multi_du else "",
             "tdm" if geometry.tdm else "",
             "wg{}x{}".format(*kernel.MIWaveGroup),

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from synth.families.subtile.config import MI_SIZE, TDM_ARCHITECTURE
+from synth.families.subtile.config import MI_SIZE
 from synth.families.subtile.geometry import Geometry, Tensor
 from synth.families.subtile.kernel import SubtileKernel
 from synth.families.subtile.lifetimes import Lifetime, assign_registers, lifetimes, live_tile_peaks
@@ -29,8 +29,7 @@ def other_vgprs(kernel: SubtileKernel, machine: Machine) -> int:
     """An estimate of the VGPRs that hold no operand: addresses, and accumulators that the AGPRs cannot take."""
     geometry = kernel.geometry
     a, b = geometry.tensors["A"], geometry.tensors["B"]
-    lanes = 32 if kernel.arch == TDM_ARCHITECTURE else 64
-    accumulators = a.tiles * b.tiles * MI_SIZE * MI_SIZE // lanes
+    accumulators = a.tiles * b.tiles * MI_SIZE * MI_SIZE // geometry.target.wave_sizes[0]
     addresses = _BASE_VGPRS + (0 if geometry.tdm else a.loads_per_atom + b.loads_per_atom)
     if geometry.dtype.scaled:
         addresses += _SCALE_ADDRESS_VGPRS

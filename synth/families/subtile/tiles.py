@@ -7,15 +7,18 @@ from synth.errors import InputError
 from synth.families.subtile.config import (
     DATA_TYPES,
     MI_SIZE,
+    PLAIN_LAYOUT,
     SCALE_READ,
-    TDM_ARCHITECTURE,
+    Granularity,
     known_arch,
     known_dtype,
     known_wave_group,
 )
 from synth.families.subtile.kernel import SubtileKernel
 from synth.families.subtile.registers import reservation_fits
-from synth.families.subtile.validation import check_size
+from synth.families.subtile.sharing import plain_share, transposed_share
+from synth.families.subtile.targets import targets, usual_arch
+from synth.families.subtile.validation import check_size, check_transposable
 from synth.loop.machine import Machine, builtin_machine
 
 Size = int | Sequence[int]
@@ -27,7 +30,8 @@ def kernel_from_tile(
     depth_u: int,
     *,
     dtype: str = "bf16",
-    arch: str = "gfx950",
+    arch: str | None = None,
+    layout: str = PLAIN_LAYOUT,
     wave_group: tuple[int, int] = (2, 2),
     pgr: int = 2,
     partition: tuple[Size, Size] | None = None,
@@ -39,8 +43,10 @@ def kernel_from_tile(
 
     A `data_depth` below `depth_u` means multi-DU, which is the default for mxfp8 with PGR 1 and DepthU 256.
     """
-    dtype, arch, waves = known_dtype(dtype), known_arch(arch), known_wave_group((wave_group[0], wave_group[1]))
-    kind, tdm = DATA_TYPES[dtype], arch == TDM_ARCHITECTURE
+    dtype, arch = known_dtype(dtype), known_arch(arch or usual_arch(tensor_loads=False))
+    kind, tdm, waves = DATA_TYPES[dtype], targets()[arch].tensor_loads, known_wave_group((wave_group[0], wave_group[1]))
+    if layout != PLAIN_LAYOUT:
+        check_transposable(dtype, arch, layout)
     load_depth = kind.inst_k * (1 if tdm else kind.load_steps)
     tiles = _wave_tiles(mt0, mt1, dtype, waves)
     _check_multiple("DepthU", depth_u, max(load_depth, kind.inst_k * (2 if kind.scaled else 1)), dtype)
@@ -54,12 +60,16 @@ def kernel_from_tile(
     config: dict[str, Any] = {"numMFMATilesM": tiles[0], "numMFMATilesN": tiles[1], "numSubIterK": steps}
     config |= {"pgr": pgr, "ldsBuffers": lds_buffers, "grPlacement": "BUNCHED" if tdm else "SPREAD"}
     config["partitionSizeM"], config["partitionSizeN"] = partition or tiles
-    for name, count, sharing in zip("AB", tiles, waves, strict=True):
-        buffer_load = {"mn": 2 if sharing == 1 else 1, "k": kind.load_steps}
-        config[f"gr{name}"] = {"mn": count, "k": steps} if tdm else buffer_load
+    for axis, (name, count) in enumerate(zip("AB", tiles, strict=True)):
+        if tdm:
+            config[f"gr{name}"] = Granularity(mn=count, k=steps)
+        elif layout[axis] == PLAIN_LAYOUT[axis]:
+            config[f"gr{name}"] = plain_share(waves, axis, kind.load_steps).atom
+        else:
+            config[f"gr{name}"] = transposed_share(count, waves, axis, steps).atom
         if kind.scaled:
             config |= {f"lrS{name}": SCALE_READ, f"grS{name}": {"mn": count, "k": depth_u // kind.inst_k}}
-    parameters = {"dtype": dtype, "arch": arch, "MIWaveGroup": waves}
+    parameters = {"dtype": dtype, "arch": arch, "MIWaveGroup": waves, "layout": layout}
     kernel = SubtileKernel.from_record({"config": config, "kernel": parameters})
     return kernel if partition else partitioned_by_budget(kernel, machine or builtin_machine(arch))
 

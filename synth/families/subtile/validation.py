@@ -6,10 +6,11 @@ from synth.families.subtile.config import (
     DATA_TYPES,
     MI_SIZE,
     SCALE_READ,
-    TDM_ARCHITECTURE,
     Config,
     Parameters,
 )
+from synth.families.subtile.sharing import transposed_share
+from synth.families.subtile.targets import targets, usual_arch
 from synth.loop.instruction import MAX_INSTRUCTIONS
 
 
@@ -70,10 +71,16 @@ def check_agreement(config: Config, kernel: Parameters) -> None:
     if dtype.scaled != config.scaled:
         remedy = "add lrSA, lrSB, grSA and grSB" if dtype.scaled else "use fp4 or mxfp8, or drop the scale fields"
         raise InputError(f"{kernel.dtype} has {'' if dtype.scaled else 'no '}scales, unlike the config: {remedy}")
-    if kernel.enableTDM and kernel.arch != TDM_ARCHITECTURE:
-        raise InputError(f"{kernel.arch} has no TDM: use {TDM_ARCHITECTURE}, or set enableTDM to false")
-    if kernel.WavefrontSize == 32 and kernel.arch != TDM_ARCHITECTURE:
-        raise InputError(f"{kernel.arch} has no waves of 32 lanes: use WavefrontSize 64")
+    target = targets()[kernel.arch]
+    if kernel.enableTDM and not target.tensor_loads:
+        raise InputError(f"{kernel.arch} has no TDM: use {usual_arch(tensor_loads=True)}, or set enableTDM to false")
+    if kernel.WavefrontSize not in target.wave_sizes:
+        raise InputError(
+            f"{kernel.arch} has no waves of {kernel.WavefrontSize} lanes: use WavefrontSize {target.wave_sizes[0]}"
+        )
+    if kernel.layout:
+        check_transposable(kernel.dtype, kernel.arch, kernel.layout)
+        _check_strips(config, kernel)
     data_depth = config.numSubIterK * dtype.inst_k
     depth = config.grSA.k * dtype.inst_k if config.grSA else data_depth
     implied = {
@@ -91,3 +98,22 @@ def check_agreement(config: Config, kernel: Parameters) -> None:
                 f"kernel.{field} is {getattr(kernel, field)}, which contradicts the config: "
                 f"for {kernel.dtype} on {waves} waves, use {value}"
             )
+
+
+def check_transposable(dtype: str, arch: str, layout: str) -> None:
+    if dtype != "fp4" or not targets()[arch].transposing:
+        where = " and ".join(name for name, target in targets().items() if target.transposing)
+        raise InputError(f"Subtile has the layout {layout} for fp4 on {where} only, not {dtype} on {arch}: use TN")
+
+
+def _check_strips(config: Config, kernel: Parameters) -> None:
+    if config.grSA and config.grSA.k != config.numSubIterK:
+        raise InputError(f"the layout {kernel.layout} has no multi-DU: use TN, or a data depth of DepthU")
+    for axis, (tiles, load) in enumerate(((config.numMFMATilesM, config.grA), (config.numMFMATilesN, config.grB))):
+        if kernel.is_transposed(axis):
+            atom = transposed_share(tiles, kernel.MIWaveGroup, axis, config.numSubIterK).atom
+            if load != atom:
+                raise InputError(
+                    f"gr{'AB'[axis]} is ({load.mn},{load.k}), but the layout {kernel.layout} loads it in strips: "
+                    f"use ({atom.mn},{atom.k})"
+                )

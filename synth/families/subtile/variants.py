@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from synth.families.protocol import Change
+from synth.families.subtile.config import PLAIN_LAYOUT
 from synth.families.subtile.demand import register_demand
 from synth.families.subtile.kernel import SubtileKernel
 from synth.families.subtile.registers import operand_vgprs, other_vgprs, reserved_tiles
@@ -66,6 +67,7 @@ def _with_depth(kernel: SubtileKernel, machine: Machine, depth: int) -> SubtileK
         depth,
         dtype=given.dtype,
         arch=given.arch,
+        layout=given.layout or PLAIN_LAYOUT,
         wave_group=given.MIWaveGroup,
         pgr=kernel.config.pgr,
         lds_buffers=kernel.geometry.buffers,

@@ -46,7 +46,14 @@ def test_trailing_incs_need_the_pointer_moved_on_entry():
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"pgr": 1}, {"lds_buffers": 3}, {"arch": "gfx1250"}, {"partition": (1, 1)}],
+    [
+        {},
+        {"pgr": 1},
+        *(
+            pytest.param(options, marks=pytest.mark.slow)
+            for options in ({"lds_buffers": 3}, {"arch": "gfx1250"}, {"partition": (1, 1)})
+        ),
+    ],
     ids=str,
 )
 def test_any_loop_with_a_safe_steady_state_gets_safe_parts(options):
