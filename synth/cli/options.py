@@ -10,7 +10,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from synth.errors import InputError
-from synth.inputs.families import foreign_option
+from synth.families import family_named
+from synth.families.tiled import TiledFamily
 from synth.inputs.options import KernelOptions
 from synth.report.formats import NO_CHECKOUT, family_for, format_name, is_patch
 from synth.solving.requests import given_machine
@@ -23,7 +24,7 @@ KernelArgument = Annotated[str, Argument(metavar="KERNEL", help=KERNEL_HELP, sho
 Kernel = Annotated[str | None, Option("--kernel", help=f"The schedule's kernel, in place of its own. {KERNEL_HELP}")]
 Family = Annotated[str | None, Option(help="subtile (the default for a bare tile) or cms.")]
 Dtype = Annotated[
-    str | None, Option(help="bf16 (default), fp16, fp8; Subtile also fp4, mxfp8; CMS also bf8, int8, tf32.")
+    str | None, Option(help="bf16 (default), fp16, fp8; Subtile also fp4, mxfp8; CMS also bf8, fp8_bf8, int8, tf32.")
 ]
 Layout = Annotated[
     str | None, Option(help="TN (default), NN, NT or TT. Implies CMS; picks a pasted function's branch.")
@@ -113,9 +114,11 @@ def for_format(options: KernelOptions, format: str | None, against: Path | None 
         raise InputError(NO_CHECKOUT)
     if family is None:
         return options
-    if against and (choices.family not in (None, family) or foreign_option(family, choices)):
+    named = family_named(family)
+    other = named.kernels.foreign_option(choices) if isinstance(named, TiledFamily) else None
+    if against and (choices.family not in (None, family) or other):
         raise InputError(f"a patch of one file is for {family} kernels: give --against TensileLite's folder")
     name = format_name(choices.family or family, format)
-    if other := foreign_option(family, choices):
+    if other:
         raise InputError(f"the format {name} is for {family} kernels, and {other} is not: drop one of the two")
     return replace(options, family=family)

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from synth.checker.verdict import json_cycles
-from synth.explore.configuration import Configuration
+from synth.families.choices import Configuration
 from synth.result import Result
 
 # Seconds for each candidate. Bounds leave some twenty to solve.
@@ -18,7 +18,7 @@ class Outcome(StrEnum):
     LOST = "lost"  # solved, and no better
     PRUNED = "pruned"  # its lower bound cannot beat the winner
     UNDECIDED = "undecided"
-    EXCLUDED = "excluded"  # TensileLite cannot run it
+    EXCLUDED = "excluded"  # TensileLite cannot run it, or may not build it
     IMPOSSIBLE = "impossible"  # proved to have no schedule
     REFUSED = "refused"  # no such kernel exists, or none that we model
 

@@ -8,10 +8,10 @@ from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from synth.errors import InputError
-from synth.explore.configuration import Configuration, configuration_of
+from synth.explore.configuration import configuration_of
 from synth.families import kernel_record
+from synth.families.choices import Choices, Configuration
 from synth.inputs.kernels import KernelInput
-from synth.inputs.options import Choices
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
 from synth.result import Result
@@ -36,7 +36,7 @@ class Solve:
         return self.given.kernel.name
 
     @property
-    def configuration(self) -> Configuration:
+    def configuration(self) -> Configuration | None:
         return configuration_of(self.given.kernel)
 
     def identity(self) -> object:
@@ -80,6 +80,8 @@ class Job:
     question: Solve | Search
     seconds: float
     software: str
+    # The time that the user's log or table gives the kernel. The answer does not depend on it.
+    microseconds: float | None = None
 
     @cached_property
     def key(self) -> str:

@@ -1,4 +1,4 @@
-"""Turns what a user asks to sweep into jobs, one at a time."""
+"""Turns what a user asks to sweep into jobs."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,11 +7,11 @@ from synth.errors import InputError
 from synth.explore.configuration import configuration_of
 from synth.explore.jobs import Job, Search, Solve, installed_software
 from synth.explore.ranges import is_range, tiles_in
-from synth.families import Kernel
-from synth.families.cms.catalogue import known_kernels as cms_kernels
-from synth.families.subtile.catalogue import known_kernels as subtile_kernels
-from synth.inputs.kernels import KernelInput, each_kernel, is_file, read_kernel
-from synth.inputs.options import NO_OPTIONS, KernelOptions, as_typed, is_tile, parse_tile
+from synth.explore.space import require_tile
+from synth.families.choices import USUAL_DTYPE, USUAL_LAYOUT, Configuration, as_typed
+from synth.families.tiled import tiled_families
+from synth.inputs.kernels import EntryError, KernelInput, KernelSpec, each_kernel, is_file, read_kernel
+from synth.inputs.options import NO_OPTIONS, KernelOptions, is_tile, parse_tile
 from synth.loop.limits import Limits
 from synth.loop.machine import builtin_machine
 from synth.solving.requests import machine_for
@@ -26,6 +26,8 @@ class Rejected:
 
     name: str
     message: str
+    cause: str = ""
+    microseconds: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,62 +41,68 @@ class SweepPlan:
     beyond_tensile: bool = False
 
     def entries(self) -> Iterator[Job | Rejected]:
-        """In the order given, without repeats."""
-        seen: set[object] = set()
-        for question in self._questions():
-            entry = question if isinstance(question, Rejected) else Job(question, self.seconds, installed_software())
-            if (identity := entry.key if isinstance(entry, Job) else entry) not in seen:
-                seen.add(identity)
-                yield entry
+        """In the order given, without repeats, whose times add up. All of the input is read before the first."""
+        distinct: dict[object, Job | Rejected] = {}
+        for entry in self._entries():
+            identity = entry.key if isinstance(entry, Job) else entry
+            first = distinct.setdefault(identity, entry)
+            if first is not entry and entry.microseconds and isinstance(first, Job):
+                distinct[identity] = replace(first, microseconds=(first.microseconds or 0) + entry.microseconds)
+        return iter(distinct.values())
 
-    def _questions(self) -> Iterator[Solve | Search | Rejected]:
+    def _entries(self) -> Iterator[Job | Rejected]:
         self.options.choices()
         for source in self.sources:
             if is_range(source):
-                yield from map(self._of_tile, tiles_in(source))
+                for tile in tiles_in(source):
+                    yield from self._of_tile(tile)
             elif is_tile(source):
-                yield self._of_tile(parse_tile(source))
+                yield from self._of_tile(parse_tile(source))
             elif is_file(source):
-                for found in each_kernel(source, self.options):
-                    yield Rejected(source, str(found)) if isinstance(found, InputError) else self._of_kernel(found)
+                yield from self._of_each(source, source)
             else:
                 yield self._of_kernel(read_kernel(source, self.options))
         if self.catalogue:
-            yield from self._of_catalogue()
+            for family in tiled_families():
+                for kernel in family.kernels.catalogue().values():
+                    if self._is_chosen(family.kernels.configuration(kernel)):
+                        yield from self._of_each(kernel, kernel.name)
 
-    def _of_catalogue(self) -> Iterator[Solve | Search | Rejected]:
-        kernels: list[Kernel] = [*subtile_kernels().values(), *cms_kernels().values()]
-        for kernel in filter(self._is_chosen, kernels):
-            try:
-                yield self._of_kernel(read_kernel(kernel, self.options))
-            except InputError as error:
-                yield Rejected(kernel.name, str(error))
-
-    def _is_chosen(self, kernel: Kernel) -> bool:
-        choices, has = self.options.choices(), configuration_of(kernel)
+    def _is_chosen(self, has: Configuration) -> bool:
+        choices = self.options.choices()
         wanted = choices._asdict() | {"wave_group": choices.wave_group and as_typed(choices.wave_group)}
         return all(wanted[name] in (None, getattr(has, name)) for name in _FILTERS)
 
-    def _of_tile(self, tile: tuple[int, ...]) -> Solve | Search | Rejected:
-        if self.search:
-            return self._search(tile, self.options)
+    def _of_tile(self, tile: tuple[int, ...]) -> Iterator[Job | Rejected]:
         text = as_typed(tile)
-        if len(tile) < 3:
+        if self.search:
+            require_tile(tile)
+            yield self._job(self._search(tile, self.options))
+        elif len(tile) < 3:
             raise InputError(f"the tile {text} has no DepthU: add one, as in {text}x64, or add --search")
-        try:
-            return self._of_kernel(read_kernel(text, self.options))
-        except InputError as error:
-            return Rejected(text, str(error))
+        else:
+            yield from self._of_each(text, text)
 
-    def _of_kernel(self, found: KernelInput) -> Solve | Search:
-        if not self.search:
-            return Solve(found, machine_for(found.kernel, self.options.machine), self.limits)
+    def _of_each(self, spec: KernelSpec, name: str) -> Iterator[Job | Rejected]:
+        for found in each_kernel(spec, self.options):
+            if isinstance(found, EntryError):
+                yield Rejected(name, str(found), found.cause, found.microseconds)
+            else:
+                yield self._of_kernel(found)
+
+    def _of_kernel(self, found: KernelInput) -> Job:
         has = configuration_of(found.kernel)
+        if not (self.search and has):
+            solve = Solve(found, machine_for(found.kernel, self.options.machine), self.limits)
+            return self._job(solve, found.microseconds)
         options = replace(self.options, dtype=has.dtype, layout=has.layout, arch=has.arch)
-        return self._search((has.macro_tile_0, has.macro_tile_1), options)
+        return self._job(self._search((has.macro_tile_0, has.macro_tile_1), options), found.microseconds)
 
     def _search(self, tile: tuple[int, ...], options: KernelOptions) -> Search:
         given = options.choices()
-        dtype, layout, arch = given.dtype or "bf16", given.layout or "TN", given.arch or "gfx950"
+        dtype, layout, arch = given.dtype or USUAL_DTYPE, given.layout or USUAL_LAYOUT, given.arch or "gfx950"
         choices = given._replace(dtype=dtype, layout=layout, arch=arch)
         return Search(tile, choices, given.machine or builtin_machine(arch), self.beyond_tensile)
+
+    def _job(self, question: Solve | Search, microseconds: float | None = None) -> Job:
+        return Job(question, self.seconds, installed_software(), microseconds)

@@ -6,11 +6,11 @@ from fractions import Fraction
 
 from synth.errors import InputError
 from synth.explore.candidates import Candidate, Outcome, SearchResult
-from synth.explore.configuration import configuration_of, vgprs_needed, why_tensile_cannot_run
-from synth.explore.space import Refusal, variants
+from synth.explore.space import variants
 from synth.families import Kernel
+from synth.families.choices import Choices
 from synth.families.problem import Problem
-from synth.inputs.options import Choices
+from synth.families.tiled import tiled_family_of
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
 from synth.proof.argument import sentences
@@ -29,12 +29,19 @@ class _Entry:
     candidate: Candidate
     # What decides between equal cycles per K. It is known before solving, so pruning can apply it too.
     tie_break: tuple[int, ...]
+    # Why it may not get built. Such a candidate wins only where all are so.
+    doubt: str | None
     result: Result | None = None
 
     @property
-    def rank(self) -> tuple[Fraction, tuple[int, ...]]:
-        """Lower is better. Before solving, it is the best that solving can give."""
-        return self.candidate.cycles_per_k or self.candidate.bound_per_k or Fraction(0), self.tie_break
+    def per_k(self) -> Fraction:
+        """Before solving, it is the best that solving can give."""
+        return self.candidate.cycles_per_k or self.candidate.bound_per_k or Fraction(0)
+
+    @property
+    def rank(self) -> tuple[bool, Fraction, tuple[int, ...]]:
+        """Lower is better."""
+        return bool(self.doubt), self.per_k, self.tie_break
 
     def solve(self, seconds: float) -> Result:
         self.result = solve_problem(Problem(self.kernel, self.machine, Limits()), seconds)
@@ -54,9 +61,7 @@ def search_tile(
     on_solving: Callable[[Candidate], object] = lambda _: None,
 ) -> SearchResult:
     """`seconds` is each candidate's time limit. Pruning never changes the winner."""
-    space = variants(tile, choices, beyond_tensile)
-    refused = [Candidate(one.configuration, Outcome.REFUSED, one.reason) for one in space if isinstance(one, Refusal)]
-    kernels = [one for one in space if not isinstance(one, Refusal)]
+    kernels, refused = variants(tile, choices, beyond_tensile)
     if not kernels:
         raise InputError(refused[0].reason)
     entries = [
@@ -76,12 +81,14 @@ def search_tile(
 
 
 def _bounded(kernel: Kernel, machine: Machine, position: int, beyond_tensile: bool) -> _Entry:
-    problem = Problem(kernel, machine, Limits())
+    problem, kernels = Problem(kernel, machine, Limits()), tiled_family_of(kernel).kernels
     arguments = strongest_arguments(problem, frozenset(stated(problem)))
-    bound, vgprs, lds_bytes = lower_bound(arguments), vgprs_needed(kernel, machine), problem.lds.bytes.total
-    obstacle = bound and why_tensile_cannot_run(kernel, machine)
-    candidate = Candidate(configuration_of(kernel), Outcome.UNDECIDED, "", None, bound, vgprs, lds_bytes)
-    entry = _Entry(kernel, machine, candidate, (bool(obstacle), lds_bytes, vgprs, position))
+    bound, vgprs, lds_bytes = lower_bound(arguments), kernels.vgprs(kernel, machine), problem.lds.bytes.total
+    obstacle = bound and kernels.obstacle(kernel, machine)
+    candidate = Candidate(kernels.configuration(kernel), Outcome.UNDECIDED, "", None, bound, vgprs, lds_bytes)
+    doubt = kernels.doubt(kernel, machine)
+    tie_break = bool(obstacle or doubt), lds_bytes, vgprs, position
+    entry = _Entry(kernel, machine, candidate, tie_break, None if beyond_tensile else doubt)
     if bound is None:
         entry.candidate = replace(candidate, exceeds=arguments[0].subject or None)
         entry.settle(Outcome.IMPOSSIBLE, "; ".join(sentences(arguments, None)))
@@ -118,20 +125,21 @@ def _race(
 
 
 def _settle_against(winner: _Entry, contenders: list[_Entry]) -> None:
-    best = winner.rank[0]
     for entry in contenders:
-        margin = float(entry.rank[0] / best - 1)
+        margin = float(entry.per_k / winner.per_k - 1)
         if entry is winner:
-            entry.settle(Outcome.WINNER, "the fewest cycles per unit of K")
+            entry.settle(Outcome.WINNER, "the fewest cycles per unit of K" + f", but {entry.doubt}" * bool(entry.doubt))
+        elif entry.doubt and not winner.doubt:
+            entry.settle(Outcome.EXCLUDED, entry.doubt)
         elif entry.candidate.cycles:
             entry.settle(Outcome.LOST, f"{margin:.1%} slower" if margin else f"as fast, but {_tie(entry, winner)}")
         elif entry.result is None and entry.rank > winner.rank:
-            above = f"its lower bound of {number(entry.rank[0])} per K is {margin:.1%} above the winner's cycles"
+            above = f"its lower bound of {number(entry.per_k)} per K is {margin:.1%} above the winner's cycles"
             entry.settle(Outcome.PRUNED, above if margin else f"at best as fast, and {_tie(entry, winner)}")
 
 
 def _tie(loser: _Entry, winner: _Entry) -> str:
-    reasons = ("TensileLite cannot run it", "it needs more LDS", "it needs more VGPRs", "it is a less usual choice")
+    reasons = ("TensileLite cannot build it", "it needs more LDS", "it needs more VGPRs", "it is a less usual choice")
     return next(text for text, a, b in zip(reasons, loser.tie_break, winner.tie_break, strict=True) if a != b)
 
 

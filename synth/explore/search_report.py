@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from synth.explore.candidates import Candidate, SearchResult
-from synth.explore.configuration import Configuration
+from synth.families.choices import Configuration
 from synth.report.summary import counted, number
 
 _HEADINGS = ("family", "DepthU", "waves", "PGR", "partition", "buffers")
@@ -32,9 +32,7 @@ def search_report(found: SearchResult) -> str:
         lines.append(f"{first.outcome}, {len(group)}: {_common([one.configuration for one in group])}")
         lines.append(f"  {example}{first.reason}")
     if solved:
-        winner = solved[0].configuration
-        options = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in winner.options().items())
-        lines.append(f"to give the winner more time: synth solve {winner.tile} {options}")
+        lines.append(f"to give the winner more time: {solved[0].configuration.command}")
     return "\n".join(lines)
 
 

@@ -29,11 +29,11 @@ def family_of(kernel: Kernel) -> Family[Any, Any]:
     return family_named(kernel.family)
 
 
-def _holder_of(record: Mapping[str, Any]) -> Family[Any, Any]:
+def holder_of(record: Mapping[str, Any]) -> Family[Any, Any]:
     for family in map(family_named, FAMILIES):
         if family.holds(record):
             return family
-    raise InputError("the record names no kernel: it needs `config` (Subtile) or `kernel` (CMS)")
+    raise InputError("the record holds no kernel: it needs `tile`, `config` (Subtile) or a map `kernel` (CMS)")
 
 
 def kernel_record(kernel: Kernel) -> dict[str, Any]:
@@ -41,7 +41,7 @@ def kernel_record(kernel: Kernel) -> dict[str, Any]:
 
 
 def kernel_from_record(record: Mapping[str, Any]) -> Any:
-    return _holder_of(record).kernel_from_record(record)
+    return holder_of(record).kernel_from_record(record)
 
 
 def schedule_record(schedule: Schedule) -> dict[str, Any]:
@@ -49,7 +49,7 @@ def schedule_record(schedule: Schedule) -> dict[str, Any]:
 
 
 def schedule_from_record(record: Mapping[str, Any]) -> Any:
-    return _holder_of(record).schedule_from_record(record)
+    return holder_of(record).schedule_from_record(record)
 
 
 def bodies(schedule: Schedule, machine: Machine) -> list[list[Instruction]]:

@@ -1,12 +1,14 @@
 """Families whose kernels are described by a tile: what their LDS layouts cost in bank conflicts and in bytes."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from synth.checker.verdict import Verdict
 from synth.errors import InputError
-from synth.families import family_of
+from synth.families import FAMILIES, family_named, family_of
+from synth.families.kernels import Kernels
 from synth.families.protocol import Family, K, Kernel, S
 from synth.loop.graph import Demand
 from synth.loop.machine import Machine
@@ -24,6 +26,8 @@ class LdsUse(NamedTuple):
 
 
 class TiledFamily(Family[K, S]):
+    kernels: Kernels[K]
+
     @abstractmethod
     def buffers(self, kernel: K) -> tuple[int, dict[str, int]]:
         """How many LDS buffers there are, and each tensor's bytes in one, without padding."""
@@ -77,6 +81,10 @@ def with_lds_warning(verdict: Verdict, lds: LdsUse, machine: Machine) -> Verdict
         return verdict
     warning = f"its LDS layouts need {lds.bytes.total:,} bytes, and {machine.name} has {machine.lds.bytes:,}"
     return replace(verdict, warnings=(*verdict.warnings, warning))
+
+
+def tiled_families() -> Iterator[TiledFamily[Any, Any]]:
+    return (family for family in map(family_named, FAMILIES) if isinstance(family, TiledFamily))
 
 
 def tiled_family_of(kernel: Kernel) -> TiledFamily[Any, Any]:

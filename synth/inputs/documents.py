@@ -14,9 +14,11 @@ from synth.errors import InputError
 from synth.files import name_of, read_text
 
 MAX_NESTING = 100
-# TOML, YAML and Python are parsed far more slowly than JSON.
+# TOML and Python are parsed far more slowly than JSON.
 MAX_SOURCE_CHARACTERS = 2**20
-MAX_YAML_VALUES = 1_000_000
+# Library-logic files run to many megabytes.
+MAX_YAML_CHARACTERS = 2**25
+MAX_YAML_VALUES = 4_000_000
 FORMAT_VERSION = 1
 
 _FENCE = re.compile(r"^[ \t]*```.*$", re.MULTILINE)
@@ -137,10 +139,12 @@ def toml_value(text: str) -> dict[str, Any]:
 def yaml_value(text: str) -> Any:
     import yaml
 
-    require_short(text, "YAML")
+    if len(text) > MAX_YAML_CHARACTERS:
+        raise InputError(f"the YAML text is larger than the limit of {MAX_YAML_CHARACTERS >> 20} MiB: split it")
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     try:
-        _require_small_yaml(yaml.parse(text, yaml.SafeLoader))
-        return yaml.safe_load(text)
+        _require_small_yaml(yaml.parse(text, loader))
+        return yaml.load(text, loader)
     except InputError:
         raise
     except yaml.MarkedYAMLError as error:
@@ -178,7 +182,9 @@ def _require_small_yaml(events: Iterator[Any]) -> None:
         if len(opened) + height > MAX_NESTING:
             raise InputError(_TOO_DEEP)
         if count > MAX_YAML_VALUES:
-            raise InputError(f"the YAML's aliases expand past the limit of {MAX_YAML_VALUES:,} values: use fewer")
+            raise InputError(
+                f"the YAML passes the limit of {MAX_YAML_VALUES:,} values, with its aliases written out: split it"
+            )
 
 
 def inner_record(document: Mapping[str, Any]) -> Mapping[str, Any]:

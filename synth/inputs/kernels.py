@@ -4,27 +4,33 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from synth.errors import InputError, unknown_choice, validated
-from synth.families import Kernel
-from synth.families.cms.catalogue import known_kernel
-from synth.families.cms.data_types import DATA_TYPES, data_type_letter
-from synth.families.cms.kernel import CmsKernel
-from synth.families.subtile.kernel import SubtileKernel
+from synth.families import FAMILIES, Kernel, kernel_record
+from synth.families.choices import LDS_LAYOUT_KEYS, as_typed
+from synth.families.tensile.origin import Solution
+from synth.families.tensile.refusal import UnmodelledError
+from synth.families.tiled import tiled_families, tiled_family_of
 from synth.files import read_text
 from synth.inputs import documents
 from synth.inputs.documents import within
-from synth.inputs.families import LDS_LAYOUT_KEYS, assumed_parameters, cms_kernel, subtile_kernel, tile_kernel
-from synth.inputs.forks import MAX_FORKS, Fork, expand_forks
+from synth.inputs.families import record_kernel, solution_kernel, tile_kernel
+from synth.inputs.forks import MAX_FORKS, expand_forks
 from synth.inputs.kernel_name import is_kernel_name, parse_kernel_name
-from synth.inputs.options import DTYPE_OF_LETTER, NO_OPTIONS, OPTION_NAMES, KernelOptions, as_typed, is_tile, parse_tile
+from synth.inputs.logic import is_logic, logic_solutions
+from synth.inputs.logs import Logged, is_bench_log, is_table, logged_kernels
+from synth.inputs.next_steps import next_steps
+from synth.inputs.options import NO_OPTIONS, OPTION_NAMES, KernelOptions, is_tile, parse_tile
 from synth.loop.limits import Limits
 
 KernelSpec = str | os.PathLike[str] | Mapping[str, Any] | Kernel
 
 _SHORT_FORM_KEYS = ("tile", *OPTION_NAMES, "pins", *LDS_LAYOUT_KEYS, "name", "format_version")
+_SUFFIXES = (".json", ".jsonl", ".toml", ".yaml", ".yml", ".txt", ".csv", ".log")
+_YAML = re.compile(r"^[ \t]*(?:BenchmarkProblems|ProblemType|(?:- *\{? *)?MinimumRequiredVersion)[ \t]*:", re.MULTILINE)
 _CATALOGUE_NAME = re.compile(r"[0-9]+x[0-9]+x[0-9]+_\w+", re.IGNORECASE)
 
 
@@ -35,6 +41,16 @@ class KernelInput:
     assumptions: tuple[str, ...] = ()
     # False where we chose the partition, so that another may be tried.
     partition_given: bool = False
+    # All its runs together, where a log or a profiler's table has timed them.
+    microseconds: float | None = None
+
+
+class EntryError(InputError):
+    """An entry of the input that gives no kernel."""
+
+    def __init__(self, message: str, cause: str = "", microseconds: float | None = None) -> None:
+        super().__init__(message)
+        self.cause, self.microseconds = cause, microseconds
 
 
 def read_kernel(spec: KernelSpec, options: KernelOptions = NO_OPTIONS) -> KernelInput:
@@ -45,30 +61,34 @@ def read_kernel(spec: KernelSpec, options: KernelOptions = NO_OPTIONS) -> Kernel
         modelled = f" ({usable} of them modelled)" if usable <= len(others) else ""
         raise InputError(
             f"the input holds {len(others) + 1} kernels{modelled}, and one is needed: "
-            "keep one, or solve them all with `synth sweep`"
+            "give one alone or by its name, or solve them all with `synth sweep`"
         )
     if isinstance(first, InputError):
         raise first
     return first
 
 
-def each_kernel(spec: KernelSpec, options: KernelOptions = NO_OPTIONS) -> Iterator[KernelInput | InputError]:
+def each_kernel(spec: KernelSpec, options: KernelOptions = NO_OPTIONS) -> Iterator[KernelInput | EntryError]:
     """Each distinct kernel, or the error that names it. Raises only if the options or the input as a whole are bad."""
     options.choices()
     origin = os.fspath(spec) if is_file(spec) and isinstance(spec, str | os.PathLike) else ""
     text = read_text(Path(origin)) if origin else None
     with documents.located(origin):
         entries = _listed(_entries(spec) if text is None else _text_entries(text, Path(origin).suffix.lower()))
-    seen = set()
-    for place, entry in entries:
+    distinct: dict[object, KernelInput | EntryError] = {}
+    for position, (place, entry) in enumerate(entries):
+        microseconds = entry.microseconds if isinstance(entry, Logged) else None
         try:
             found = _kernel_input(entry, options)
         except InputError as error:
-            yield InputError(within(within(origin, place), str(error)))
+            cause = error.cause if isinstance(error, UnmodelledError) else ""
+            distinct[position] = EntryError(within(within(origin, place), str(error)), cause, microseconds)
             continue
-        if (identity := (found.kernel, tuple(sorted(found.pins.items())))) not in seen:
-            seen.add(identity)
-            yield found
+        identity = found.kernel, tuple(sorted(found.pins.items()))
+        first = distinct.setdefault(identity, found)
+        if microseconds is not None and isinstance(first, KernelInput):
+            distinct[identity] = replace(first, microseconds=(first.microseconds or 0) + microseconds)
+    return iter(distinct.values())
 
 
 def is_file(spec: object) -> bool:
@@ -80,7 +100,7 @@ def is_file(spec: object) -> bool:
     if os.path.lexists(spec):
         return True
     if is_kernel_name(spec):
-        return spec.lower().endswith((".json", ".jsonl", ".toml", ".yaml", ".yml", ".txt"))
+        return spec.lower().endswith(_SUFFIXES)
     return not documents.is_json(spec) and bool(re.search(r"/|\.[A-Za-z]+$", spec))
 
 
@@ -93,7 +113,9 @@ def _listed(entries: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
     listed: list[tuple[str, Any]] = []
     for place, entry in entries:
         if isinstance(entry, Mapping) and "BenchmarkProblems" in entry:
-            listed += [(within(place, fork.place), fork) for fork in expand_forks(entry)]
+            listed += [(within(place, where), solution) for where, solution in expand_forks(entry)]
+        elif is_logic(entry):
+            listed += [(within(place, where), solution) for where, solution in logic_solutions(entry)]
         else:
             listed.append((place, entry))
         if len(listed) > MAX_FORKS:
@@ -113,11 +135,15 @@ def _text_entries(text: str, suffix: str) -> Iterable[tuple[str, Any]]:
     text = documents.uniform_text(text)
     if suffix == ".toml" or (not suffix and re.search(r"^[ \t]*(tile[ \t]*=|\[(kernel|config)\b)", text, re.MULTILINE)):
         return [("", documents.toml_value(text))]
-    if suffix in (".yaml", ".yml") or re.search(r"^[ \t]*BenchmarkProblems[ \t]*:", text, re.MULTILINE):
+    if suffix in (".yaml", ".yml") or _YAML.search(text):
         document = documents.yaml_value(text)
+        if isinstance(document, list) and not is_logic(document):
+            return ((f"item {number}", item) for number, item in enumerate(document, 1))
         return [] if document is None else [("", document)]
-    if suffix in (".json", ".jsonl") or documents.is_json(text):
+    if suffix in (".json", ".jsonl") or (documents.is_json(text) and not is_bench_log(text)):
         return documents.json_values(text)
+    if suffix == ".csv" or is_bench_log(text) or is_table(text):
+        return logged_kernels(text)
     lines = ((number, line.partition("#")[0].strip()) for number, line in enumerate(text.split("\n"), 1))
     return ((f"line {number}", line) for number, line in lines if line)
 
@@ -125,15 +151,24 @@ def _text_entries(text: str, suffix: str) -> Iterable[tuple[str, Any]]:
 def _kernel_input(entry: Any, options: KernelOptions) -> KernelInput:
     if isinstance(entry, str):
         return _named(entry, options)
-    if isinstance(entry, Fork):
-        kernel = cms_kernel(entry.parameters, options.choices())
-        assumed = assumed_parameters("the benchmark file", entry.parameters, kernel)
-        return KernelInput(kernel, assumptions=(*entry.assumptions, *assumed))
-    if isinstance(entry, SubtileKernel):
-        return _recorded(entry.record(), options)
+    if isinstance(entry, Logged):
+        return _of_solution(parse_kernel_name(entry.name, entry.arch)._replace(sizes=tuple(entry.sizes)), options)
+    if isinstance(entry, Solution):
+        return _of_solution(entry, options)
     if isinstance(entry, Mapping):
         return _recorded(documents.inner_record(entry), options)
-    return KernelInput(cms_kernel(entry.record() if isinstance(entry, CmsKernel) else entry, options.choices()))
+    if getattr(entry, "family", None) in FAMILIES:
+        return _recorded(kernel_record(entry), options)
+    return _of_solution(Solution("the kernel", entry), options)
+
+
+def _of_solution(solution: Solution, options: KernelOptions) -> KernelInput:
+    choices = options.choices()
+    try:
+        kernel, assumed = solution_kernel(solution, choices)
+    except UnmodelledError as error:
+        raise UnmodelledError(f"{error}. Otherwise, {next_steps(solution)}", error.cause) from None
+    return KernelInput(kernel, assumptions=assumed, partition_given=choices.partition is not None)
 
 
 def _named(text: str, options: KernelOptions) -> KernelInput:
@@ -142,36 +177,41 @@ def _named(text: str, options: KernelOptions) -> KernelInput:
         kernel, assumed = tile_kernel(parse_tile(text), choices)
         return KernelInput(kernel, assumptions=assumed, partition_given=choices.partition is not None)
     if is_kernel_name(text):
-        parameters, notes = parse_kernel_name(text)
-        named = cms_kernel(parameters, choices)
-        return KernelInput(named, assumptions=(*notes, *assumed_parameters("the name", parameters, named)))
+        return _of_solution(parse_kernel_name(text), options)
     if _CATALOGUE_NAME.fullmatch(text):
-        known = known_kernel(text)
-        # A catalogue name gives only the size of the type.
-        letter = data_type_letter(choices.dtype) if choices.dtype in DTYPE_OF_LETTER.values() else known.data_type
-        if DATA_TYPES[letter].family == known.type_family:
-            known = known.replace(data_type=letter)
-        return KernelInput(cms_kernel(known.record(), choices))
+        return _recorded(kernel_record(_of_catalogue(text, choices.dtype)), options)
     raise InputError(
         f"cannot read {text[:60]!r} as a kernel: give a tile such as 256x256x64, a kernel name, or a file that exists"
     )
 
 
+def _of_catalogue(name: str, dtype: str | None) -> Kernel:
+    known = {key.lower(): (key, family) for family in tiled_families() for key in family.kernels.catalogue()}
+    if name.lower() not in known:
+        nearest, _ = known[get_close_matches(name[:60].lower(), known, n=1, cutoff=0)[0]]
+        raise InputError(f"no kernel in the catalogue is named {name[:60]!r}: did you mean {nearest}?")
+    key, family = known[name.lower()]
+    kernel: Kernel = family.kernels.catalogue(dtype)[key]
+    return kernel
+
+
 def _recorded(record: Mapping[str, Any], options: KernelOptions) -> KernelInput:
-    if "config" in record or "numMFMATilesM" in record:
-        parts = record if "config" in record else {"config": record}
-        found = KernelInput(subtile_kernel(parts, options.choices()), partition_given=True)
-    elif isinstance(record.get("kernel"), str):
+    if isinstance(record.get("kernel"), str) and "config" not in record:
         found = _named(record["kernel"], _short_form_options(record, options, "kernel"))
-    elif "kernel" in record or "ProblemType" in record:
-        found = KernelInput(cms_kernel(record.get("kernel", record), options.choices()))
-    elif "tile" in record:
+    elif "numMFMATilesM" in record:
+        found = KernelInput(record_kernel({"config": record}, options.choices()), partition_given=True)
+    elif "ProblemType" in record:
+        found = _of_solution(Solution("the kernel", record), options)
+    elif "tile" in record and not {"config", "kernel"} & record.keys():
         found = _named(as_typed(record["tile"]), _short_form_options(record, options, "tile"))
     else:
-        raise InputError("the record holds no kernel: it needs `tile`, `config`, `kernel` or `BenchmarkProblems`")
-    layouts = {key: record[key] for key in LDS_LAYOUT_KEYS if record.get(key) is not None}
-    if layouts and options.lds_layout is None:
-        found = replace(found, kernel=_with_parameters(found.kernel, layouts))
+        found = KernelInput(record_kernel(record, options.choices()), partition_given=True)
+    if any(record.get(key) is not None for key in LDS_LAYOUT_KEYS) and options.lds_layout is None:
+        family = tiled_family_of(found.kernel)
+        layouts = (
+            record.get(key) or own for key, own in zip(LDS_LAYOUT_KEYS, family.layouts(found.kernel), strict=True)
+        )
+        found = replace(found, kernel=family.with_layouts(found.kernel, *layouts))
     return replace(found, pins=_pins(record))
 
 
@@ -187,13 +227,6 @@ def _short_form_options(record: Mapping[str, Any], options: KernelOptions, head:
         elif key not in (head, *_SHORT_FORM_KEYS[1:]):
             raise unknown_choice("key", key, _SHORT_FORM_KEYS)
     return replace(options, **{name: value for name, value in in_file.items() if getattr(options, name) is None})
-
-
-def _with_parameters(kernel: Kernel, parameters: dict[str, Any]) -> Kernel:
-    record = kernel.record()
-    if isinstance(kernel, CmsKernel):
-        return CmsKernel.from_tensile(record | parameters)
-    return SubtileKernel.from_record(record | {"kernel": record["kernel"] | parameters})
 
 
 def _pins(record: Mapping[str, Any]) -> dict[str, tuple[int, int]]:

@@ -3,40 +3,22 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from synth.errors import InputError, unknown_choice
-from synth.families.cms.data_types import data_type_letter
-from synth.families.cms.kernel import LAYOUTS
-from synth.families.subtile.config import known_arch, known_wave_group
-from synth.loop.machine import Machine
+from synth.families import FAMILIES
+from synth.families.choices import LAYOUTS, Choices, Sizes, as_typed  # noqa: F401
+from synth.families.cms.data_types import DTYPE_OF_LETTER  # noqa: F401
+from synth.families.tensile.data_types import dtype_named
+from synth.loop.machine import Machine, builtin_machine
 
-SUBTILE, CMS = FAMILIES = ("subtile", "cms")
-DTYPE_OF_LETTER = {"B": "bf16", "H": "fp16", "F8": "fp8", "B8": "bf8", "I8": "int8", "S": "tf32"}
-_OTHER_DTYPES = {"fp4": "fp4", "f4": "fp4", "mxfp4": "fp4", "mxfp8": "mxfp8", "mxf8": "mxfp8", "x": "tf32"}
+SUBTILE, CMS = "subtile", "cms"
 
 _NUMBER = "[0-9]{1,7}"
 TIMES = "[x*\N{MULTIPLICATION SIGN}]"
 _TILE = re.compile(rf"(?:mt ?)?({_NUMBER}) ?{TIMES} ?({_NUMBER})(?: ?{TIMES} ?({_NUMBER}))?")
 
-Sizes = int | tuple[int, ...]
 Parsed = TypeVar("Parsed")
-
-
-class Choices(NamedTuple):
-    """KernelOptions, checked and in one spelling."""
-
-    family: str | None
-    dtype: str | None
-    layout: str | None
-    arch: str | None
-    pgr: int | None
-    wave_group: tuple[int, int] | None
-    partition: tuple[Sizes, Sizes] | None
-    lds_buffers: int | None
-    data_depth: int | None
-    lds_layout: str | None
-    machine: Machine | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,9 +41,9 @@ class KernelOptions:
     def choices(self) -> Choices:
         return Choices(
             family=_if_given(self.family, lambda text: _one_of("family", text, FAMILIES)),
-            dtype=_if_given(self.dtype, parse_dtype),
+            dtype=_if_given(self.dtype, dtype_named),
             layout=_if_given(self.layout, lambda text: _one_of("layout", text, LAYOUTS)),
-            arch=_if_given(self.arch, known_arch),
+            arch=_if_given(self.arch, _architecture),
             pgr=_if_given(self.pgr, lambda text: _count("pgr", text)),
             wave_group=_if_given(self.wave_group, parse_wave_group),
             partition=_if_given(self.partition, parse_partition),
@@ -74,11 +56,6 @@ class KernelOptions:
 
 NO_OPTIONS = KernelOptions()
 OPTION_NAMES = tuple(option.name for option in fields(KernelOptions) if option.name != "machine")
-
-
-def as_typed(value: object) -> str:
-    """An option's value as the command line takes it: sizes such as (2, 2) become 2x2."""
-    return "x".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 
 def is_tile(text: str) -> bool:
@@ -96,22 +73,11 @@ def parse_tile(text: str) -> tuple[int, ...]:
     return tile
 
 
-def parse_dtype(text: str) -> str:
-    """One of bf16, fp16, fp8, bf8, int8, tf32, fp4 and mxfp8."""
-    name = _tidy(text)
-    if name in ("s", "f32", "fp32", "float", "float32", "single"):
-        raise InputError(f"data type {name} is modelled only as TF32: use tf32")
-    try:
-        return _OTHER_DTYPES.get(name) or DTYPE_OF_LETTER[data_type_letter(name)]
-    except InputError:
-        raise unknown_choice("data type", text, [*DTYPE_OF_LETTER.values(), "fp4", "mxfp8"]) from None
-
-
 def parse_wave_group(text: str) -> tuple[int, int]:
     found = re.fullmatch(rf"[\[(]? ?({_NUMBER}) ?(?:{TIMES}|[,_ ]) ?({_NUMBER}) ?[\])]?", _tidy(text))
     if not found:
         raise InputError(f"cannot read {text[:60]!r} as a wave group: use 2x2, 4x1 or 1x4")
-    return known_wave_group((int(found[1]), int(found[2])))
+    return int(found[1]), int(found[2])
 
 
 def parse_partition(text: str) -> tuple[Sizes, Sizes]:
@@ -138,6 +104,11 @@ def _one_of(what: str, text: str, choices: Iterable[str]) -> str:
         if choice.lower() == _tidy(text):
             return choice
     raise unknown_choice(what, text, choices)
+
+
+def _architecture(text: str) -> str:
+    builtin_machine(_tidy(text))
+    return _tidy(text)
 
 
 def _count(what: str, text: str) -> int:

@@ -7,7 +7,7 @@ import pytest
 import synth
 from synth.explore import search
 from synth.explore.configuration import configuration_of, why_tensile_cannot_run
-from synth.explore.space import Refusal, variants
+from synth.explore.space import variants
 from synth.families.subtile.catalogue import known_kernels
 from synth.inputs.kernels import read_kernel
 from synth.inputs.options import KernelOptions
@@ -23,8 +23,7 @@ def outcomes(found, outcome):
 
 
 def kernels_of(tile, beyond_tensile=False, **options):
-    space = variants(tile, KernelOptions(**options).choices(), beyond_tensile)
-    return [kernel for kernel in space if not isinstance(kernel, Refusal)]
+    return variants(tile, KernelOptions(**options).choices(), beyond_tensile)[0]
 
 
 @pytest.fixture

@@ -59,7 +59,7 @@ def test_tiles_and_partitions():
         (NAME.replace("MI16x16x1", "TT8_8"), {}, "MatrixInstruction"),
         (NAME.replace("_Bias", "_SPA"), {}, "Sparse"),
         (NAME.replace("BBS_BH", "DB"), {}, "DataType"),
-        (NAME.replace("BBS", "F8H_HHS"), {}, "mixes"),
+        (NAME.replace("BBS", "F8H_HHS"), {}, "mixed input types"),
         (NAME.replace("BBS_BH", "S_B"), {}, "TF32"),
         ({"tile": "256x256x64", "dtpye": "b"}, {}, "did you mean dtype"),
         ("absent.json", {}, "cannot read absent.json"),

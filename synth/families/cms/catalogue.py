@@ -8,6 +8,7 @@ from types import MappingProxyType
 from typing import Any
 
 from synth.errors import InputError
+from synth.families.cms.defaults import tile_parameters
 from synth.families.cms.kernel import CmsKernel
 
 
@@ -30,6 +31,4 @@ def known_kernel(name: str) -> CmsKernel:
 
 def _kernel(name: str, parameters: dict[str, Any]) -> CmsKernel:
     tile, data_type, layout = name.split("_")[:3]
-    problem = {"DataType": data_type, "TransposeA": layout[0] == "T", "TransposeB": layout[1] == "T"}
-    sizes = dict(zip(("MacroTile0", "MacroTile1", "DepthU"), map(int, tile.split("x")), strict=True))
-    return CmsKernel.from_tensile({"ProblemType": problem, **sizes, **parameters})
+    return CmsKernel.from_tensile(tile_parameters(tuple(map(int, tile.split("x"))), data_type, layout) | parameters)

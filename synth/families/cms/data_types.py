@@ -1,8 +1,9 @@
-"""Input data types, as users, Tensile's files and live kernels spell them."""
+"""The input data types that have custom schedules."""
 
 from typing import Any, NamedTuple
 
-from synth.errors import InputError, unknown_choice
+from synth.families.tensile.data_types import NAMES, letters_of
+from synth.families.tensile.refusal import UnmodelledError
 
 
 class DataType(NamedTuple):
@@ -14,40 +15,23 @@ class DataType(NamedTuple):
 
 
 _SHAPES_16 = ((16, 16, 32), (32, 32, 16))
-_SHAPES_8 = ((16, 16, 128), (32, 32, 64))
+FLOAT_SHAPES_8 = ((16, 16, 128), (32, 32, 64))
 
 # Keyed by Tensile's letters. S stands for TF32, the only use of four-byte data that has custom schedules.
 DATA_TYPES = {
     "B": DataType(2, "16bit", _SHAPES_16),
     "H": DataType(2, "16bit", _SHAPES_16),
     "S": DataType(4, "tf32", _SHAPES_16),
-    "F8": DataType(1, "8bit", _SHAPES_8),
-    "B8": DataType(1, "8bit", _SHAPES_8),
-    "I8": DataType(1, "8bit", ((16, 16, 64), (32, 32, 32), *_SHAPES_8)),
+    **dict.fromkeys(("F8", "B8", "F8B8", "B8F8"), DataType(1, "8bit", FLOAT_SHAPES_8)),
+    # The last two are no integer instructions. Stored results may name them, and `require_buildable` refuses them.
+    "I8": DataType(1, "8bit", ((16, 16, 64), (32, 32, 32), *FLOAT_SHAPES_8)),
 }
-
-_COMMON_NAMES = {
-    "B": ("bf16", "bfloat16", "16bit"),
-    "H": ("fp16", "f16", "half", "float16"),
-    "S": ("tf32", "xf32"),
-    "F8": ("fp8", "float8", "e4m3", "8bit"),
-    "B8": ("bf8", "bfloat8", "e5m2"),
-    "I8": ("int8",),
-}
-_LETTERS = {name: letter for letter, names in _COMMON_NAMES.items() for name in (*names, letter.lower())}
-_PREDICATES = (("isHalf", "H"), ("isBFloat16", "B"), ("isInt8", "I8"), ("isBFloat8", "B8"), ("is8bitFloat", "F8"))
+DTYPE_OF_LETTER = {letter: NAMES[letter][0] for letter in DATA_TYPES}
 
 
 def data_type_letter(value: Any, what: str = "DataType") -> str:
-    """Tensile's letter for a name such as bf16, a letter in either case, or a live data-type object."""
-    if not hasattr(value, "numBytes"):
-        name = str(value).strip().lower()
-        if name not in _LETTERS:
-            raise unknown_choice(f"{what} for a CMS kernel", value, [names[0] for names in _COMMON_NAMES.values()])
-        return _LETTERS[name]
-    for predicate, letter in _PREDICATES:
-        if hasattr(value, predicate) and getattr(value, predicate)() is True:
-            return letter
-    if value.numBytes() == 4:
-        return "S"
-    raise InputError(f"{what} of {value.numBytes()} bytes is not modelled: use bf16, fp16, fp8, int8 or tf32")
+    letter = letters_of(value, what)
+    if letter not in DATA_TYPES:
+        known = ", ".join(DTYPE_OF_LETTER.values())
+        raise UnmodelledError(f"{what} {letter} has no custom schedules, which exist for {known}", "DataType")
+    return letter

@@ -1,10 +1,16 @@
-"""Completes a Tensile kernel dict: what is left out is chosen as Tensile, or else the shipped kernels, would."""
+"""Completes a Tensile kernel dict: what is left out is chosen as Tensile would, or else as custom schedules need."""
 
+from math import prod
 from typing import Any, NamedTuple
 
 from synth.errors import InputError
 from synth.families.cms.data_types import DATA_TYPES, data_type_letter
-from synth.families.cms.parameters import Parameters
+from synth.families.tensile.data_types import input_type, problem_type, tile_major_sides
+from synth.families.tensile.parameters import type_letters
+from synth.families.tensile.refusal import UnmodelledError
+from synth.families.tensile.spelling import require_spelling
+from synth.families.tensile.target import require_generated_for
+from synth.families.tensile.values import Parameters
 
 WAVES = 4
 LANES = 64
@@ -13,6 +19,7 @@ WIDE_BYTES = 16
 NARROW_LOAD_BYTES = 4
 WAVE_GROUPS = ((2, 2), (1, 4), (4, 1))
 ISA = (9, 5, 0)
+ARCHITECTURE = "gfx{}{}{}".format(*ISA)
 
 # The only value of each parameter under which the loop has the streams that we model.
 REQUIRED = {
@@ -28,10 +35,27 @@ REQUIRED = {
     "LocalSplitU": 1,
     "InnerUnroll": 1,
     "ScheduleIterAlg": 3,
-    "ExpandPointerSwap": 0,
     "1LDSBuffer": 0,
+    "UnrollLoopSwapGlobalReadOrder": 0,
+    "UseInstOffsetForGRO": 0,
+    "BufferLoad": 1,
+    "TDMInst": 0,
+    "HalfPLR": 0,
+    "UseSubtileImpl": 0,
 }
-_REQUIRED_OF_PROBLEM = {"Sparse": 0, "MXBlockA": 0, "MXBlockB": 0}
+_REQUIRED_OF_PROBLEM = dict.fromkeys(("Sparse", "MXBlockA", "MXBlockB", "SwizzleTensorA", "SwizzleTensorB"), 0)
+_CONSEQUENCES = {"UnrollLoopSwapGlobalReadOrder": " (or the function is never called)"}
+# The other parameters that `completed` reads.
+_CHOSEN = """
+    ISA ProblemType MacroTile0 MacroTile1 DepthU MatrixInstruction MIWaveGroup MIWaveTile MIWaveTileA MIWaveTileB
+    LDSTrInst ForceUnrollSubIter TransposeLDS PrefetchLocalRead DtlPlusLdsBuf Use64bShadowLimit SwapGlobalReadOrder
+    UsePLRPack MfmaInitCVgprs VectorWidth VectorWidthA VectorWidthB GlobalReadVectorWidth
+    GlobalReadVectorWidthA GlobalReadVectorWidthB LocalReadVectorWidth LocalReadVectorWidthA LocalReadVectorWidthB
+    UseF32XEmulation UseDirect32XEmulation UseMFMAF32XEmulation UseDot2F32XEmulation LdsLayoutA LdsLayoutB
+    CustomKernelName WorkGroup EnableMatrixInstruction
+"""
+LOOP_PARAMETERS = frozenset((*REQUIRED, *_CHOSEN.split()))
+_LOOP_PROBLEM_KEYS = frozenset((*_REQUIRED_OF_PROBLEM, "DataType", "TransposeA", "TransposeB", "TLUA", "TLUB"))
 
 Pair = tuple[int, int]
 
@@ -46,18 +70,32 @@ class _Geometry(NamedTuple):
         return self.shape[side] * self.wave_group[side] * self.wave_tile[side]
 
 
+def tile_parameters(tile: tuple[int, ...], dtype: str, layout: str) -> dict[str, Any]:
+    """A bare tile has transposing reads wherever they apply, as most shipped schedules do."""
+    letter = data_type_letter(dtype, "dtype")
+    transposing = DATA_TYPES[letter].bytes == 2 and layout != "TN"
+    parameters = {
+        "ProblemType": problem_type(letter, layout),
+        "LDSTrInst": transposing,
+        "UseF32XEmulation": letter == "S",
+    }
+    return parameters | dict(zip(("MacroTile0", "MacroTile1", "DepthU"), tile, strict=True))
+
+
 def completed(mapping: Any) -> dict[str, Any]:
     """The fields of a CmsKernel. Raises InputError for a parameter that rules a custom schedule out."""
     given = Parameters(mapping)
     problem = given.problem_type()
-    _require_isa(given.raw("ISA"))
+    require_spelling(given, LOOP_PARAMETERS)
+    require_spelling(problem, _LOOP_PROBLEM_KEYS)
+    require_generated_for(given, [ARCHITECTURE], "custom main-loop schedules")
     _require_values(given, REQUIRED)
     _require_values(problem, _REQUIRED_OF_PROBLEM)
     letter = _data_type(given, problem)
     size = DATA_TYPES[letter].bytes
-    tlu = _tile_major_sides(problem)
-    transposing = given.flag("LDSTrInst", size < 4 and any(tlu))
-    can_split = size == 4 or transposing or not any(tlu)
+    tlu = tile_major_sides(problem)
+    transposing = given.flag("LDSTrInst")
+    can_split = size == 4 or (size == 2 and transposing) or not any(tlu)
     geometry = _geometry(given, letter, can_split)
     sub_iterations = given.flag("ForceUnrollSubIter", can_split and _suits_sub_iterations(geometry))
     fields: dict[str, Any] = {
@@ -96,32 +134,22 @@ def completed(mapping: Any) -> dict[str, Any]:
     return fields
 
 
-def _require_isa(isa: Any) -> None:
-    parts = isa if isinstance(isa, list | tuple) else [isa]
-    name = "".join(map(str, parts[:3])).lower().removeprefix("gfx")
-    if isa is not None and name != "950":
-        raise InputError(f"ISA is gfx{name[:12]}, but custom main-loop schedules exist only for gfx950")
-
-
 def _require_values(given: Parameters, required: dict[str, int]) -> None:
-    for key, value in required.items():
-        if (found := given.integer_or(key, value)) != value:
-            raise InputError(f"{key} is {found}, but a custom main-loop schedule needs {key} {value}")
+    wrong = {key: value for key, value in required.items() if given.integer_or(key, value) != value}
+    if wrong:
+        found = ", ".join(f"{key} is {given.integer(key)}" for key in wrong)
+        needed = " and ".join(f"{key} must be {value}{_CONSEQUENCES.get(key, '')}" for key, value in wrong.items())
+        raise UnmodelledError(f"{found}: for a custom main-loop schedule, {needed}", next(iter(wrong)).rstrip("AB"))
 
 
 def _data_type(given: Parameters, problem: Parameters) -> str:
-    keys = ("DataType", "DataTypeA", "DataTypeB", "MacDataTypeA", "MacDataTypeB")
-    letters = {key: data_type_letter(problem.raw(key), key) for key in keys if problem.raw(key) is not None}
-    if not letters:
-        raise InputError("ProblemType.DataType is missing: give B (bf16), H (fp16), F8, I8 or S (tf32)")
-    (first, letter), *others = letters.items()
-    for key, other in others:
-        if other != letter:
-            raise InputError(f"{key} is {other} and {first} is {letter}: mixed input types are not modelled")
-    named_tf32 = str(problem.raw(first)).lower().endswith("f32")
+    letter = data_type_letter(input_type(problem))
+    named_tf32 = any(str(problem.raw(key)).lower().endswith("f32") for key in ("DataType", "DataTypeA"))
     emulated = given.flag("UseF32XEmulation", letter == "S" and (named_tf32 or _is_xf32(problem.raw("F32XdlMathOp"))))
     if letter == "S" and not emulated:
-        raise InputError("DataType S is modelled only as TF32: set F32XdlMathOp to X, or UseF32XEmulation")
+        raise UnmodelledError(
+            "DataType S is modelled only as TF32: set F32XdlMathOp to X, or UseF32XEmulation", "DataType"
+        )
     if emulated and letter != "S":
         raise InputError(f"UseF32XEmulation is on, but DataType is {letter}: switch it off, or use DataType S")
     return letter
@@ -130,24 +158,17 @@ def _data_type(given: Parameters, problem: Parameters) -> str:
 def _is_xf32(operation: Any) -> bool:
     if hasattr(operation, "isXFloat32"):
         return bool(operation.isXFloat32())
-    return str(operation).strip().upper() == "X"
-
-
-def _tile_major_sides(problem: Parameters) -> tuple[bool, bool]:
-    """TLUA and TLUB. A problem that says nothing is NT, as in Tensile."""
-    tlu_a = not problem.flag("TransposeA", not problem.flag("TLUA", True))
-    tlu_b = problem.flag("TransposeB", problem.flag("TLUB", True))
-    for side, tlu in zip("AB", (tlu_a, tlu_b), strict=True):
-        if problem.flag(f"TLU{side}", tlu) != tlu:
-            raise InputError(f"TLU{side} contradicts Transpose{side}: set it to {tlu}, or leave it out")
-    return tlu_a, tlu_b
+    return str(type_letters(operation)).strip().upper() == "X"
 
 
 def _geometry(given: Parameters, letter: str, can_split: bool) -> _Geometry:
     """The first MFMA shape and wave group, among those left open, that give the tile two halves to overlap."""
     instruction = given.sizes("MatrixInstruction", 3, 4, 9)
     if any(blocks != 1 for blocks in instruction[3:5]):
-        raise InputError(f"MatrixInstruction {list(instruction)} has several blocks: its items 4 and 5 must be 1")
+        raise UnmodelledError(
+            f"MatrixInstruction {list(instruction)} has several blocks: its items 4 and 5 must be 1",
+            "MatrixInstruction",
+        )
     shapes = _shapes(instruction, letter)
     listed = instruction[5:7] or given.sizes("MIWaveTile", 2) or (None, None)
     tiles = [listed[index] or given.size(f"MIWaveTile{side}") for index, side in enumerate("AB")]
@@ -155,6 +176,11 @@ def _geometry(given: Parameters, letter: str, can_split: bool) -> _Geometry:
     for index, side in enumerate("AB"):
         if not (tiles[index] or macro[index]):
             raise InputError(f"MacroTile{index} is missing: give it, MIWaveTile{side} or a nine-item MatrixInstruction")
+    work_group = given.sizes("WorkGroup", 3)
+    if work_group and not instruction[5:] and prod(work_group) != THREADS:
+        raise UnmodelledError(
+            f"WorkGroup has {prod(work_group)} threads, but CMS needs four waves: {THREADS} threads", "MIWaveGroup"
+        )
     groups = _wave_groups(instruction[7:] or given.sizes("MIWaveGroup", 2))
     depth = given.size("DepthU") or 128 // DATA_TYPES[letter].bytes
     candidates = []
@@ -175,8 +201,9 @@ def _shapes(instruction: tuple[int, ...], letter: str) -> tuple[tuple[int, int, 
     shapes = tuple(shape for shape in known if instruction[:3] in ((), shape))
     if not shapes:
         choices = " or ".join(str([*shape, 1]) for shape in known)
-        raise InputError(
-            f"MatrixInstruction {list(instruction[:4])} is not modelled for DataType {letter}: use {choices}"
+        raise UnmodelledError(
+            f"MatrixInstruction {list(instruction[:4])} is not modelled for DataType {letter}: use {choices}",
+            "MatrixInstruction",
         )
     return shapes
 
@@ -184,13 +211,15 @@ def _shapes(instruction: tuple[int, ...], letter: str) -> tuple[tuple[int, int, 
 def _wave_groups(group: tuple[int, ...]) -> tuple[Pair, ...]:
     groups = tuple(known for known in WAVE_GROUPS if group in ((), known))
     if not groups:
-        raise InputError(f"MIWaveGroup is {group[0]}x{group[1]}, but CMS needs four waves: use 2x2, 1x4 or 4x1")
+        raise UnmodelledError(
+            f"MIWaveGroup is {group[0]}x{group[1]}, but CMS needs four waves: use 2x2, 1x4 or 4x1", "MIWaveGroup"
+        )
     return groups
 
 
 def _misfit(
     macro: list[int | None], tiles: list[int | None], shape: tuple[int, int, int], groups: tuple[Pair, ...], depth: int
-) -> InputError:
+) -> UnmodelledError:
     """The error for a macro tile that is no whole number of MFMAs per wave, with the nearest one that is."""
 
     def nearest(group: Pair) -> list[int]:
@@ -203,9 +232,10 @@ def _misfit(
     group = min(groups, key=distance)
     m, n = nearest(group)
     parts = "MIWaveTile {}x{} of ".format(*tiles) if all(tiles) else ""
-    return InputError(
-        f"MacroTile {macro[0] or m}x{macro[1] or n} does not divide into {parts}{shape[0]}x{shape[1]} MFMAs "
-        f"on wave group {group[0]}x{group[1]}: the nearest valid tile is {m}x{n}x{depth}"
+    return UnmodelledError(
+        f"MacroTile0 {macro[0] or m} by MacroTile1 {macro[1] or n} does not divide into {parts}{shape[0]}x{shape[1]} "
+        f"MFMAs on wave group {group[0]}x{group[1]}: the nearest valid tile is {m}x{n}x{depth}",
+        "MacroTile",
     )
 
 
@@ -226,14 +256,22 @@ def _load_width(given: Parameters, side: str, elements: int, size: int) -> int:
 def _require_wide_local_reads(given: Parameters, side: str, size: int) -> None:
     width = given.size(f"LocalReadVectorWidth{side}") or given.size("LocalReadVectorWidth")
     if width not in (None, WIDE_BYTES // size):
-        raise InputError(f"LocalReadVectorWidth {width} is not modelled for this data type: use {WIDE_BYTES // size}")
+        raise UnmodelledError(
+            f"LocalReadVectorWidth {width} is not modelled for this data type: use {WIDE_BYTES // size}",
+            "LocalReadVectorWidth",
+        )
 
 
 def _packs_with_mfmas(given: Parameters, swaps_known: bool) -> bool:
     """Groups of 10 are the shorter, so they are the default wherever the validator knows their swaps."""
     if not given.flag("UseDirect32XEmulation", True):
-        raise InputError("UseDirect32XEmulation is off, which is not modelled: switch it on")
+        raise UnmodelledError(
+            "UseDirect32XEmulation is off, which is not modelled: switch it on", "UseDirect32XEmulation"
+        )
     with_mfmas = given.flag("UseMFMAF32XEmulation", swaps_known)
     if given.flag("UseDot2F32XEmulation") and not with_mfmas:
-        raise InputError("UseDot2F32XEmulation is not modelled: switch it off, or switch UseMFMAF32XEmulation on")
+        raise UnmodelledError(
+            "UseDot2F32XEmulation is not modelled: switch it off, or switch UseMFMAF32XEmulation on",
+            "UseDot2F32XEmulation",
+        )
     return with_mfmas

@@ -9,6 +9,7 @@ from synth.families.cms import streams
 from synth.families.cms.benchmark_yaml import benchmark_yaml
 from synth.families.cms.export import branch_source, function_source, registration_notice
 from synth.families.cms.kernel import CmsKernel
+from synth.families.cms.reading import CmsKernels
 from synth.families.cms.schedule import CmsSchedule
 from synth.families.cms.timeline import instructions
 from synth.families.cms.upstream.patch import cms_patch, require_patchable
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 
 class CmsFamily(TiledFamily[CmsKernel, CmsSchedule]):
+    kernels = CmsKernels()
     formats = ("cms", "cms-branch", "tensile-yaml")
 
     def holds(self, record: Mapping[str, Any]) -> bool:

@@ -5,11 +5,20 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from synth.errors import InputError, validated
-from synth.families.cms.data_types import DATA_TYPES, data_type_letter
-from synth.families.cms.defaults import ISA, LANES, WIDE_BYTES, completed
+from synth.families.choices import LAYOUTS
+from synth.families.cms.data_types import DATA_TYPES
+from synth.families.cms.defaults import (
+    ARCHITECTURE,
+    ISA,
+    LANES,
+    LOOP_PARAMETERS,
+    WIDE_BYTES,
+    completed,
+    tile_parameters,
+)
 from synth.families.cms.support import require_modelled
-
-LAYOUTS = ("TN", "NN", "NT", "TT")
+from synth.families.tensile.origin import ORIGIN_KEY, Origin, Solution
+from synth.families.tensile.values import Parameters
 
 Size = Annotated[int, Field(gt=0)]
 
@@ -32,7 +41,7 @@ class CmsKernel(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
     family: ClassVar[str] = "cms"
 
-    data_type: Literal["B", "H", "S", "F8", "B8", "I8"]
+    data_type: Literal["B", "H", "S", "F8", "B8", "F8B8", "B8F8", "I8"]
     tlu_a: bool
     tlu_b: bool
     depth_u: Size
@@ -56,6 +65,7 @@ class CmsKernel(BaseModel):
     mfma_init_c_vgprs: bool
     lds_layout_a: str | None = None
     lds_layout_b: str | None = None
+    origin: Origin = Field(default_factory=Origin, repr=False)
 
     @model_validator(mode="after")
     def _is_modelled(self) -> Self:
@@ -65,7 +75,9 @@ class CmsKernel(BaseModel):
     @classmethod
     def from_tensile(cls, mapping: Any) -> Self:
         """From a record's `kernel` or a live Tensile kernel, with defaults for what it leaves out."""
-        return validated(cls, completed(mapping), "kernel")
+        stored = Parameters(mapping).raw(ORIGIN_KEY)
+        kernel = validated(cls, completed(mapping) | ({} if stored is None else {ORIGIN_KEY: stored}), "kernel")
+        return kernel if stored is not None else kernel.with_origin_of(Solution("the kernel", mapping))
 
     @classmethod
     def from_tile(
@@ -82,13 +94,16 @@ class CmsKernel(BaseModel):
             raise InputError(f"unknown layout {layout[:20]!r}: choose from {', '.join(LAYOUTS)}")
         if lds_buffers not in (2, 3):
             raise InputError(f"a CMS kernel has 2 LDS buffers, or 3 with DtlPlusLdsBuf, not {lds_buffers}")
-        letter = data_type_letter(dtype, "dtype")
-        problem = {"DataType": letter, "TransposeA": transposes[0] == "T", "TransposeB": transposes[1] == "T"}
-        return cls.from_tensile(
-            dict(zip(("MacroTile0", "MacroTile1", "DepthU"), tile, strict=True))
-            | {"ProblemType": problem, "MIWaveGroup": wave_group}
-            | {"DtlPlusLdsBuf": lds_buffers == 3, "UseF32XEmulation": letter == "S"}
-        )
+        chosen = {"MIWaveGroup": wave_group, "DtlPlusLdsBuf": lds_buffers == 3}
+        return cls.from_tensile(tile_parameters(tile, dtype, transposes) | chosen)
+
+    def with_origin_of(self, solution: Solution) -> Self:
+        """This kernel, which keeps all that the solution gives, unless that is no more than its own record holds."""
+        instruction = (*self.matrix_instruction, 1, 1, self.wave_tile_a, self.wave_tile_b, *self.wave_group)
+        origin = Origin.of(solution, instruction, self.depth_u)
+        keys = origin.parameters.keys() | origin.problem.keys()
+        says_more = keys - LOOP_PARAMETERS - {"DataType", "TransposeA", "TransposeB"}
+        return self.model_copy(update={ORIGIN_KEY: origin}) if says_more or origin.sizes else self
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some attributes changed, checked like any other kernel."""
@@ -108,7 +123,7 @@ class CmsKernel(BaseModel):
 
     @property
     def arch(self) -> str:
-        return "gfx{}{}{}".format(*ISA)
+        return ARCHITECTURE
 
     @property
     def name(self) -> str:
@@ -206,4 +221,4 @@ class CmsKernel(BaseModel):
             "LdsLayoutA": self.lds_layout_a,
             "LdsLayoutB": self.lds_layout_b,
         }
-        return {key: value for key, value in record.items() if value is not None}
+        return {key: value for key, value in record.items() if value is not None} | self.origin.record()

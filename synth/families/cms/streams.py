@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 SIDES = ("A", "B")
 TRANSPOSING_READ_BYTES = 8
 PACKS_PER_TILE = 4
+# Two instructions each join a pair of bytes, and a third joins the pairs.
+PACKS_PER_REGISTER_OF_BYTES = 3
 # The entries of a group of 10 that are 4x4 MFMAs.
 PACK_MFMA_ENTRIES = (4, 5)
 
@@ -140,6 +142,9 @@ def packs(kernel: CmsKernel, side: str) -> Packs:
         if not kernel.use_mfma_f32x_emulation:
             return Packs(0, groups, 24)
         return Packs(4 * (operand.vector_width - 1) if operand.tlu else 0, groups, 10)
+    if kernel.element_bytes == 1 and operand.tlu:
+        tiles = kernel.half_tiles(side)
+        return Packs(0, tiles, PACKS_PER_REGISTER_OF_BYTES * half_bytes(kernel, side) // (4 * tiles))
     needed = kernel.element_bytes == 2 and operand.tlu and not kernel.lds_tr_inst
     return Packs(0, operand.tiles if needed else 0, PACKS_PER_TILE)
 

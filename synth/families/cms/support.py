@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from synth.errors import InputError
 from synth.families.cms import streams
+from synth.families.cms.data_types import FLOAT_SHAPES_8
 from synth.families.cms.defaults import NARROW_LOAD_BYTES, THREADS, WIDE_BYTES
+from synth.families.tensile.refusal import UnmodelledError
 from synth.loop.instruction import MAX_INSTRUCTIONS
 
 if TYPE_CHECKING:
@@ -21,39 +22,67 @@ def require_modelled(kernel: CmsKernel) -> None:
         _require_known_reads(kernel, side)
     total = kernel.num_mfma + sum(streams.stream_lengths(kernel).values())
     if total > MAX_INSTRUCTIONS:
-        raise InputError(
+        raise UnmodelledError(
             f"MacroTile {kernel.macro_tile_0}x{kernel.macro_tile_1} makes a loop of {total:,} instructions, "
-            f"above the limit of {MAX_INSTRUCTIONS:,}: use a smaller tile, such as 256x256x{kernel.depth_u}"
+            f"above the limit of {MAX_INSTRUCTIONS:,}: use a smaller tile, such as 256x256x{kernel.depth_u}",
+            "MacroTile",
+        )
+
+
+def require_buildable(kernel: CmsKernel) -> None:
+    """Refuses kernels that a stored result may hold, but for which no schedule of ours would be right."""
+    if kernel.element_bytes == 1 and kernel.layout != "TN":
+        raise UnmodelledError(
+            f"8-bit data in layout {kernel.layout} is packed through a shared temporary register, which neither "
+            "TensileLite's validator nor synth models: use layout TN",
+            "8-bit packs",
+        )
+    if kernel.data_type == "I8" and kernel.matrix_instruction in FLOAT_SHAPES_8:
+        k = kernel.matrix_instruction[2]
+        raise UnmodelledError(
+            f"no int8 MFMA has a K of {k}, and at most two K steps of {k // 2} are modelled: use DepthU {k}", "K steps"
         )
 
 
 def _require_two_halves(kernel: CmsKernel) -> None:
     """One half of an iteration computes while the other's operands are read: two K steps, or sub-iterations."""
     depth, k = kernel.depth_u, kernel.matrix_instruction[2]
-    if depth not in (k, 2 * k):
-        problem = "is no whole number of K steps" if depth % k else f"makes {depth // k} K steps"
-        raise InputError(f"DepthU {depth} {problem} of {k}, and at most two are modelled: use DepthU {2 * k}")
+    if depth % k:
+        raise UnmodelledError(f"DepthU {depth} is no whole number of K steps of {k}: use DepthU {2 * k}", "K steps")
+    if depth > 2 * k:
+        raise UnmodelledError(
+            f"DepthU {depth} makes {depth // k} K steps of {k}, and the validator that TensileLite runs in every build "
+            f"takes at most two: use DepthU {2 * k}",
+            "K steps",
+        )
     if depth == k and not kernel.force_unroll_sub_iter:
-        raise InputError(
+        raise UnmodelledError(
             f"DepthU {depth} is one K step, which needs ForceUnrollSubIter (even wave tiles above 2, "
-            f"and LDSTrInst or TF32 unless the layout is TN): use DepthU {2 * k}"
+            f"and LDSTrInst or TF32 unless the layout is TN): use DepthU {2 * k}",
+            "K steps",
         )
     if kernel.force_unroll_sub_iter and depth != k:
-        raise InputError(f"ForceUnrollSubIter needs DepthU {k}, not {depth}: switch it off")
+        raise UnmodelledError(f"ForceUnrollSubIter needs DepthU {k}, not {depth}: switch it off", "ForceUnrollSubIter")
     if kernel.force_unroll_sub_iter and (kernel.wave_tile_a % 2 or kernel.wave_tile_b % 2):
-        raise InputError(
+        raise UnmodelledError(
             f"ForceUnrollSubIter needs even wave tiles, not {kernel.wave_tile_a}x{kernel.wave_tile_b}: "
-            f"switch it off and use DepthU {2 * k}"
+            f"switch it off and use DepthU {2 * k}",
+            "ForceUnrollSubIter",
         )
 
 
 def _require_known_prefetch(kernel: CmsKernel) -> None:
     if kernel.prefetch_local_read not in ((0, 1) if kernel.force_unroll_sub_iter else (1,)):
-        raise InputError(f"PrefetchLocalRead {kernel.prefetch_local_read} is not modelled for this kernel: use 1")
+        raise UnmodelledError(
+            f"PrefetchLocalRead {kernel.prefetch_local_read} is not modelled for this kernel: use 1",
+            "PrefetchLocalRead",
+        )
     # A direct load cannot transpose, so LDS must hold each side as memory does.
     allowed = {"TN": (1, 2), "NT": (0, 1)}.get(kernel.layout, (1,))
     if kernel.transpose_lds not in allowed:
-        raise InputError(f"TransposeLDS {kernel.transpose_lds} is not modelled for {kernel.layout}: use {allowed[0]}")
+        raise UnmodelledError(
+            f"TransposeLDS {kernel.transpose_lds} is not modelled for {kernel.layout}: use {allowed[0]}", "TransposeLDS"
+        )
 
 
 def _require_whole_loads(kernel: CmsKernel, side: str) -> None:
@@ -62,9 +91,10 @@ def _require_whole_loads(kernel: CmsKernel, side: str) -> None:
     widths = [size // kernel.element_bytes for size in (WIDE_BYTES, NARROW_LOAD_BYTES)]
     whole = [width for width in widths if elements % (THREADS * width) == 0]
     if operand.global_read_vector_width not in whole:
-        raise InputError(
+        raise UnmodelledError(
             f"GlobalReadVectorWidth{side} {operand.global_read_vector_width} makes no whole number of direct loads "
-            f"of 4 or 16 bytes: use {' or '.join(map(str, whole)) or 'a larger tile'}"
+            f"of 4 or 16 bytes: use {' or '.join(map(str, whole)) or 'a larger tile'}",
+            "GlobalReadVectorWidth",
         )
 
 
@@ -74,15 +104,19 @@ def _require_known_reads(kernel: CmsKernel, side: str) -> None:
     operand = kernel.side(side)
     width = operand.vector_width
     if width & (width - 1) or operand.tiles % width or width * kernel.element_bytes > WIDE_BYTES:
-        raise InputError(
+        raise UnmodelledError(
             f"VectorWidth{side} {width} must be a power of two of at most 16 bytes that divides "
-            f"MIWaveTile{side} {operand.tiles}: leave it out, or use 1"
+            f"MIWaveTile{side} {operand.tiles}: leave it out, or use 1",
+            "VectorWidth",
         )
     if kernel.force_unroll_sub_iter and not (kernel.is_tf32 or kernel.lds_tr_inst):
-        raise InputError(f"ForceUnrollSubIter needs LDSTrInst in layout {kernel.layout}: switch LDSTrInst on")
+        raise UnmodelledError(
+            f"ForceUnrollSubIter needs LDSTrInst in layout {kernel.layout}: switch LDSTrInst on", "ForceUnrollSubIter"
+        )
     packs = streams.packs(kernel, side)
     if packs.swaps and packs.groups != width:
-        raise InputError(
+        raise UnmodelledError(
             f"VectorWidth{side} {width} with UseMFMAF32XEmulation needs register swaps that are not modelled "
-            f"for MIWaveTile{side} {operand.tiles}: use VectorWidth{side} 1, or switch UseMFMAF32XEmulation off"
+            f"for MIWaveTile{side} {operand.tiles}: use VectorWidth{side} 1, or switch UseMFMAF32XEmulation off",
+            "VectorWidth",
         )

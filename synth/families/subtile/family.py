@@ -15,6 +15,7 @@ from synth.families.subtile.interleave import interleave
 from synth.families.subtile.kernel import SubtileKernel
 from synth.families.subtile.lifetimes import assign_registers
 from synth.families.subtile.paths import PathsSchedule
+from synth.families.subtile.reading import SubtileKernels
 from synth.families.subtile.record import paths_from_record, paths_record
 from synth.families.subtile.registers import two_sets_hold
 from synth.families.subtile.text import print_paths, print_preloop
@@ -31,6 +32,7 @@ _LEAST_PGR = {"nll": 1, "ngll": 2}
 
 
 class SubtileFamily(TiledFamily[SubtileKernel, PathsSchedule]):
+    kernels = SubtileKernels()
     formats = ("paths",)
 
     def holds(self, record: Mapping[str, Any]) -> bool:

@@ -3,12 +3,13 @@
 from functools import lru_cache
 from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from synth.errors import validated
 from synth.families.subtile.config import Config, GivenParameters, Parameters
 from synth.families.subtile.geometry import Geometry
 from synth.families.subtile.validation import check_agreement, check_config
+from synth.families.tensile.origin import ORIGIN_KEY, Origin
 
 # Kept outside the model, so that copies, pickles and comparisons see the two fields alone.
 _geometry = lru_cache(maxsize=256)(Geometry)
@@ -27,6 +28,7 @@ class SubtileKernel(BaseModel):
 
     config: Config
     kernel: Parameters
+    origin: Origin = Field(default_factory=Origin, repr=False)
 
     @classmethod
     def from_record(cls, record: object) -> Self:
@@ -41,7 +43,9 @@ class SubtileKernel(BaseModel):
         parts = {key: part.model_dump() if isinstance(part, BaseModel) else part for key, part in record.items()}
         given = validated(_GivenRecord, parts, "Subtile kernel")
         check_config(given.config)
-        return {"config": given.config, "kernel": (given.kernel or GivenParameters()).completed(given.config)}
+        parameters = (given.kernel or GivenParameters()).completed(given.config)
+        origin = (parts.get("kernel") or {}).get(ORIGIN_KEY) or parts.get(ORIGIN_KEY, {})
+        return {"config": given.config, "kernel": parameters, ORIGIN_KEY: origin}
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -80,7 +84,10 @@ class SubtileKernel(BaseModel):
         for field in ("offsetPartition", "ldsBuffers"):
             if config[field] == Config.model_fields[field].default:
                 del config[field]
-        return {"config": config, "kernel": self.kernel.model_dump(mode="json", exclude_none=True)}
+        return {
+            "config": config,
+            "kernel": self.kernel.model_dump(mode="json", exclude_none=True) | self.origin.record(),
+        }
 
     def with_config(self, **changes: object) -> Self:
         """This kernel with some fields of its config changed, validated again."""
