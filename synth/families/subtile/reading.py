@@ -8,10 +8,11 @@ from synth.families.choices import LDS_LAYOUT_KEYS, USUAL_LAYOUT, Choices, Confi
 from synth.families.kernels import SEARCHED_WAVE_GROUPS, Assumptions, Kernels
 from synth.families.subtile.baseline import baseline_main, why_no_baseline
 from synth.families.subtile.catalogue import known_kernels
-from synth.families.subtile.config import ARCHITECTURES, DATA_TYPES, MI_SIZE, WAVE_GROUPS, known_arch
+from synth.families.subtile.config import DATA_TYPES, MI_SIZE, SMALL_WAVE_GROUPS
 from synth.families.subtile.demand import register_demand, tensors_to_reread
 from synth.families.subtile.kernel import SubtileKernel
 from synth.families.subtile.registers import operand_vgprs, other_vgprs, reservation_fits, reserved_tiles, two_sets_hold
+from synth.families.subtile.targets import targets, usual_arch
 from synth.families.subtile.tiles import kernel_from_tile
 from synth.families.subtile.variants import fitted
 from synth.families.tensile.data_types import dtype_named, input_type, tile_major_sides
@@ -22,7 +23,7 @@ from synth.families.tensile.target import architecture, require_generated_for
 from synth.families.tensile.values import Parameters
 from synth.loop.machine import Machine
 
-_TILE_OPTIONS = ("dtype", "arch", "wave_group", "pgr", "partition", "lds_buffers", "data_depth", "machine")
+_TILE_OPTIONS = ("dtype", "layout", "arch", "wave_group", "pgr", "partition", "lds_buffers", "data_depth", "machine")
 # By Tensile's letters, and whether there are scales. All 8-bit floats have one loop.
 _DTYPES = {("B", False): "bf16", ("H", False): "fp16", ("F4", True): "fp4"} | {
     (letters, scaled): "mxfp8" if scaled else "fp8"
@@ -37,7 +38,11 @@ _CUTS = ((1, 1), (1, 2), (2, 1), (2, 2))
 
 class SubtileKernels(Kernels[SubtileKernel]):
     name, title = "subtile", "Subtile"
-    allowed: ClassVar = {"layout": [USUAL_LAYOUT], "dtype": DATA_TYPES, "arch": ARCHITECTURES}
+    allowed: ClassVar = {"layout": [USUAL_LAYOUT], "dtype": DATA_TYPES, "arch": targets()}
+
+    def foreign_option(self, choices: Choices) -> str | None:
+        """fp4 alone can be read transposed."""
+        return super().foreign_option(choices._replace(layout=None) if choices.dtype == "fp4" else choices)
 
     def of_tile(self, tile: tuple[int, ...], choices: Choices) -> tuple[SubtileKernel, Assumptions]:
         kernel = kernel_from_tile(*tile, **without_none({name: getattr(choices, name) for name in _TILE_OPTIONS}))
@@ -48,18 +53,18 @@ class SubtileKernels(Kernels[SubtileKernel]):
 
     def of_solution(self, solution: Solution, choices: Choices) -> tuple[SubtileKernel, Assumptions]:
         given = Parameters(solution.parameters)
-        require_generated_for(given, ARCHITECTURES, "Subtile loops")
+        require_generated_for(given, targets(), "Subtile loops")
         problem = given.problem_type()
         require_spelling(given, _READ)
         tlu_a, tlu_b = tile_major_sides(problem)
         dtype, layout = _dtype(problem), ("N" if tlu_a else "T") + ("T" if tlu_b else "N")
         inst_k = DATA_TYPES[dtype].inst_k
         tiles, waves = _tiles_and_waves(given, inst_k)
-        arch = architecture(given) or choices.arch or ARCHITECTURES[given.integer_or("TDMInst", 0) > 0]
-        found = {"dtype": dtype, "layout": layout, "wave_group": waves, "arch": known_arch(arch)}
+        arch = architecture(given) or choices.arch or usual_arch(tensor_loads=given.integer_or("TDMInst", 0) > 0)
+        found = {"dtype": dtype, "layout": layout, "wave_group": waves, "arch": arch}
         choices.require_agreement(**found)
-        if layout not in self.allowed["layout"]:
-            raise UnmodelledError(f"Subtile's {layout} loop is not modelled", "layout")
+        if self.foreign_option(Choices(dtype=dtype, layout=layout)):
+            raise UnmodelledError(f"Subtile's {layout} loop is modelled only for fp4", "layout")
         depth = given.size("DepthU") or 2 * inst_k
         pgr = given.integer_or("PrefetchGlobalRead", 1) if choices.pgr is None else choices.pgr
         tile = (MI_SIZE * tiles[0] * waves[0], MI_SIZE * tiles[1] * waves[1], depth)
@@ -88,6 +93,7 @@ class SubtileKernels(Kernels[SubtileKernel]):
             parameters["dtype"] = dtype_named(str(parameters["dtype"]))
         kernel = SubtileKernel.from_record({"config": config, "kernel": parameters})
         found = kernel.kernel
+        choices.require_agreement(layout=found.layout or USUAL_LAYOUT)
         choices.require_agreement(
             dtype=found.dtype, arch=found.arch, wave_group=found.MIWaveGroup, data_depth=found.dataDepthU
         )
@@ -101,8 +107,9 @@ class SubtileKernels(Kernels[SubtileKernel]):
         tile, waves = (given.MacroTile0, given.MacroTile1, given.DepthU), as_typed(given.MIWaveGroup)
         axes = (sizes if len(set(sizes)) > 1 else sizes[:1] for sizes in (geometry.sizes_m, geometry.sizes_n))
         partition = "x".join(",".join(map(str, sizes)) for sizes in axes)
+        layout = given.layout or USUAL_LAYOUT
         return Configuration(
-            *tile, self.name, given.dtype, USUAL_LAYOUT, given.arch, waves, geometry.pgr, partition, geometry.buffers
+            *tile, self.name, given.dtype, layout, given.arch, waves, geometry.pgr, partition, geometry.buffers
         )
 
     def element_bits(self, dtype: str) -> int:
@@ -111,7 +118,7 @@ class SubtileKernels(Kernels[SubtileKernel]):
     def searched(self, tile: tuple[int, ...], beyond_tensile: bool) -> Mapping[str, Collection[Any]]:
         """Fewer waves leave SIMDs idle, so they are for tiles that four cannot share."""
         shared = any(tile[0] % (MI_SIZE * m) == tile[1] % (MI_SIZE * n) == 0 for m, n in SEARCHED_WAVE_GROUPS)
-        waves = SEARCHED_WAVE_GROUPS if shared else WAVE_GROUPS
+        waves = SEARCHED_WAVE_GROUPS if shared else SMALL_WAVE_GROUPS
         return {"wave_group": waves, "pgr": (2, 1, 0), "lds_buffers": (2, 3) if beyond_tensile else (2,)}
 
     def variants(self, kernel: SubtileKernel, choices: Choices, machine: Machine) -> Iterator[SubtileKernel]:
@@ -142,6 +149,8 @@ class SubtileKernels(Kernels[SubtileKernel]):
         return None
 
     def doubt(self, kernel: SubtileKernel, machine: Machine) -> str | None:
+        if not targets()[kernel.arch].adapter:
+            return f"loops for {kernel.arch} cannot be exported"
         return "a multi-DU loop cannot be exported" if kernel.geometry.multi_du else None
 
 
