@@ -64,7 +64,7 @@ def solve(
     assumed: tuple[str, ...] = ()
     if start_from is not None:
         given = read_schedule(start_from, kernel, options)
-        pins = read_kernel(kernel, replace(options, family=given.family)).pins if kernel and pins is None else pins
+        pins = given.pins if pins is None else pins
         start, assumed = given.schedule, given.assumptions
         found, options = read_kernel(start.kernel), replace(options, machine=given.machine)
     elif kernel is None:

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
-Model = TypeVar("Model", bound=BaseModel)
+Model = TypeVar("Model", bound="BaseModel")
 
 
 class InputError(ValueError):
@@ -31,6 +32,8 @@ def refuse_misspelt(given: Collection[object], known: Collection[str], what: str
 
 def validated(model: type[Model], data: Any, what: str) -> Model:
     """`data` as a `model`, with pydantic's first complaint turned into an InputError."""
+    from pydantic import ValidationError
+
     try:
         return model.model_validate(data)
     except ValidationError as error:

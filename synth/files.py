@@ -1,6 +1,7 @@
 """Reading users' files and writing ours."""
 
 import os
+import shutil
 from pathlib import Path
 from uuid import uuid4
 
@@ -35,6 +36,8 @@ def _read(path: Path, encoding: str, newline: str | None) -> str:
         raise InputError(f"{name} is not UTF-8 text: save it as UTF-8") from None
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}") from None
+    except ValueError:
+        raise InputError(f"cannot read {name!r:.200}: no file can have that name") from None
     if len(text) > MAX_FILE_BYTES:
         raise InputError(f"{name} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB: split it")
     return text
@@ -42,15 +45,17 @@ def _read(path: Path, encoding: str, newline: str | None) -> str:
 
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Replace `path` in one step, so that a crash or a full disk leaves the old file whole."""
-    data = content.encode() if isinstance(content, str) else content
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     try:
         if path.is_char_device() or path.is_fifo():
             path.write_bytes(data)
             return
-        target = path.resolve()
+        target = Path(os.path.realpath(path))
         draft = target.with_name(f".{uuid4().hex}.tmp")
         try:
             with draft.open("wb") as file:
+                if os.path.lexists(target):
+                    shutil.copymode(target, draft)
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())

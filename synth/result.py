@@ -1,108 +1,39 @@
-"""What `solve` and `repair` answer, and its JSON form."""
+"""What `solve` and `repair` answer."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from fractions import Fraction
+from dataclasses import dataclass
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any
 
 from pydantic import BaseModel
 
-from synth.checker.verdict import json_cycles
 from synth.errors import InputError, validated
 from synth.families import (
-    Kernel,
-    Schedule,
-    family_of,
     kernel_from_record,
-    kernel_record,
     schedule_from_record,
-    schedule_record,
 )
-from synth.families.problem import Problem
+from synth.families.answer import FORMAT_VERSION, Answer, Status
 from synth.loop.limits import Limits, exact_cycles
 from synth.loop.machine import Machine
-
-if TYPE_CHECKING:
-    import networkx as nx
-
-FORMAT_VERSION = 1
-
-Status = Literal["optimal", "feasible", "infeasible", "unknown"]
+from synth.report.formats import render
+from synth.report.summary import summary
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(Answer):
     """Cycles are shader cycles per iteration in the machine's model. `optimal` and `infeasible` are proved."""
-
-    status: Status
-    kernel: Kernel = field(repr=False)
-    machine: Machine = field(repr=False)
-    limits: Limits = field(repr=False)
-    mfma_cycles: int
-    schedule: Schedule | None = field(default=None, repr=False)
-    cycles: Fraction | None = None
-    lower_bound: Fraction | None = None
-    # TensileLite's own placement under the same clock, for a Subtile kernel that has one.
-    baseline_cycles: Fraction | None = None
-    # Why the lower bound holds, or why there is no schedule.
-    reasons: tuple[str, ...] = ()
-    # For `infeasible`: the rules and limits that cannot all hold, by name, and changes that were found to work.
-    conflict: Mapping[str, str] = field(default_factory=dict)
-    remedies: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
-    # What was filled in for an input that left it open.
-    assumptions: tuple[str, ...] = ()
-    # False if Ctrl-C or the wall clock ended the search, so that another run may answer differently.
-    reproducible: bool = True
-    # The proof of infeasibility or of the lower bound, as `verify` reads it.
-    certificate: Mapping[str, Any] | None = field(default=None, repr=False)
-
-    @property
-    def graph(self) -> "nx.MultiDiGraph[str]":
-        """The kernel's dependency graph: a node per instruction, and edges with `rule`, `guard` and `distance`."""
-        return Problem(self.kernel, self.machine, self.limits).graph
 
     def text(self, format: str | None = None, *, part: str = "main", against: str | PathLike[str] | None = None) -> str:
         """What `synth solve` prints with --format, --part and --against. The default is the family's own form."""
-        from synth.report.formats import render
-
         return render(self, format, part, against)
 
     def __str__(self) -> str:
-        from synth.report.summary import summary
-
         return summary(self)
 
     def _repr_html_(self) -> str:
         from synth.report.page import embedded
 
         return embedded(self)
-
-    def record(self) -> dict[str, Any]:
-        """What `--format json` prints."""
-        figures = {name: getattr(self, name) for name in ("cycles", "lower_bound", "baseline_cycles")}
-        record = {
-            "format_version": FORMAT_VERSION,
-            "status": self.status,
-            **{name: None if value is None else json_cycles(value) for name, value in figures.items()},
-            "mfma_cycles": self.mfma_cycles,
-            "efficiency": float(self.mfma_cycles / self.cycles) if self.cycles else None,
-            "name": self.kernel.name,
-            "family": self.kernel.family,
-            "reproducible": self.reproducible,
-            "proof": self.certificate["kind"] if self.certificate else None,
-            "reasons": list(self.reasons),
-            "conflict": dict(self.conflict),
-            "remedies": list(self.remedies),
-            "warnings": list(self.warnings),
-            "assumptions": list(self.assumptions),
-            "schedule": schedule_record(self.schedule) if self.schedule else None,
-        }
-        if self.schedule:
-            record |= family_of(self.kernel).result_fields(self.schedule)
-        problem = {"limits": self.limits.model_dump(mode="json"), "machine": self.machine.model_dump(mode="json")}
-        return record | {"problem": kernel_record(self.kernel) | problem}
 
     @classmethod
     def from_record(cls, record: Any) -> "Result":

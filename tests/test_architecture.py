@@ -29,7 +29,7 @@ def imports():
 def test_a_package_imports_only_those_before_it():
     order = documented_order()
     pairs = {(package, module.split(".")[1]) for package, module in imports() if module.startswith("synth.")}
-    assert {pair for pair in pairs if order.index(pair[1]) > order.index(pair[0])} == {("result", "report")}
+    assert not {pair for pair in pairs if order.index(pair[1]) > order.index(pair[0])}
 
 
 def test_only_the_solver_imports_or_tools():

@@ -1,36 +1,50 @@
-"""Joins the commands, and turns bad input into one line and an exit status."""
+"""Joins the commands. Each is loaded only when it is run."""
 
-import sys
-from importlib.metadata import version
-from typing import Annotated
+from importlib import import_module
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from synth.cli import check, golden, layout, repair, report, search, solve, sweep, verify
-from synth.cli.output import Exit, say
-from synth.errors import InputError
+# Each is the function of its name in the module of its name, and this is the first line of its help.
+COMMANDS = {
+    "solve": "Find the best schedule for a kernel, or prove that there is none.",
+    "check": "Find the races in schedules, and time them.",
+    "repair": "Make an invalid schedule valid with the fewest edits, and show them.",
+    "verify": "Rebuild the loop from a certificate's kernel, and check its proof.",
+    "search": "Find a tile's best configuration and schedule.",
+    "sweep": "Solve or search many kernels. Run it again to resume.",
+    "golden": "Turn results into a pytest file with its data.",
+    "report": "Draw one schedule's timeline, or two on one scale, as an HTML page.",
+    "layout": "Price a kernel's LDS bank conflicts, and propose the best pad or swizzle.",
+}
+_STYLE: dict[str, Any] = {"add_completion": False, "pretty_exceptions_enable": False, "rich_markup_mode": None}
+
+
+def loaded(name: str) -> Any:
+    alone = typer.Typer(**_STYLE)
+    alone.command()(getattr(import_module(f"synth.cli.{name}"), name))
+    return typer.main.get_command(alone)
+
+
+class _Commands(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
+        name, _, rest = super().resolve_command(ctx, args)
+        return name, name and loaded(name), rest
+
 
 app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    cls=_Commands, no_args_is_help=True, context_settings={"help_option_names": ["-h", "--help"]}, **_STYLE
 )
-app.command()(solve.solve)
-app.command()(check.check)
-app.command()(repair.repair)
-app.command()(verify.verify)
-app.command()(search.search)
-app.command()(sweep.sweep)
-app.command()(golden.golden)
-app.command()(report.report)
-app.command()(layout.layout)
+for _name, _summary in COMMANDS.items():
+    app.command(_name, help=_summary)(lambda: None)
 
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"synth {version('gemm-synth')}")
+        from importlib.metadata import version
+
+        typer.echo(f"synth {version('gemm-synth')}")
         raise typer.Exit
 
 
@@ -44,11 +58,3 @@ def _synth(
 
     Cycles are a model's, not measurements. Exit status: 0 done, 1 invalid or infeasible, 2 bad input, 3 undecided.
     """
-
-
-def main() -> None:
-    try:
-        app(prog_name="synth")
-    except InputError as error:
-        say(f"error: {error}")
-        sys.exit(Exit.BAD_INPUT)

@@ -8,7 +8,8 @@ import typer
 from typer import Argument, Option
 
 from synth.cli import options as opt
-from synth.cli.output import Exit, emit, say, say_assumptions
+from synth.cli.exits import Exit, say
+from synth.cli.output import emit, say_assumptions
 from synth.errors import InputError
 from synth.inputs.options import NO_OPTIONS, KernelOptions
 from synth.inputs.schedules import read_schedules

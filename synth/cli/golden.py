@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from synth.cli.output import Exit, say
+from synth.cli.exits import Exit, say
 from synth.errors import InputError
 
 

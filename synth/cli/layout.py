@@ -8,7 +8,8 @@ from rich.console import Console
 from typer import Option
 
 from synth.cli import options as opt
-from synth.cli.output import emit, require_writable, say
+from synth.cli.exits import say
+from synth.cli.output import emit, require_writable
 from synth.errors import InputError
 from synth.inputs.kernels import read_kernel
 from synth.inputs.options import NO_OPTIONS, KernelOptions
@@ -28,7 +29,7 @@ def layout(
 ) -> None:
     """Price a kernel's LDS bank conflicts, and propose the best pad or swizzle."""
     from synth.explore.layout_advice import advise
-    from synth.report.advice import advice_svg, advice_text
+    from synth.explore.layout_report import advice_svg, advice_text
 
     if picture and picture.suffix.lower() != ".svg":
         raise InputError(f"-o draws an SVG picture, and {picture} is not named so: end the name with .svg")

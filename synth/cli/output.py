@@ -1,34 +1,24 @@
 """Standard output holds the result alone. Everything else goes to standard error."""
 
 import os
+import stat
 import sys
 from collections.abc import Iterable
-from enum import IntEnum
 from pathlib import Path
 
 import typer
 
+from synth.cli.exits import Exit, say
 from synth.errors import InputError
 from synth.families import Schedule
+from synth.families.answer import Answer
 from synth.files import STANDARD_STREAM, write_atomically
 from synth.inputs.schedules import ScheduleInput
 from synth.patches.patch import Patch
 from synth.report.formats import is_patch, patch_of, render
 from synth.report.summary import summary
-from synth.result import Result
 
 _FORMAT_OF_SUFFIX = {".json": "json", ".html": "html", ".yaml": "tensile-yaml", ".patch": "patch"}
-
-
-class Exit(IntEnum):
-    DONE = 0
-    REFUTED = 1  # invalid or infeasible
-    BAD_INPUT = 2
-    UNDECIDED = 3
-
-
-def say(text: str) -> None:
-    print(text, file=sys.stderr)
 
 
 def say_assumptions(given: ScheduleInput) -> None:
@@ -40,11 +30,13 @@ def emit(text: str, output: Path | None) -> None:
     if output and output != STANDARD_STREAM:
         write_atomically(output, text)
         return
+    if sys.stdout is None:
+        raise InputError("cannot write to standard output: it is closed")
     try:
         sys.stdout.write(text)
         sys.stdout.flush()
     except BrokenPipeError:
-        raise  # Typer ends quietly
+        raise
     except OSError as error:
         raise InputError(f"cannot write to standard output: {error.strerror}") from None
 
@@ -53,14 +45,28 @@ def require_writable(*paths: Path | None, inputs: Iterable[Path | str | None] = 
     """Refuses a path before the work that it would lose, and one that would overwrite one of the `inputs`."""
     taken = {os.path.realpath(given) for given in inputs if given and os.path.exists(given)}  # noqa: PTH110
     for path in filter(None, paths):
-        if path.is_dir() or not path.resolve().parent.is_dir():
-            raise InputError(f"cannot write {path}: name a file in a folder that exists")
+        if problem := _obstacle(path):
+            raise InputError(f"cannot write {path}: {problem}")
         if os.path.realpath(path) in taken:
             raise InputError(f"{path} is already an input or an output of this command: name another file")
         taken.add(os.path.realpath(path))
 
 
-def emit_patch(result: Result, patch: Patch, output: Path | None, before: Schedule | None = None) -> None:
+def _obstacle(path: Path) -> str | None:
+    try:
+        mode = path.stat().st_mode
+    except FileNotFoundError:
+        mode = stat.S_IFREG
+    except OSError as error:
+        return error.strerror
+    folder = Path(os.path.realpath(path)).parent
+    if stat.S_ISDIR(mode) or (stat.S_ISREG(mode) and not folder.is_dir()):
+        return "name a file in a folder that exists"
+    may_write = path == STANDARD_STREAM or not stat.S_ISREG(mode) or os.access(folder, os.W_OK)
+    return None if may_write else "its folder may not be written to"
+
+
+def emit_patch(result: Answer, patch: Patch, output: Path | None, before: Schedule | None = None) -> None:
     from synth.report.pull_request import description
 
     require_writable(output, inputs=[patch.named, *(source.path for source in patch.texts)])
@@ -69,7 +75,7 @@ def emit_patch(result: Result, patch: Patch, output: Path | None, before: Schedu
 
 
 def emit_result(
-    result: Result, format: str | None, output: Path | None, part: str = "main", against: Path | None = None
+    result: Answer, format: str | None, output: Path | None, part: str = "main", against: Path | None = None
 ) -> None:
     """Prints the result and its summary, and exits with its status if it holds no schedule."""
     if result.schedule and is_patch(format):

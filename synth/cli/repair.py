@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument
 
 from synth.cli import options as opt
-from synth.cli.output import emit_result, require_writable, say
+from synth.cli.exits import say
+from synth.cli.output import emit_result, require_writable
 from synth.inputs.options import NO_OPTIONS, KernelOptions
 from synth.inputs.schedules import read_schedule
 from synth.repairer.outcome import REPAIR_TIME_LIMIT, Repair

@@ -6,7 +6,8 @@ from rich.console import Console
 from typer import Argument, Option
 
 from synth.cli import options as opt
-from synth.cli.output import emit_result, require_writable, say
+from synth.cli.exits import say
+from synth.cli.output import emit_result, require_writable
 from synth.explore.candidates import SEARCH_TIME_LIMIT
 from synth.inputs.options import NO_OPTIONS, KernelOptions, parse_tile
 from synth.solving.requests import checked_time_limit

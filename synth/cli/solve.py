@@ -9,7 +9,8 @@ from typer import Argument, Option
 
 from synth import api
 from synth.cli import options as opt
-from synth.cli.output import emit_result, require_writable, say
+from synth.cli.exits import say
+from synth.cli.output import emit_result, require_writable
 from synth.errors import InputError
 from synth.files import write_atomically
 from synth.inputs.kernels import read_kernel
@@ -40,15 +41,16 @@ def solve(
     require_writable(output, certificate, inputs=[kernel, against])
     options = opt.for_format(options, format, against)
     limits: dict[str, Any] = {"max_cycles": max_cycles, "max_barriers": max_barriers, "max_vgprs": max_vgprs}
-    if kernel and not start_from:
-        require_printable(read_kernel(kernel, options).kernel, format, part, against)
+    found = read_kernel(kernel, options) if kernel and not start_from else None
+    if found:
+        require_printable(found.kernel, format, part, against)
     if baseline:
-        if kernel is None or start_from or certificate or any(limit is not None for limit in limits.values()):
+        if found is None or certificate or any(limit is not None for limit in limits.values()):
             raise InputError("--baseline takes a kernel, and no limit, --start-from or --certificate: drop them")
-        result = api.baseline(kernel, **vars(options))
+        result = api.baseline(found, **vars(options))
     else:
         with Console(stderr=True).status("solving"):
-            result = api.solve(kernel, time_limit=time_limit, start_from=start_from, **limits, **vars(options))
+            result = api.solve(found or kernel, time_limit=time_limit, start_from=start_from, **limits, **vars(options))
     if certificate and result.certificate:
         write_atomically(certificate, json.dumps(result.certificate, indent=1) + "\n")
     elif certificate:

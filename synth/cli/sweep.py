@@ -11,7 +11,7 @@ from rich.console import Console
 from typer import Argument, Option
 
 from synth.cli import options as opt
-from synth.cli.output import Exit, say
+from synth.cli.exits import Exit, say
 from synth.errors import InputError, validated
 from synth.explore.candidates import SEARCH_TIME_LIMIT
 from synth.inputs.options import NO_OPTIONS, KernelOptions

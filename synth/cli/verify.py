@@ -7,7 +7,8 @@ import typer
 from typer import Argument, Option
 
 from synth import api
-from synth.cli.output import Exit
+from synth.cli.exits import Exit
+from synth.cli.output import emit
 
 _OUTCOMES = {True: ("verified", Exit.DONE), False: ("rejected", Exit.REFUTED), None: ("undecided", Exit.UNDECIDED)}
 _KINDS = {"arithmetic": "plain arithmetic", "solver": "a minimal conflict, for a second solver (Z3)"}
@@ -20,7 +21,6 @@ def verify(
     """Rebuild the loop from a certificate's kernel, and check its proof."""
     found = api.verify(certificate, machine=machine)
     word, status = _OUTCOMES[found.accepted]
-    print(f"{word}: {_KINDS.get(found.kind, 'a proof of no known kind')}")
-    for message in found.messages:
-        print(f"  {message}")
+    head = f"{word}: {_KINDS.get(found.kind, 'a proof of no known kind')}"
+    emit("\n  ".join([head, *found.messages]) + "\n", None)
     raise typer.Exit(status)

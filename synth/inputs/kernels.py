@@ -26,8 +26,6 @@ from synth.inputs.next_steps import next_steps
 from synth.inputs.options import NO_OPTIONS, OPTION_NAMES, KernelOptions, is_tile, parse_tile
 from synth.loop.limits import Limits
 
-KernelSpec = str | os.PathLike[str] | Mapping[str, Any] | Kernel
-
 _SHORT_FORM_KEYS = ("tile", *OPTION_NAMES, "pins", *LDS_LAYOUT_KEYS, "name", "format_version")
 _SUFFIXES = (".json", ".jsonl", ".toml", ".yaml", ".yml", ".txt", ".csv", ".log")
 _YAML = re.compile(r"^[ \t]*(?:BenchmarkProblems|ProblemType|(?:- *\{? *)?MinimumRequiredVersion)[ \t]*:", re.MULTILINE)
@@ -53,8 +51,13 @@ class EntryError(InputError):
         self.cause, self.microseconds = cause, microseconds
 
 
+KernelSpec = str | os.PathLike[str] | Mapping[str, Any] | Kernel | KernelInput
+
+
 def read_kernel(spec: KernelSpec, options: KernelOptions = NO_OPTIONS) -> KernelInput:
     """The one kernel that `spec` stands for."""
+    if isinstance(spec, KernelInput):
+        return spec
     first, *others = each_kernel(spec, options)
     usable = sum(isinstance(found, KernelInput) for found in (first, *others))
     if others and usable:

@@ -3,13 +3,14 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from synth.errors import InputError, validated
 from synth.families import Schedule, kernel_from_record, schedule_record
+from synth.families.answer import Answer
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.schedule import CmsSchedule, live_record
 from synth.families.subtile.inference import infer_kernel
@@ -23,7 +24,6 @@ from synth.inputs.families import LDS_LAYOUT_KEYS
 from synth.inputs.kernels import KernelInput, KernelSpec, names_a_kernel, read_kernel
 from synth.inputs.options import CMS, NO_OPTIONS, SUBTILE, KernelOptions
 from synth.loop.machine import Machine, builtin_machine
-from synth.result import Result
 
 if TYPE_CHECKING:
     from synth.inputs.python_origin import Origin
@@ -46,6 +46,8 @@ class ScheduleInput:
     machine: Machine | None = None
     # Where its parts were written, if it was read from Python.
     origin: "Origin | None" = None
+    # Those of the kernel that was named in place of its own.
+    pins: Mapping[str, tuple[int, int]] = field(default_factory=dict)
 
     @cached_property
     def schedule(self) -> Schedule:
@@ -95,7 +97,7 @@ def read_schedules(
         if isinstance(found, InputError):
             refuse(InputError(within(reader.origin, str(found))))
         else:
-            yield found
+            yield replace(found, pins=reader.named[found.family].pins) if found.family in reader.named else found
 
 
 def _path_of(source: object) -> Path | None:
@@ -110,7 +112,7 @@ class _Reader:
         self.origin = name_of(path) if path else ""
         self._spec, self._options, self._selector = kernel, options, selector
         self._path = None if path == STANDARD_STREAM else path
-        self._named: dict[str, KernelInput] = {}
+        self.named: dict[str, KernelInput] = {}
 
     def read(self, content: object) -> Iterator[ScheduleInput | InputError]:
         with located(self.origin):
@@ -186,9 +188,9 @@ class _Reader:
             yield ScheduleInput(name, CMS, record, assumed, place, self._options.machine, origin)
 
     def _named_kernel(self, family: str) -> KernelInput | None:
-        if self._spec is not None and family not in self._named:
-            self._named[family] = read_kernel(self._spec, self._options_for(family))
-        return self._named.get(family)
+        if self._spec is not None and family not in self.named:
+            self.named[family] = read_kernel(self._spec, self._options_for(family))
+        return self.named.get(family)
 
     def _kernel_beside(self) -> KernelInput | None:
         beside = self._path and self._path.with_suffix(".json")
@@ -231,7 +233,7 @@ def _on_stored_machine(found: ScheduleInput, problem: object, kernel: KernelInpu
 
 
 def _as_document(value: object) -> Mapping[str, Any]:
-    if isinstance(value, Result):
+    if isinstance(value, Answer):
         return value.record()
     if isinstance(value, CmsSchedule | PathsSchedule):
         return schedule_record(value)

@@ -5,10 +5,10 @@ import os
 
 from synth.errors import InputError, unknown_choice
 from synth.families import Kernel, family_named, family_of, judge
+from synth.families.answer import Answer
 from synth.patches.checkout import Checkout
 from synth.patches.patch import Patch
 from synth.report.summary import figures
-from synth.result import Result
 
 # Each format, with the one family that has it.
 FORMATS = {
@@ -65,7 +65,7 @@ def require_printable(kernel: Kernel, format: str | None, part: str = "main", ag
     return name
 
 
-def patch_of(result: Result, against: Against) -> Patch:
+def patch_of(result: Answer, against: Against) -> Patch:
     """What makes the TensileLite at `against` build the result's schedule."""
     require_printable(result.kernel, "patch", against=against)
     assert result.schedule
@@ -74,7 +74,7 @@ def patch_of(result: Result, against: Against) -> Patch:
     return family_of(result.kernel).patch(result.schedule, result.machine, _checkout(against), _remarks(result))
 
 
-def render(result: Result, format: str | None = None, part: str = "main", against: Against = None) -> str:
+def render(result: Answer, format: str | None = None, part: str = "main", against: Against = None) -> str:
     name, schedule = require_printable(result.kernel, format, part, against), result.schedule
     if name == "json":
         return json.dumps(result.record(), indent=1) + "\n"
@@ -103,5 +103,5 @@ def _checkout(against: Against) -> Checkout:
     return Checkout.at(against)
 
 
-def _remarks(result: Result) -> list[str]:
+def _remarks(result: Answer) -> list[str]:
     return [f"Made by synth: {figures(result)}.", "These cycles are a model's: measure them."]

@@ -8,6 +8,7 @@ from importlib.resources import files
 
 from synth.checker.verdict import Verdict, Violation
 from synth.families import Schedule, judge
+from synth.families.answer import Answer
 from synth.loop.instruction import Unit
 from synth.loop.machine import Machine
 from synth.report.awaits import awaits
@@ -15,7 +16,6 @@ from synth.report.lanes import Track, tracks_html
 from synth.report.markup import Html, joined, tag
 from synth.report.profile import Profile, profiles
 from synth.report.summary import counted, figures, model_note, number, summary
-from synth.result import Result
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 _HINT = "Hover over a wait to see what it awaits, and for whom. Drag across the lanes to zoom in."
@@ -46,7 +46,7 @@ def page(subjects: Sequence[tuple[str, Schedule]], machine: Machine) -> str:
     return _document(title, header, *_sections(subjects, machine))
 
 
-def embedded(result: Result) -> str:
+def embedded(result: Answer) -> str:
     """A result for a notebook, in a frame that keeps its style and script apart from the notebook's."""
     if result.schedule is None:
         lists = {

@@ -6,14 +6,14 @@ from fractions import Fraction
 from synth.checker import clock
 from synth.errors import InputError
 from synth.families import Schedule, bodies, family_of, judge
+from synth.families.answer import Answer
 from synth.inputs.schedules import read_schedule
 from synth.loop.machine import Machine
 from synth.patches.patch import Patch
 from synth.report.summary import model_note, number
-from synth.result import Result
 
 
-def description(result: Result, patch: Patch, before: Schedule | None = None) -> str:
+def description(result: Answer, patch: Patch, before: Schedule | None = None) -> str:
     """Markdown. `before` is the schedule that the patch changes, if the caller knows it."""
     assert result.schedule
     machine, family = result.machine, family_of(result.kernel)
@@ -69,7 +69,7 @@ def _cycles(schedule: Schedule, machine: Machine) -> Fraction:
     return max(clock.cycles(body, machine) for body in bodies(schedule, machine))
 
 
-def _standing(result: Result) -> Iterator[str]:
+def _standing(result: Answer) -> Iterator[str]:
     if result.lower_bound is not None:
         optimal = ", so this one is optimal" if result.status == "optimal" else ""
         yield f"No schedule takes fewer than {number(result.lower_bound)} cycles{optimal}."
@@ -77,7 +77,7 @@ def _standing(result: Result) -> Iterator[str]:
         yield "A corner is the machine with one uncertain figure at one end of its range."
 
 
-def _reproducibility(result: Result) -> list[str]:
+def _reproducibility(result: Answer) -> list[str]:
     return [] if result.reproducible else ["The search was cut short, so another run may answer differently."]
 
 

@@ -4,8 +4,8 @@ from fractions import Fraction
 
 from synth.checker.verdict import Verdict
 from synth.families import Kernel, family_of
+from synth.families.answer import Answer
 from synth.loop.machine import Machine
-from synth.result import Result
 
 _PROOFS = {"arithmetic": "by plain arithmetic", "solver": "by CP-SAT; `synth verify` confirms it with Z3"}
 
@@ -18,7 +18,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def figures(result: Result) -> str:
+def figures(result: Answer) -> str:
     if result.cycles is None:
         return result.status
     text = f"{number(result.cycles)} cycles per iteration, {float(result.mfma_cycles / result.cycles):.1%} in MFMAs"
@@ -30,7 +30,7 @@ def figures(result: Result) -> str:
     return f"{result.status}, {text} (the lower bound is {number(result.lower_bound)}, a gap of {gap:.1%})"
 
 
-def summary(result: Result) -> str:
+def summary(result: Answer) -> str:
     lines = [f"{result.kernel.name}: {figures(result)}"]
     if result.status == "infeasible" and result.certificate:
         lines[0] += f", proved {_PROOFS[result.certificate['kind']]}"

@@ -5,14 +5,13 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from synth.checker.verdict import Verdict
 from synth.errors import InputError, unknown_choice, validated
 from synth.families import Kernel, family_of, judge
 from synth.families.cms.family import FAMILY as CMS_FAMILY
 from synth.families.cms.verdict import RULES, check_cms
-from synth.families.problem import Problem
 from synth.inputs.documents import located
 from synth.inputs.families import LDS_LAYOUT_KEYS
 from synth.inputs.kernels import KernelInput
@@ -20,7 +19,10 @@ from synth.inputs.options import CMS
 from synth.inputs.schedules import ScheduleInput
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine, builtin_machine, read_machine
-from synth.repairer.outcome import Repair
+
+if TYPE_CHECKING:
+    from synth.families.problem import Problem
+    from synth.repairer.outcome import Repair
 
 DEFAULT_TIME_LIMIT = 30.0
 MAX_TIME_LIMIT = 86_400
@@ -42,8 +44,10 @@ def checked_time_limit(seconds: float) -> float:
     return seconds
 
 
-def pose(found: KernelInput, machine: Machine | None, **limits: Any) -> Problem:
+def pose(found: KernelInput, machine: Machine | None, **limits: Any) -> "Problem":
     """The problem of a kernel as read, under `Limits`. A partition that the user left open is fitted to the budget."""
+    from synth.families.problem import Problem
+
     asked = validated(Limits, {"pins": found.pins} | {k: v for k, v in limits.items() if v is not None}, "limits")
     kernel, machine = found.kernel, machine_for(found.kernel, machine)
     if not found.partition_given and not asked.pins:
@@ -78,7 +82,7 @@ def _states_layouts(parameters: object) -> bool:
     return isinstance(parameters, Mapping) and any(key in parameters for key in LDS_LAYOUT_KEYS)
 
 
-def repair_of(given: ScheduleInput, time_limit: float) -> Repair:
+def repair_of(given: ScheduleInput, time_limit: float) -> "Repair":
     from synth.repairer.repair import repair_schedule
 
     seconds, schedule = checked_time_limit(time_limit), given.schedule

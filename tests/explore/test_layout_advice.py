@@ -7,10 +7,10 @@ import pytest
 import synth
 from synth.cli import main
 from synth.explore.layout_advice import advise
+from synth.explore.layout_report import advice_text
 from synth.inputs.kernels import read_kernel
 from synth.inputs.options import KernelOptions
 from synth.loop.machine import builtin_machine
-from synth.report.advice import advice_text
 
 TILE, SECONDS = "128x128x64", 0.3
 

@@ -5,12 +5,11 @@ from fractions import Fraction
 from pathlib import Path
 
 import pytest
-import typer
 
 import synth
 import synth.layout
 import synth.report
-from synth.cli.app import app
+from synth.cli.app import loaded
 
 HERE = Path(__file__).parent
 KERNEL = "--dtype --layout --arch --machine --pgr --wave-group --partition --lds-buffers --lds-layout"
@@ -52,7 +51,7 @@ def missing(value, names):
 
 @pytest.mark.parametrize("command", FLAGS)
 def test_every_flag_is_still_there(command):
-    parameters = typer.main.get_command(app).commands[command].params
+    parameters = loaded(command).params
     assert set(FLAGS[command].split()) <= {flag for one in parameters for flag in (*one.opts, *one.secondary_opts)}
 
 
