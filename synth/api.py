@@ -20,6 +20,7 @@ from synth.inputs.options import OPTION_NAMES, KernelOptions, as_typed, parse_ti
 from synth.inputs.schedules import read_schedule
 from synth.loop.limits import Limits
 from synth.repairer.outcome import REPAIR_TIME_LIMIT, Repair
+from synth.repairer.request import repair_of
 from synth.result import Result
 from synth.solving.requests import (
     DEFAULT_TIME_LIMIT,
@@ -28,7 +29,6 @@ from synth.solving.requests import (
     given_machine,
     machine_for,
     pose,
-    repair_of,
     verdict_on,
 )
 

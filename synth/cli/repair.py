@@ -11,9 +11,9 @@ from synth.cli.output import emit_result, require_writable
 from synth.inputs.options import NO_OPTIONS, KernelOptions
 from synth.inputs.schedules import read_schedule
 from synth.repairer.outcome import REPAIR_TIME_LIMIT, Repair
+from synth.repairer.request import repair_of
 from synth.report.formats import require_printable
 from synth.report.summary import counted
-from synth.solving.requests import repair_of
 
 
 @opt.with_kernel_options(family=None)

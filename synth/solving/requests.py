@@ -1,4 +1,4 @@
-"""Puts what a user gives to the solver as a Problem, to the checker, or to the mender."""
+"""Puts what a user gives to the solver as a Problem, or to the checker."""
 
 import math
 import os
@@ -22,7 +22,6 @@ from synth.loop.machine import Machine, builtin_machine, read_machine
 
 if TYPE_CHECKING:
     from synth.families.problem import Problem
-    from synth.repairer.outcome import Repair
 
 DEFAULT_TIME_LIMIT = 30.0
 MAX_TIME_LIMIT = 86_400
@@ -80,12 +79,3 @@ def verdict_on(
 
 def _states_layouts(parameters: object) -> bool:
     return isinstance(parameters, Mapping) and any(key in parameters for key in LDS_LAYOUT_KEYS)
-
-
-def repair_of(given: ScheduleInput, time_limit: float) -> "Repair":
-    from synth.repairer.repair import repair_schedule
-
-    seconds, schedule = checked_time_limit(time_limit), given.schedule
-    with located(given.place):
-        result = repair_schedule(schedule, machine_for(schedule.kernel, given.machine), seconds)
-    return replace(result, name=given.name, assumptions=given.assumptions)
