@@ -1,95 +1,21 @@
-"""The programs that the abstract machine runs. Each kernel family translates its schedules into one.
+"""The programs that the abstract machine runs: a family's Instructions, with the loops around its main loop.
 
-Every access says which data it means. The machine checks that pointers, waits and barriers really give it that data.
+Every access says which data it means. The machine checks that registers, pointers, waits and barriers give it that.
 """
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
 from typing import NamedTuple
 
+from synth.loop.instruction import Instruction
+from synth.loop.wait_states import InstructionSet
 
-class Site(NamedTuple):
-    """Where an operation stands in the user's schedule."""
+MAIN = "main loop"
 
-    place: str
-    # How a message names it.
-    label: str
-    # A rule that is broken between two groups is reported once.
-    group: str
-
-
-class Value(NamedTuple):
-    """What a register holds for the iteration `ahead` of the running one."""
-
-    register: Hashable
-    ahead: int = 0
-
-
-class Pointer(Enum):
-    GLOBAL = auto()  # the version that a load fetches, which also selects the buffer that it writes
-    READ = auto()  # the buffer that a read takes its data from
-
-
-@dataclass(frozen=True, slots=True)
-class Load:
-    """Global memory to LDS. `version` counts from the running iteration's first version of the tensor."""
-
-    site: Site
-    tensor: str
-    version: int
-    # The cells whose old data is gone once this load is issued, and those that are complete once it has landed.
-    overwrites: Sequence[Hashable]
-    delivers: Sequence[Hashable]
-    instructions: int = 1
-
-
-@dataclass(frozen=True, slots=True)
-class Read:
-    """LDS to registers."""
-
-    site: Site
-    tensor: str
-    version: int
-    cells: Sequence[Hashable]
-    writes: Sequence[Value]
-    instructions: int = 1
-
-
-@dataclass(frozen=True, slots=True)
-class Compute:
-    """MFMAs or a pack: registers to registers, in issue order."""
-
-    site: Site
-    uses: Sequence[Value]
-    writes: Sequence[Value] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class Wait:
-    """How many read and load instructions may stay in flight. None leaves that counter alone."""
-
-    site: Site
-    reads_left: int | None = None
-    loads_left: int | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Barrier:
-    site: Site
-
-
-@dataclass(frozen=True, slots=True)
-class Advance:
-    site: Site
-    tensor: str
-    pointer: Pointer
-
-
-Op = Load | Read | Compute | Wait | Barrier | Advance
-Chain = Sequence[Op]
-# Chains that may be merged in any way. All of them are issued before the next stage begins.
-Stage = Sequence[Chain]
+# Instructions that issue in order.
+Strand = Sequence[Instruction]
+# Strands that may be merged in any way. All of them are issued before the next stage begins.
+Stage = Sequence[Strand]
 
 
 class Block(NamedTuple):
@@ -130,17 +56,17 @@ class CodePath:
 
 @dataclass(frozen=True)
 class Program:
-    """A kernel's waves. Where there are several code paths or reused registers, every stage must be a single chain."""
+    """A kernel's waves. With several code paths, reused registers or wait states, every stage is a single strand."""
 
     code_paths: Sequence[CodePath]
     buffers: int
     # Per tensor, how many versions one iteration consumes.
     versions: Mapping[str, int]
-    # The counters' widths: a larger count in a wait saturates.
-    max_reads_left: int
-    max_loads_left: int
-    # Whether an iteration's values replace the previous one's, rather than getting registers of their own.
-    reuses_registers: bool
+    # Whether a value replaces the last one in its register, rather than getting a register of its own.
+    reuses_registers: bool = True
+    # Whether Advance effects move the pointers. If not, operands alone say where they stand.
+    has_advances: bool = False
+    wait_states: InstructionSet | None = None
 
     @property
     def trip_counts(self) -> range:

@@ -43,6 +43,8 @@ class Verdict:
     skipped: tuple[str, ...] = ()
     # False if rules that were asked for could not run.
     decided: bool = True
+    # The findings behind the race warnings.
+    possible_races: tuple[Violation, ...] = ()
 
     @property
     def valid(self) -> bool:
@@ -50,7 +52,7 @@ class Verdict:
 
     @property
     def race_warnings(self) -> tuple[str, ...]:
-        """The warnings of a race on entering or leaving the loop, or under an inferred rule."""
+        """The warnings of a race on entering or leaving the loop."""
         return tuple(warning for warning in self.warnings if warning.startswith(RACE_WARNING))
 
     @property

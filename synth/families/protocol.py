@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
+from synth.checker.program import Program
 from synth.checker.verdict import Verdict
 from synth.errors import InputError
 from synth.loop.instruction import Instruction
@@ -71,6 +72,10 @@ class Family(ABC, Generic[K, S]):
     def identity(self, kernel: K) -> dict[str, Any]:
         """The kernel's record, without what leaves its loop the same or is the solver's to choose. It names goldens."""
         return {key: value for key, value in self.kernel_record(kernel).items() if key != "origin"}
+
+    def program(self, schedule: S, machine: Machine) -> Program | None:
+        """What the checker runs, with main loops in the order of `bodies`. None if there is nothing to run."""
+        return None
 
     def require_part(self, kernel: K, part: str) -> None:
         """Refuses a `--part` that this kernel's schedules lack."""

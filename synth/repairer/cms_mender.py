@@ -1,24 +1,18 @@
 """Mending a CMS schedule."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import product
 from math import sqrt
 
 from synth.checker import clock
-from synth.checker.races import find_races
 from synth.checker.verdict import Violation
 from synth.families import bodies, judge
 from synth.families.cms import completeness
-from synth.families.cms.hazards import PathHazards, accumulator_order, counter_width
 from synth.families.cms.loop import Arrangement, Increments
-from synth.families.cms.program import CmsPrograms
 from synth.families.cms.schedule import NO_WAIT, CmsSchedule, Wait
-from synth.families.cms.timeline import entries
 from synth.families.cms.validator import passes
-from synth.families.cms.wording import WORDING
 from synth.families.problem import Problem
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
@@ -45,8 +39,6 @@ class CmsMender(Mender[CmsSchedule]):
         size: float = given.kernel.num_mfma + sum(map(len, given.slots(0).values()))
         size *= _TF32_FACTOR if given.kernel.is_tf32 else 1
         self.glance_cost, self.examination_cost, self.timing_cost = size * _GLANCE, size * _EXAMINATION, size * _TIMING
-        self._known_mfmas = None if any(completeness.mfma_faults(given)) else _mfmas(given)
-        self._last_rejection: passes.Violation | None = None
 
     def identity(self, schedule: CmsSchedule) -> Hashable:
         code = tuple(
@@ -56,30 +48,12 @@ class CmsMender(Mender[CmsSchedule]):
         switches = schedule.kernel.swap_global_read_order, schedule.kernel.use_plr_pack
         return tuple(schedule.opt_schedule.items()), code, schedule.snop_code, shifts, _mfmas(schedule), switches
 
-    def looks_valid(self, schedule: CmsSchedule) -> bool:
-        """Candidates that come in a row mostly fail alike, so the pass and path that rejected the last go first."""
-        if (last := self._last_rejection) and passes.first_violation(schedule, only=[last.kind], path=last.path):
-            return False
-        return super().looks_valid(schedule)
-
     def glance(self, schedule: CmsSchedule) -> Iterator[Violation]:
         """Everything but the abstract machine."""
-        paths = range(schedule.num_code_paths)
-        gaps = [] if _mfmas(schedule) == self._known_mfmas else [(0, f) for f in completeness.mfma_faults(schedule)]
-        gaps += [
-            (path, fault) for path in paths for fault in completeness.stream_faults(schedule, schedule.slots(path))
-        ]
-        yield from (_on_path(path, fault) for path, fault in gaps)
-        if any(fault.kind in INCOMPLETE for _, fault in gaps):
-            return
-        yield from counter_width(schedule, self.machine)
-        for found in passes.violations(schedule, exact_counts=True):
-            self._last_rejection = found
-            yield Violation(str(found.kind), found.message, found.places)
-        yield from accumulator_order(schedule)
-        for path in () if gaps else paths:
-            hazards = PathHazards(schedule.kernel, entries(schedule, path))
-            yield from (_on_path(path, fault) for fault in hazards.violations())
+        yield from (gaps := completeness.gaps(schedule))
+        if not any(fault.kind in INCOMPLETE for fault in gaps):
+            yield from completeness.oversized_counts(schedule, self.machine)
+            yield from passes.violations(schedule, exact_counts=True)
 
     def examine(self, schedule: CmsSchedule) -> Examination:
         verdict = judge(schedule, self.machine, timed=False)
@@ -98,14 +72,7 @@ class CmsMender(Mender[CmsSchedule]):
 
     def _possible_races(self, schedule: CmsSchedule) -> dict[Hashable, Violation]:
         """The races with the generated prologue and drain loops, and under inferred rules, by kind and streams."""
-        timelines = [entries(schedule, path) for path in range(schedule.num_code_paths)]
-        program = CmsPrograms(schedule, timelines, self.machine).as_generated()
-        races = [
-            _on_path(race.offender.context.code_path if race.offender else 0, race.violation(WORDING))
-            for race in find_races(program, program.trip_counts[:-1])
-        ]
-        for path, timeline in enumerate(timelines):
-            races += [_on_path(path, fault) for fault in PathHazards(schedule.kernel, timeline).suspicions()]
+        races = judge(schedule, self.machine, timed=False).possible_races
         return {(race.kind, frozenset(keys_named(race)) - {"SYNC"}): race for race in races}
 
     def cycles(self, schedule: CmsSchedule) -> Fraction:
@@ -189,12 +156,8 @@ class CmsMender(Mender[CmsSchedule]):
 
 
 def _legal_reorder(schedule: CmsSchedule) -> tuple[int, ...]:
-    return () if any(accumulator_order(schedule)) else schedule.mfma_reorder
+    return schedule.mfma_reorder
 
 
 def _mfmas(schedule: CmsSchedule) -> Hashable:
     return schedule.num_mfma, schedule.mfma_reorder
-
-
-def _on_path(path: int, fault: Violation) -> Violation:
-    return replace(fault, message=f"Code path {path}: {fault.message}")

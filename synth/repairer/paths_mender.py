@@ -24,7 +24,7 @@ from synth.families.subtile.paths import Body, Node, NodeKind, PathsSchedule, Sl
 from synth.families.subtile.preloop import tensile_preloop
 from synth.families.subtile.program import MAIN, under_every_merge
 from synth.families.subtile.verdict import completed
-from synth.families.subtile.wording import WORDING
+from synth.families.subtile.wording import worded
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
 from synth.repairer.edits import Change, Edit
@@ -72,7 +72,7 @@ class PathsMender(Mender[PathsSchedule]):
         yield from conformance.too_far_ahead(geometry, MAIN, main)
         yield from conformance.shared_scalars(main)
         program = under_every_merge(completed(schedule), self.machine)
-        yield from (finding.violation(WORDING) for finding in find_races(program, [geometry.pgr + 2]))
+        yield from worded(completed(schedule), find_races(program, [geometry.pgr + 2]))
 
     def examine(self, schedule: PathsSchedule) -> Examination:
         return Examination(judge(schedule, self.machine, timed=False).violations)

@@ -1,20 +1,15 @@
 """What each wait of a main loop retires, and for whom. It follows the checker's dataflow, and needs no comments."""
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from synth.checker.program import Load, Op, Program, Read
+from synth.checker.lds import Accesses
+from synth.checker.program import MAIN, Program
 from synth.checker.trace import Event, Trace
-from synth.families import Schedule
-from synth.families.cms.completeness import stream_faults
-from synth.families.cms.program import CmsPrograms
-from synth.families.cms.timeline import entries
-from synth.families.subtile.paths import PathsSchedule
-from synth.families.subtile.program import as_interleaved
-from synth.families.subtile.verdict import completed
-from synth.loop.instruction import Instruction, Unit
+from synth.families import Schedule, family_of
+from synth.loop.instruction import MEMORY_UNITS, Fill, Instruction, Unit
 from synth.loop.machine import Machine
 
 # No load is further than this many iterations from its wait or its readers.
@@ -40,84 +35,67 @@ def awaits(
     schedule: Schedule, code_path: int, body: Sequence[Instruction], machine: Machine
 ) -> dict[int, dict[Role, list[Link]]] | None:
     """Per wait, by its index in `body`. None if streams are incomplete, so that there is no dataflow to follow."""
-    program = _program(schedule, machine)
+    program = family_of(schedule.kernel).program(schedule, machine)
     if program is None:
         return None
     trace = Trace(program, code_path, 2 * _REACH + 1 + len(program.code_paths[code_path].drains))
-    first_step = {instruction.place: step for step, instruction in reversed(list(enumerate(body)))}
-    steps = _access_steps(trace, body)
+    steps, needs = _steps(trace), _needs(program, trace)
     found: dict[int, dict[Role, set[Link]]] = {
         step: defaultdict(set) for step, instruction in enumerate(body) if instruction.cost.unit is Unit.WAIT
     }
-    for wait, role, event in _Dataflow(program, trace).served():
-        # A load that the loop never awaited may still date from the preloop.
-        if (step := steps.get(event, first_step.get(event.op.site.place))) is not None:
-            found[first_step[wait.op.site.place]][role].add(Link(event.context.iteration - _REACH, step))
+    for wait, access in _retirements(trace):
+        if wait.context.iteration == _REACH:
+            own = Role.READ if access.instruction.counter is Unit.READ else Role.LOAD
+            for role, event in [(own, access), *needs[access]]:
+                # A load that the loop never awaited may still date from the preloop.
+                if event in steps:
+                    found[steps[wait]][role].add(Link(event.context.iteration - _REACH, steps[event]))
     return {step: {role: sorted(links[role]) for role in Role if role in links} for step, links in found.items()}
 
 
-def _program(schedule: Schedule, machine: Machine) -> Program | None:
-    if isinstance(schedule, PathsSchedule):
-        return as_interleaved(completed(schedule), machine)
-    paths = range(schedule.num_code_paths)
-    if any(fault for path in paths for fault in stream_faults(schedule, schedule.slots(path))):
-        return None
-    return CmsPrograms(schedule, [entries(schedule, path) for path in paths], machine).settled()
-
-
-def _access_steps(trace: Trace, body: Sequence[Instruction]) -> dict[Event[Op], int]:
-    """Where several reads or loads share a place, its nth event of an iteration is its nth such instruction."""
-    at_place = defaultdict(list)
-    for step, instruction in enumerate(body):
-        if instruction.cost.unit in (Unit.READ, Unit.LOAD):
-            at_place[instruction.place].append(step)
-    seen: Counter[Hashable] = Counter()
+def _steps(trace: Trace) -> dict[Event, int]:
+    """Each event of the main loop, by its instruction's index in the body."""
+    seen: Counter[int] = Counter()
     steps = {}
-    accesses: list[Event[Op]] = [*trace.reads, *trace.loads]
-    for event in accesses:
-        place = event.op.site.place
-        run = event.context.block, event.context.iteration, place
-        if seen[run] < len(at_place[place]):
-            steps[event] = at_place[place][seen[run]]
-        seen[run] += 1
+    for event in trace.events:
+        if event.context.block == MAIN:
+            steps[event] = seen[event.context.iteration]
+            seen[event.context.iteration] += 1
     return steps
 
 
-class _Dataflow:
-    """The first event that needs each register value, each cell's data, and each cell's room."""
+def _retirements(trace: Trace) -> Iterator[tuple[Event, Event]]:
+    """Each wait, with each access that it is the first to retire."""
+    queues = {unit: deque(each for each in trace.events if each.instruction.counter is unit) for unit in MEMORY_UNITS}
+    for wait in trace.waits:
+        queue = queues[wait.counter]
+        while queue and queue[0].rank <= wait.issued - wait.left:
+            yield wait.event, queue.popleft()
 
-    def __init__(self, program: Program, trace: Trace) -> None:
-        self._program, self._trace = program, trace
-        self._first: dict[tuple[Hashable, ...], Event[Op]] = {}
-        for user in trace.computes:
-            for register, ahead in user.op.uses:
-                self._first.setdefault((Role.OPERAND, register, user.context.iteration + ahead), user)
-        for read in trace.reads:
-            for cell in (*read.op.cells, None):
-                self._first.setdefault((Role.READER, *self._data(read), cell), read)
-        for load in trace.loads:
-            for cell in load.op.overwrites:
-                self._first.setdefault((Role.OVERWRITE, *self._data(load, -program.buffers), cell), load)
 
-    def served(self) -> Iterator[tuple[Event[Op], Role, Event[Op]]]:
-        """Each wait of the middle iteration, with an access that it retires or an event that needs one."""
-        for read in self._trace.reads:
-            values = [(Role.OPERAND, name, read.context.iteration + ahead) for name, ahead in read.op.writes]
-            rooms = [(Role.OVERWRITE, *self._data(read), cell) for cell in read.op.cells]
-            yield from self._through_wait(read, Role.READ, [*values, *rooms])
-        for load in self._trace.loads:
+def _needs(program: Program, trace: Trace) -> dict[Event, list[tuple[Role, Event]]]:
+    """Per access, the first events that need its registers, its data or its room."""
+    accesses = Accesses(program, trace)
+    first: dict[tuple[Role, Hashable], Event] = {}
+    offers: list[tuple[Event, Role, Hashable]] = []
+    for event in trace.events:
+        instruction, iteration = event.instruction, event.context.iteration
+        for register, name, ahead in instruction.uses:
+            first.setdefault((Role.OPERAND, (register, name, iteration + ahead)), event)
+        if instruction.counter:
+            offers += [(event, Role.OPERAND, (*value[:2], iteration + value.ahead)) for value in instruction.writes]
+        if isinstance(fill := instruction.effect, Fill) and not fill.delivers:
             # A load that completes no cell by itself serves the first read of its tensor.
-            cells = [(Role.READER, *self._data(load), cell) for cell in load.op.delivers or [None]]
-            yield from self._through_wait(load, Role.LOAD, cells)
-
-    def _through_wait(
-        self, access: Event[Op], role: Role, needs: Sequence[tuple[Role, *tuple[Hashable, ...]]]
-    ) -> Iterator[tuple[Event[Op], Role, Event[Op]]]:
-        for wait in access.settled_by:
-            if wait.context.iteration == _REACH:
-                yield wait, role, access
-                yield from ((wait, need[0], self._first[need]) for need in needs if need in self._first)
-
-    def _data(self, access: Event[Load | Read], later: int = 0) -> tuple[str, int]:
-        tensor = access.op.tensor
-        return tensor, access.context.iteration * self._program.versions[tensor] + access.op.version + later
+            offers.append((event, Role.READER, (fill.tensor, iteration * program.versions[fill.tensor] + fill.version)))
+    for read, data in accesses.reads:
+        first.setdefault((Role.READER, data), read)
+        first.setdefault((Role.READER, data[:2]), read)
+        offers.append((read, Role.OVERWRITE, data))
+    for load, data in accesses.overwrites:
+        first.setdefault((Role.OVERWRITE, data), load)
+    offers += [(load, Role.READER, data) for load, data in accesses.deliveries]
+    needs = defaultdict(list)
+    for access, role, what in offers:
+        if (role, what) in first:
+            needs[access].append((role, first[role, what]))
+    return needs

@@ -4,51 +4,39 @@ from dataclasses import replace
 import pytest
 
 from synth.checker.finding import Fault
-from synth.checker.program import (
-    Advance,
-    Barrier,
-    Block,
-    CodePath,
-    Compute,
-    Load,
-    Pointer,
-    Program,
-    Read,
-    Site,
-    Skip,
-    Value,
-    Wait,
-)
+from synth.checker.program import Block, CodePath, Program, Skip
 from synth.checker.races import find_races
-from synth.checker.trace import Trace
+from synth.checker.trace import Event, Trace
+from synth.loop.instruction import Advance, Cost, Fetch, Fill, Instruction, Pointer, Unit, Value
+from synth.loop.wait_states import instruction_set
 
 
-def site(name):
-    return Site(name, name, name)
+def made(unit, place, **fields):
+    return Instruction(Cost(unit, 4), place, place, **fields)
 
 
 def load(version, cell=0):
-    return Load(site(f"load{cell}"), "A", version, [cell], [cell])
+    return made(Unit.LOAD, f"load{cell}", effect=Fill("A", version, (cell,), (cell,)))
 
 
 def read(version=0, cell=0):
-    return Read(site("read"), "A", version, [cell], [Value("a", version)])
+    return made(Unit.READ, "read", effect=Fetch("A", version, (cell,)), writes=(Value("va", "operand", version),))
 
 
 def await_loads(left=0):
-    return Wait(site("await loads"), loads_left=left)
+    return made(Unit.WAIT, "await loads", loads_left=left)
 
 
-AWAIT_READS = Wait(site("await reads"), reads_left=0)
-BARRIER = Barrier(site("barrier"))
-MFMA = Compute(site("mfma"), [Value("a")])
-NEXT_LOAD = Advance(site("next load"), "A", Pointer.GLOBAL)
-NEXT_READ = Advance(site("next read"), "A", Pointer.READ)
+AWAIT_READS = made(Unit.WAIT, "await reads", reads_left=0)
+BARRIER = made(Unit.BARRIER, "barrier")
+MFMA = made(Unit.MFMA, "mfma", uses=(Value("va", "operand"),))
+NEXT_LOAD = made(Unit.SCALAR, "next load", effect=Advance("A", Pointer.GLOBAL))
+NEXT_READ = made(Unit.VECTOR, "next read", effect=Advance("A", Pointer.READ))
 CONSUME = [read(), AWAIT_READS, MFMA, NEXT_READ]
 
 
-def program(*code_paths, buffers=2, reuses_registers=False):
-    return Program(code_paths, buffers, {"A": 1}, 15, 63, reuses_registers)
+def program(*code_paths, buffers=2, reuses_registers=False, wait_states=None):
+    return Program(code_paths, buffers, {"A": 1}, reuses_registers, has_advances=True, wait_states=wait_states)
 
 
 def unpipelined(*stages):
@@ -66,7 +54,7 @@ def faults(checked, trip_counts=None):
 
 
 @pytest.mark.parametrize(
-    ("chain", "expected"),
+    ("strand", "expected"),
     [
         ([load(0), NEXT_LOAD, await_loads(), BARRIER, *CONSUME], None),
         ([load(0), NEXT_LOAD, await_loads(1), BARRIER, *CONSUME], Fault.LOAD_NOT_AWAITED),
@@ -77,11 +65,11 @@ def faults(checked, trip_counts=None):
         ([load(0), NEXT_LOAD, await_loads(), BARRIER, *CONSUME[:-1]], Fault.WRONG_BUFFER),
         ([load(0), NEXT_LOAD, await_loads(), BARRIER, read(), MFMA, AWAIT_READS, NEXT_READ], Fault.OPERAND_NOT_AWAITED),
         ([load(0), NEXT_LOAD, await_loads(), BARRIER, MFMA, read(), AWAIT_READS, NEXT_READ], Fault.OPERAND_NOT_ISSUED),
-        ([MFMA], Fault.NEVER_READ),
+        ([MFMA], Fault.NEVER_WRITTEN),
     ],
 )
-def test_each_fault_is_found_alone(chain, expected):
-    assert faults(program(unpipelined([chain]))) == ({expected} if expected else set())
+def test_each_fault_is_found_alone(strand, expected):
+    assert faults(program(unpipelined([strand]))) == ({expected} if expected else set())
 
 
 def test_a_third_buffer_lets_a_load_start_before_the_barrier():
@@ -96,11 +84,60 @@ def test_a_fast_wave_can_lap_a_slow_one_with_three_buffers():
     assert faults(program(CodePath(preloop, body, []), buffers=3)) == {Fault.READ_NOT_FENCED}
 
 
-def test_a_count_beyond_the_counter_saturates():
-    filler = replace(load(0, cell=1), instructions=63)
-    checked = program(unpipelined([[load(0), filler, NEXT_LOAD, await_loads(70), BARRIER, *CONSUME]]))
-    assert faults(checked) == set()
-    assert faults(replace(checked, max_loads_left=127)) == {Fault.LOAD_NOT_AWAITED}
+def test_a_loose_count_comes_with_the_wait_and_by_how_much():
+    younger = [load(0, cell) for cell in (1, 2, 3)]
+    strand = [load(0), await_loads(9), *younger, NEXT_LOAD, replace(await_loads(5), place="last"), BARRIER, *CONSUME]
+    (finding,) = find_races(program(unpipelined([[*strand, replace(await_loads(), place="too late")]])))
+    assert (finding.recount.place, finding.recount.excess) == ("last", 2)
+
+
+def scalar(place, uses=(), writes=()):
+    return made(Unit.SCALAR, place, uses=tuple(uses), writes=tuple(writes))
+
+
+def test_a_use_must_find_the_value_that_it_means():
+    mine, other, any_value = Value("s1", "mine"), Value("s1", "other"), Value("s1")
+    write, clobber, use = scalar("write", writes=[mine]), scalar("clobber", writes=[other]), scalar("use", [mine])
+
+    def found(*strand):
+        findings = find_races(program(unpipelined([strand]), reuses_registers=True))
+        return [(finding.fault, finding.places) for finding in findings]
+
+    assert found(write, use, clobber) == found(write, clobber, scalar("use", [any_value])) == []
+    assert found(write, use, clobber, use) == [(Fault.OPERAND_OVERWRITTEN, ("clobber", "use", "write"))]
+    assert found(use, write) == [(Fault.OPERAND_NOT_ISSUED, ("use", "write"))]
+
+
+def test_wait_states_count_what_lies_between_and_around_the_loop():
+    pack, use = made(Unit.VECTOR, "pack", writes=(Value("v1"),)), made(Unit.MFMA, "mfma", uses=(Value("v1"),))
+    other, long_nop = scalar("other"), replace(scalar("nop"), states=2)
+
+    def missing(*strand):
+        return [
+            finding.number
+            for finding in find_races(program(unpipelined([strand]), wait_states=instruction_set("gfx950")))
+        ]
+
+    assert (missing(pack, use), missing(pack, other, use), missing(use, pack, other)) == ([2], [1], [1])
+    assert missing(pack, other, other, use) == missing(pack, long_nop, use) == []
+
+
+@pytest.mark.parametrize("shape", ["barriers", "strands"])
+def test_the_work_grows_linearly(shape, monkeypatch):
+    def comparisons(size):
+        fences = [[await_loads(), AWAIT_READS, BARRIER]] * size
+        fences = [[fence] for fence in fences] if shape == "barriers" else [fences]
+        loads, reads = [load(0)] * size, [read()] * size
+        stages = [[*loads, NEXT_LOAD]], *fences, [reads], *fences, [[MFMA, NEXT_READ]]
+        calls.clear()
+        assert not find_races(program(unpipelined(*stages)))
+        return len(calls)
+
+    calls = []
+    for name in ("precedes", "is_retired_before"):
+        plain = getattr(Event, name)
+        monkeypatch.setattr(Event, name, lambda a, b, plain=plain: calls.append(0) or plain(a, b))
+    assert comparisons(200) < 2.2 * comparisons(100)
 
 
 def test_code_paths_meet_at_their_nth_barrier():
@@ -124,59 +161,60 @@ def test_a_skip_that_leaves_iterations_out_is_found():
     assert faults(program(replace(path, preloop=[path.preloop[0], Skip(2, "NLL")]))) == {Fault.TRIP_COUNT}
 
 
-def test_a_pointer_on_a_parallel_chain_is_ambiguous():
+def test_a_pointer_on_a_parallel_strand_is_ambiguous():
     stages = [[load(0)], [NEXT_LOAD]], [[await_loads(), BARRIER]], [[read()], [NEXT_READ]], [[AWAIT_READS, MFMA]]
     assert faults(program(unpipelined(*stages))) == {Fault.LOAD_BESIDE_ADVANCE, Fault.READ_BESIDE_ADVANCE}
 
 
 def test_a_fault_is_reported_once_with_its_instructions():
     (finding,) = find_races(program(prefetching([load(1), NEXT_LOAD, await_loads(1), BARRIER, *CONSUME])))
-    violation = finding.violation({Fault.READ_NOT_FENCED: ("too-early", "{offender} overtakes {other}")})
+    violation = finding.violation("too-early", "{offender} overtakes {other}", lambda event: event.instruction.place)
     assert violation.message == "load0 overtakes read of the previous iteration"
     assert violation.places == ("load0", "read", "await reads")
 
 
-def merges(chains):
-    chains = [chain for chain in chains if chain]
-    if not chains:
+def merges(strands):
+    strands = [strand for strand in strands if strand]
+    if not strands:
         yield []
-    for index, chain in enumerate(chains):
-        for rest in merges([*chains[:index], chain[1:], *chains[index + 1 :]]):
-            yield [chain[0], *rest]
+    for index, strand in enumerate(strands):
+        for rest in merges([*strands[:index], strand[1:], *strands[index + 1 :]]):
+            yield [strand[0], *rest]
 
 
 def fenced_in_order(ops):
     """The pairs of a load and a later read with a covering wait and then a barrier between, by plain simulation."""
     in_flight, landed, visible, pairs = [], set(), set(), set()
     for op in ops:
-        if isinstance(op, Load):
-            in_flight.append(op.site)
-        elif isinstance(op, Wait):
+        if op.cost.unit is Unit.LOAD:
+            in_flight.append(op.place)
+        elif op.cost.unit is Unit.WAIT:
             landed |= set(in_flight[: max(0, len(in_flight) - op.loads_left)])
-        elif isinstance(op, Barrier):
+        elif op.cost.unit is Unit.BARRIER:
             visible |= landed
         else:
-            pairs |= {(source, op.site) for source in visible}
+            pairs |= {(source, op.place) for source in visible}
     return pairs
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(150))
 def test_the_partial_order_agrees_with_trying_every_merge(seed):
     rng = random.Random(seed)
     names = iter(range(100))
 
     def random_op(may_load):
-        name = site(str(next(names)))
-        choices = [replace(read(), site=name), await_loads(rng.randrange(3)), await_loads(), BARRIER, BARRIER]
-        return rng.choice(choices + 3 * may_load * [replace(load(0), site=name)])
+        name = str(next(names))
+        choices = [replace(read(), place=name), await_loads(rng.randrange(3)), await_loads(), BARRIER, BARRIER]
+        return rng.choice(choices + 3 * may_load * [replace(load(0), place=name)])
 
     stages = []
     for _ in range(3):
         loading = rng.randrange(2)
-        stages.append([[random_op(chain == loading) for _ in range(rng.randint(1, 3))] for chain in range(2)])
+        stages.append([[random_op(strand == loading) for _ in range(rng.randint(1, 3))] for strand in range(2)])
     orders = [[]]
     for stage in stages:
         orders = [order + merge for order in orders for merge in merges(stage)]
     trace = Trace(program(unpipelined(*stages)), 0, 1)
-    proved = {(a.op.site, b.op.site) for a in trace.loads for b in trace.reads if a.is_fenced_from(b)}
+    loads, reads = ([e for e in trace.events if e.instruction.counter is unit] for unit in (Unit.LOAD, Unit.READ))
+    proved = {(a.instruction.place, b.instruction.place) for a in loads for b in reads if a.is_fenced_from(b)}
     assert proved == set.intersection(*map(fenced_in_order, orders))

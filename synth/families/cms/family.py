@@ -4,14 +4,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from synth.checker.program import Program
 from synth.checker.verdict import Verdict
 from synth.families.cms import streams
 from synth.families.cms.benchmark_yaml import benchmark_yaml
+from synth.families.cms.completeness import gaps
 from synth.families.cms.export import branch_source, function_source, registration_notice
 from synth.families.cms.kernel import CmsKernel
+from synth.families.cms.program import CmsPrograms
 from synth.families.cms.reading import CmsKernels
 from synth.families.cms.schedule import CmsSchedule
-from synth.families.cms.timeline import instructions
+from synth.families.cms.timeline import Emitter
 from synth.families.cms.upstream.patch import cms_patch, require_patchable
 from synth.families.cms.verdict import check_cms
 from synth.families.protocol import Change
@@ -49,8 +52,11 @@ class CmsFamily(TiledFamily[CmsKernel, CmsSchedule]):
         return CmsSchedule.from_record(record)
 
     def bodies(self, schedule: CmsSchedule, machine: Machine) -> list[list[Instruction]]:
-        ways = self.lds_use(schedule.kernel, machine).ways
-        return [instructions(schedule, path, machine, ways) for path in range(schedule.num_code_paths)]
+        emitter = Emitter(schedule.kernel, machine, self.lds_use(schedule.kernel, machine).ways)
+        return [emitter.body(schedule, path) for path in range(schedule.num_code_paths)]
+
+    def program(self, schedule: CmsSchedule, machine: Machine) -> Program | None:
+        return None if gaps(schedule) else CmsPrograms(schedule, Emitter(schedule.kernel, machine)).settled()
 
     def judge(
         self,

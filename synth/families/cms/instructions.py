@@ -13,8 +13,9 @@ from synth.families.cms.dataflow import Result, dataflow, register
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.mfma_order import Mfma
 from synth.families.cms.streams import KEYS, SIDES, StreamKind
-from synth.loop.instruction import M0, SCC, Fetch, Fill, Instruction, Kind, Unit, Value
+from synth.loop.instruction import M0, MATRIX_UNITS, SCC, Cost, Fetch, Fill, Instruction, Kind, Unit, Value
 from synth.loop.machine import Machine, Ways
+from synth.loop.wait_states import InstructionSet, instruction_set
 
 MFMA = "MFMA"
 LOADS_AHEAD = 2
@@ -41,7 +42,10 @@ def stream_instructions(kernel: CmsKernel, machine: Machine, ways: Ways | None =
     }
     found = {}
     for key, costs in streams.stream_costs(kernel, machine, ways).items():
-        blanks = [Instruction(cost, "", f"{key}[{index}]", stream=key) for index, cost in enumerate(costs)]
+        blanks = [
+            Instruction(cost, "", f"{key}[{index}]", stream=key, states=_states(kernel, cost))
+            for index, cost in enumerate(costs)
+        ]
         found[key] = list(makers[KEYS[key].kind](kernel, key, blanks))
     return found
 
@@ -58,7 +62,8 @@ def mfma_instructions(kernel: CmsKernel, machine: Machine, executed: Sequence[Mf
         uses = (*map(value, operands(mfma)), before)
         text = f"mfma A{mfma.tile_a} B{mfma.tile_b} k{mfma.k_step}" + (f" term {mfma.term}" if kernel.is_tf32 else "")
         writes = (Value(accumulator, turn),)
-        made.append(Instruction(cost, text, f"{MFMA}[{slot}]", kind=Kind.MFMA, stream=MFMA, uses=uses, writes=writes))
+        blank = Instruction(cost, text, f"{MFMA}[{slot}]", stream=MFMA, states=_states(kernel, cost))
+        made.append(_filled(blank, Kind.MFMA, text, (uses, writes)))
     return made
 
 
@@ -67,6 +72,18 @@ def branch(machine: Machine) -> Instruction:
     return Instruction(
         machine.plain(Unit.BRANCH), "branch", "branch", kind=Kind.BRANCH, stream="branch", uses=condition
     )
+
+
+@cache
+def wait_states(arch: str) -> InstructionSet:
+    """The table without its rows on m0: TensileLite itself puts a load directly behind its m0 write."""
+    rows = tuple(row for row in instruction_set(arch).wait_states if row.files != {M0})
+    return InstructionSet.model_construct(format_version=1, wait_states=rows)
+
+
+def _states(kernel: CmsKernel, cost: Cost) -> int:
+    """TensileLite times TF32 by the cycles that pass, and a matrix instruction holds the next up for at least two."""
+    return 2 if kernel.is_tf32 and cost.unit in MATRIX_UNITS else 1
 
 
 def _filled(blank: Instruction, kind: Kind, text: str, operands: _Operands) -> Instruction:
@@ -170,7 +187,7 @@ def _read_swaps(kernel: CmsKernel, key: str, blanks: list[Instruction]) -> Itera
     before, after = (_read_addresses(kernel, side, ahead)[-1] for ahead in (0, 1))
     rows: list[_Operands] = [([before], [after])]
     if kernel.dtl_plus_lds_buf:
-        offset = _stepped("sReadOffset", 1)
+        offset = _stepped("vReadOffset", 1)
         rows = [([before, offset], [after])]
         if side == SIDES[0]:
             *rows, (uses, writes) = _rotation("sReadBuffer", blanks)

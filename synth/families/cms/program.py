@@ -1,140 +1,100 @@
 """A CMS schedule as a program for the abstract machine: prologue, main loop, NGL and NLL."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from synth.checker import program as ops
-from synth.checker.program import Block, CodePath, Op, Pointer, Program, Site, Skip, Value
+from synth.checker.program import MAIN, Block, CodePath, Program, Skip
 from synth.families.cms import streams
-from synth.families.cms.dataflow import Result, dataflow
-from synth.families.cms.schedule import NO_WAIT, Barrier, CmsSchedule, Wait
-from synth.families.cms.streams import KEYS, SIDES, StreamKind
-from synth.families.cms.timeline import MFMA, Entry, executed_mfmas
-from synth.loop.machine import Machine
+from synth.families.cms.instructions import wait_states
+from synth.families.cms.schedule import Barrier, CmsSchedule, Wait
+from synth.families.cms.streams import SIDES
+from synth.families.cms.timeline import Emitter
+from synth.loop.instruction import Fetch, Fill, Instruction, Kind, Unit, Value
 
-PROLOGUE, MAIN, NGL, NLL = "prologue", "main loop", "NGL", "NLL"
+PROLOGUE, NGL, NLL = "prologue", "NGL", "NLL"
 
-# Any read may touch what any load of its side wrote, so a buffer is a single cell.
-_BUFFER = (0,)
-_LOADS_AHEAD = 2
-_DRAIN = ops.Wait(Site(PROLOGUE, "a wait", "SYNC"), 0, 0)
-_BARRIER = ops.Barrier(Site(PROLOGUE, "a barrier", "SYNC"))
-
-
-def label(entry: Entry) -> str:
-    return f"MFMA {entry.slot}" if entry.key == MFMA else f"{entry.place} at slot {entry.slot}"
+_NOT_IN_NGL = ("GRA", "GRB", "LWSA", "LWSB", "LCC")
+_NOT_IN_NLL = (*_NOT_IN_NGL, "GRIncA", "GRIncB", "LRSA", "LRSB", "branch")
+# A comparison and a branch lie between the prologue and any loop.
+_ENTRY_STATES = 2
 
 
 class CmsPrograms:
-    """The two programs of a schedule whose streams are all complete. `timelines` holds each code path's entries."""
+    """The two programs of a schedule whose streams are all complete."""
 
-    def __init__(self, schedule: CmsSchedule, timelines: Sequence[Sequence[Entry]], machine: Machine) -> None:
-        self._schedule = schedule
-        self._kernel = schedule.kernel
-        self._machine = machine
-        self._dataflow = dataflow(schedule.kernel)
-        self._operands = self._first_and_last_uses()
-        self._bodies = [self._loops(timeline) for timeline in timelines]
+    def __init__(self, schedule: CmsSchedule, emitter: Emitter) -> None:
+        self._schedule, self._emitter, self._kernel = schedule, emitter, schedule.kernel
+        self._suffix = streams.next_suffix(self._kernel)
+        self._drained = [emitter.sync(Wait(dscnt=0, vlcnt=0), PROLOGUE), emitter.sync(Barrier(), PROLOGUE)]
+        self._bodies = [emitter.body(schedule, path) for path in range(schedule.num_code_paths)]
+        self._prologue = self._prologue_of(self._bodies[0])
 
     def settled(self) -> Program:
         """Nothing is in flight on entry, and each code path drains by itself. These races are the loop's own."""
-        prologue = [*self._prologue(), Block(PROLOGUE, [[[_DRAIN, _BARRIER]]])]
-        return self._program([CodePath(prologue, loop, drains) for loop, *drains in self._bodies])
+        prologue = [*self._prologue, _block(PROLOGUE, self._drained)]
+        return self._program([CodePath(prologue, _block(MAIN, body), self._drains(body)) for body in self._bodies])
 
     def as_generated(self) -> Program:
         """The prologue leaves loads and reads in flight, and every wave drains on code path 0."""
-        prologue = self._prologue()
-        return self._program([CodePath(prologue, loop, self._bodies[0][1:]) for loop, *_ in self._bodies])
+        drains = self._drains(self._bodies[0])
+        return self._program([CodePath(self._prologue, _block(MAIN, body), drains) for body in self._bodies])
 
     def _program(self, code_paths: Sequence[CodePath]) -> Program:
-        widths = self._machine.lds.max_count, self._machine.loads.max_count
-        return Program(code_paths, self._kernel.lds_buffers, dict.fromkeys(SIDES, 1), *widths, reuses_registers=True)
+        table = wait_states(self._kernel.arch)
+        return Program(code_paths, self._kernel.lds_buffers, dict.fromkeys(SIDES, 1), wait_states=table)
 
-    def _first_and_last_uses(self) -> dict[int, list[Value]]:
-        """Per slot, the registers that its MFMA uses first or last. Uses in between add no constraint."""
-        first: dict[Result, int] = {}
-        last: dict[Result, int] = {}
-        for slot, mfma in enumerate(executed_mfmas(self._schedule)):
-            for register in self._dataflow.operands(mfma):
-                first.setdefault(register, slot)
-                last[register] = slot
-        uses = defaultdict(list)
-        for register, slot in dict.fromkeys([*first.items(), *last.items()]):
-            uses[slot].append(Value(register))
-        return uses
-
-    def _prologue(self) -> list[Block | Skip]:
-        suffix = streams.next_suffix(self._kernel)
-        lengths = streams.stream_lengths(self._kernel)
-
-        def stream(key: str) -> Iterator[tuple[Site, str, int]]:
-            return ((Site(f"{key}[{i}]", f"{key}[{i}]", key), key, i) for i in range(lengths.get(key, 0)))
-
-        def loads(version: int) -> list[Op]:
-            sides = {key: streams.loaded_side(self._kernel, key) for key in ("GRA", "GRB")}
-            return [
-                ops.Load(Site(key, key, key), side, version, _BUFFER, _BUFFER, lengths[key] // 2)
-                for key, side in sides.items()
-            ]
-
-        first = [*loads(0), *(ops.Advance(_DRAIN.site, side, Pointer.GLOBAL) for side in SIDES), _DRAIN, _BARRIER]
-        first += [self._read(*entry, ahead=0) for side in SIDES for entry in stream(f"LR{side}{suffix}")]
-        packs = [self._pack(*entry, ahead=0) for side in SIDES for entry in stream(f"Pack{side}{suffix}")]
+    def _prologue_of(self, body: Sequence[Instruction]) -> list[Block | Skip]:
+        """Its loads and reads are the loop's own, for the iterations that the loop does not serve."""
+        reads, packs = (list(self._early(f"{name}{side}{self._suffix}" for side in SIDES)) for name in ("LR", "Pack"))
+        made = {value for each in (*body, *reads, *packs) for value in each.writes}
+        # What no iteration makes for itself: addresses, the loop counter and the zeroed accumulators.
+        initial = dict.fromkeys(value for each in body for value in each.uses if value not in made)
+        scalar = self._emitter.machine.plain(Unit.SCALAR)
+        set_up = Instruction(scalar, "set up", PROLOGUE, writes=tuple(initial), states=_ENTRY_STATES)
+        first = [*self._loads(0), *self._drained, *reads]
         if packs and self._kernel.use_plr_pack:
-            first += [_DRAIN, *packs]
-        return [Block(PROLOGUE, [[first]]), Skip(1, NLL), Block(PROLOGUE, [[loads(1)]]), Skip(2, NGL)]
+            first += [self._drained[0], *packs]
+        return [_block(PROLOGUE, [*first, set_up]), Skip(1, NLL), _block(PROLOGUE, self._loads(1)), Skip(2, NGL)]
 
-    def _loops(self, timeline: Sequence[Entry]) -> list[Block]:
-        """The main loop, the NGL and the NLL of one code path."""
-        main, ngl, nll = chains = list[Op](), list[Op](), list[Op]()
+    def _early(self, keys: Iterable[str]) -> Iterator[Instruction]:
+        """The instructions that serve the next iteration, made to serve the first."""
+        for each in (each for key in keys for each in self._emitter.streams.get(key, ())):
+            if _serves_next(each):
+                writes = tuple(Value(register, name, 0) for register, name, _ in each.writes)
+                effect = each.effect._replace(version=0) if isinstance(each.effect, Fetch) else None
+                yield replace(each, uses=(), writes=writes, effect=effect)
+
+    def _loads(self, version: int) -> list[Instruction]:
+        return [
+            replace(each, uses=(), effect=each.effect._replace(version=version))
+            for key in ("GRA", "GRB")
+            for each in self._emitter.streams[key]
+            if isinstance(each.effect, Fill)
+        ]
+
+    def _drains(self, body: Sequence[Instruction]) -> list[Block]:
         schedule = self._schedule
-        for entry, op in self._operations(timeline):
-            main.append(op)
-            if entry.key == "SYNC" and isinstance(wait := schedule.sync_code[entry.index], Wait):
-                ngl.append(_wait(op.site, wait, schedule.nglshift or 0))
-                nll.append(_wait(op.site, wait, schedule.nllshift or 0, zero_dscnt=schedule.nll_zero_dscnt))
-            elif entry.key == MFMA or KEYS[entry.key].kind not in (StreamKind.LOAD, StreamKind.INCREMENT):
-                ngl.append(op)
-                if not (isinstance(op, ops.Read | ops.Compute) and op.writes and op.writes[0].ahead):
-                    nll.append(op)
-        return [Block(name, [[chain]]) for name, chain in zip((MAIN, NGL, NLL), chains, strict=True)]
-
-    def _operations(self, timeline: Sequence[Entry]) -> Iterator[tuple[Entry, Op]]:
-        loads = [entry for entry in timeline if entry.key in ("GRA", "GRB") and entry.index % 2]
-        first_loads = {entry.key: entry for entry in reversed(loads)}
-        last = {entry.key: entry for entry in timeline} | {entry.key: entry for entry in loads}
-        for entry in timeline:
-            site = Site(entry.place, label(entry), entry.key)
-            if entry.key == MFMA:
-                if entry.slot in self._operands:
-                    yield entry, ops.Compute(site, self._operands[entry.slot])
-            elif op := self._operation(site, entry, first_loads.get(entry.key) == entry, last[entry.key] == entry):
-                yield entry, op
-
-    def _operation(self, site: Site, entry: Entry, is_first_load: bool, is_last: bool) -> Op | None:
-        kind, side, suffix = KEYS[entry.key]
-        if kind is StreamKind.READ:
-            return self._read(site, entry.key, entry.index, ahead=int(suffix != 0))
-        if kind is StreamKind.PACK:
-            return self._pack(site, entry.key, entry.index, ahead=int(suffix != 0 and self._kernel.use_plr_pack))
-        if kind is StreamKind.LOAD and entry.index % 2:
-            cells = _BUFFER if is_first_load else (), _BUFFER if is_last else ()
-            return ops.Load(site, streams.loaded_side(self._kernel, entry.key), _LOADS_AHEAD, *cells)
-        if kind in (StreamKind.INCREMENT, StreamKind.READ_SWAP) and is_last:
-            return ops.Advance(site, side, Pointer.GLOBAL if kind is StreamKind.INCREMENT else Pointer.READ)
-        if kind is StreamKind.SYNC:
-            sync = self._schedule.sync_code[entry.index]
-            return ops.Barrier(site) if isinstance(sync, Barrier) else _wait(site, sync)
-        return None
-
-    def _read(self, site: Site, key: str, index: int, ahead: int) -> Op:
-        return ops.Read(site, KEYS[key].side, ahead, _BUFFER, [Value((key, index), ahead)])
-
-    def _pack(self, site: Site, key: str, index: int, ahead: int) -> Op:
-        uses = [Value(register, ahead) for register in self._dataflow.pack_inputs[key][index]]
-        return ops.Compute(site, uses, [Value((key, index), ahead)])
+        ngl = (_shifted(each, schedule.nglshift) for each in body if each.stream not in _NOT_IN_NGL)
+        nll = (
+            _shifted(each, schedule.nllshift, zero_reads=schedule.nll_zero_dscnt)
+            for each in body
+            if each.stream not in _NOT_IN_NLL and not _serves_next(each)
+        )
+        return [_block(NGL, ngl), _block(NLL, nll)]
 
 
-def _wait(site: Site, wait: Wait, shift: int = 0, *, zero_dscnt: bool = False) -> Op:
-    dscnt, vlcnt = 0 if zero_dscnt else wait.dscnt, max(0, wait.vlcnt - shift)
-    return ops.Wait(site, None if wait.dscnt < 0 else dscnt, None if wait.vlcnt == NO_WAIT else vlcnt)
+def _block(name: str, instructions: Iterable[Instruction]) -> Block:
+    return Block(name, [[list(instructions)]])
+
+
+def _serves_next(instruction: Instruction) -> bool:
+    return instruction.kind in (Kind.LR, Kind.PACK) and instruction.writes[0].ahead > 0
+
+
+def _shifted(instruction: Instruction, shift: int | None, *, zero_reads: bool = False) -> Instruction:
+    """As a drain loop has it. The branch that follows the NGL has a condition of its own."""
+    if instruction.kind is Kind.BRANCH:
+        return replace(instruction, uses=())
+    if instruction.loads_left is not None:
+        instruction = replace(instruction, loads_left=max(0, instruction.loads_left - (shift or 0)))
+    return replace(instruction, reads_left=0) if zero_reads and instruction.reads_left else instruction

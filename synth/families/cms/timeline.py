@@ -4,23 +4,13 @@ from typing import NamedTuple
 
 from synth.errors import InputError, unknown_choice
 from synth.families.cms import streams
+from synth.families.cms.instructions import MFMA, branch, mfma_instructions, stream_instructions
+from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.mfma_order import Mfma, logical_mfmas
 from synth.families.cms.schedule import NO_WAIT, Barrier, CmsSchedule, ScheduleInfo, Wait
-from synth.families.cms.streams import KEYS, StreamKind
-from synth.loop.instruction import Instruction, Unit
+from synth.families.cms.streams import KEYS
+from synth.loop.instruction import Instruction, Kind, Unit
 from synth.loop.machine import Machine, Ways
-
-MFMA = "MFMA"
-
-_DESCRIPTIONS = {
-    StreamKind.READ: "read {} from LDS",
-    StreamKind.PACK: "pack {}",
-    StreamKind.INCREMENT: "advance the pointer to {}",
-    StreamKind.READ_SWAP: "swap the read buffer of {}",
-    StreamKind.WRITE_SWAP: "swap the write buffer of {}",
-    StreamKind.LOCAL_WRITE: "write {} to LDS",
-    StreamKind.COUNTER: "count the iteration",
-}
 
 
 class Entry(NamedTuple):
@@ -61,46 +51,47 @@ def executed_mfmas(schedule: CmsSchedule) -> list[Mfma]:
     return [mfmas[logical] for logical in schedule.mfma_reorder] or mfmas
 
 
-def instructions(schedule: CmsSchedule, path: int, machine: Machine, ways: Ways | None = None) -> list[Instruction]:
-    """The loop body for the clock: one instruction for each of `entries`, then the branch."""
-    for key in schedule.opt_schedule:
-        if key not in KEYS:
-            raise unknown_choice("optSchedule key", key, [*streams.stream_lengths(schedule.kernel), "SYNC", "SNOP"])
-    mfmas = executed_mfmas(schedule)
-    mfma_cost = streams.mfma_cost(schedule.kernel, machine)
-    body = [
-        Instruction(mfma_cost, _mfma_text(mfmas[entry.slot], schedule.kernel.is_tf32), entry.place)
-        if entry.key == MFMA
-        else _stream_instruction(schedule, entry, machine, ways)
-        for entry in entries(schedule, path)
-    ]
-    return [*body, Instruction(machine.plain(Unit.BRANCH), "branch", "branch")]
+class Emitter:
+    """Lays out the instructions of one kernel as its schedules say."""
 
+    def __init__(self, kernel: CmsKernel, machine: Machine, ways: Ways | None = None) -> None:
+        self.kernel, self.machine, self._ways = kernel, machine, ways
+        self.streams = stream_instructions(kernel, machine, ways)
+        self._mfmas: dict[tuple[int, tuple[int, ...]], list[Instruction]] = {}
 
-def _mfma_text(mfma: Mfma, has_terms: bool) -> str:
-    return f"mfma A{mfma.tile_a} B{mfma.tile_b} k{mfma.k_step}" + (f" term {mfma.term}" if has_terms else "")
+    def body(self, schedule: CmsSchedule, path: int) -> list[Instruction]:
+        """One instruction for each of `entries`, then the branch."""
+        for key in schedule.opt_schedule:
+            if key not in KEYS:
+                raise unknown_choice("optSchedule key", key, [*self.streams, "SYNC", "SNOP"])
+        if (order := (schedule.num_mfma, schedule.mfma_reorder)) not in self._mfmas:
+            self._mfmas[order] = mfma_instructions(self.kernel, self.machine, executed_mfmas(schedule))
+        made = self.streams | {
+            MFMA: self._mfmas[order],
+            "SYNC": [self.sync(code, f"SYNC[{index}]") for index, code in enumerate(schedule.sync_code)],
+            "SNOP": [self._nop(nop.wait_state, f"SNOP[{index}]") for index, nop in enumerate(schedule.snop_code)],
+        }
+        body = [
+            made[entry.key][entry.index] if entry.index < len(made.get(entry.key, ())) else self._surplus(entry)
+            for entry in entries(schedule, path)
+        ]
+        return [*body, branch(self.machine)]
 
+    def sync(self, code: Wait | Barrier, place: str) -> Instruction:
+        if isinstance(code, Barrier):
+            return Instruction(self.machine.plain(Unit.BARRIER), "barrier", place, kind=Kind.SYNC, stream="SYNC")
+        reads = min(code.dscnt, self.machine.lds.max_count) if code.dscnt >= 0 else None
+        # The validator takes a vlcnt below -1 for 0.
+        loads = None if code.vlcnt == NO_WAIT else max(0, code.vlcnt)
+        counts = [f"{name}={count}" for name, count in (("dscnt", reads), ("vlcnt", loads)) if count is not None]
+        text = " ".join(["wait", *counts])
+        return Instruction(self.machine.plain(Unit.WAIT), text, place, reads, loads, Kind.SYNC, "SYNC")
 
-def _stream_instruction(schedule: CmsSchedule, entry: Entry, machine: Machine, ways: Ways | None) -> Instruction:
-    kind, side, _ = KEYS[entry.key]
-    if kind is StreamKind.SYNC:
-        return _sync_instruction(schedule.sync_code[entry.index], entry.place, machine)
-    if kind is StreamKind.NOP:
-        wait_state = schedule.snop_code[entry.index].wait_state
-        return Instruction(streams.nop_cost(machine, wait_state), f"nop {wait_state}", entry.place)
-    if kind is StreamKind.LOAD:
-        side = streams.loaded_side(schedule.kernel, entry.key)
-        text = f"load {side} into LDS" if entry.index % 2 else f"set m0 for {side}"
-    else:
-        text = _DESCRIPTIONS[kind].format(side)
-    return Instruction(streams.entry_cost(schedule.kernel, machine, entry.key, entry.index, ways), text, entry.place)
+    def _nop(self, wait_state: int, place: str) -> Instruction:
+        cost = streams.nop_cost(self.machine, wait_state)
+        return Instruction(cost, f"nop {wait_state}", place, kind=Kind.NOP, stream="SNOP", states=wait_state + 1)
 
-
-def _sync_instruction(sync: Wait | Barrier, place: str, machine: Machine) -> Instruction:
-    if isinstance(sync, Barrier):
-        return Instruction(machine.plain(Unit.BARRIER), "barrier", place)
-    reads = min(sync.dscnt, machine.lds.max_count) if sync.dscnt >= 0 else None
-    # The validator takes a vlcnt below -1 for 0.
-    loads = None if sync.vlcnt == NO_WAIT else max(0, sync.vlcnt)
-    counts = [f"{name}={count}" for name, count in (("dscnt", reads), ("vlcnt", loads)) if count is not None]
-    return Instruction(machine.plain(Unit.WAIT), " ".join(["wait", *counts]), place, reads, loads)
+    def _surplus(self, entry: Entry) -> Instruction:
+        """An entry that the kernel lacks can still be timed and drawn."""
+        cost = streams.entry_cost(self.kernel, self.machine, entry.key, entry.index, self._ways)
+        return Instruction(cost, "no instruction of the kernel", entry.place, stream=entry.key)

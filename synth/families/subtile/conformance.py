@@ -9,7 +9,7 @@ from synth.errors import InputError
 from synth.families.subtile.geometry import Geometry, SlotShape, Tensor
 from synth.families.subtile.instructions import instruction_count
 from synth.families.subtile.paths import Body, Chain, Node, NodeKind, Slot
-from synth.families.subtile.program import MAIN, NGLL, NLL, site
+from synth.families.subtile.program import MAIN, NGLL, NLL, label_of, place_of
 from synth.loop.instruction import MAX_INSTRUCTIONS
 
 
@@ -38,8 +38,7 @@ def malformed_preloop(geometry: Geometry, preloop: Chain) -> Iterator[Violation]
 
 
 def _about(kind: str, slot: Slot | None, node: Node, problem: str) -> Violation:
-    where = site(slot, node)
-    return Violation(kind, f"{where.label} {problem}.", (where.place,))
+    return Violation(kind, f"{label_of(slot, node)} {problem}.", (place_of(slot, node),))
 
 
 def _slot_text(shape: SlotShape) -> str:
@@ -111,13 +110,13 @@ def shared_scalars(body: Body) -> Iterator[Violation]:
         firsts = (
             next((node for node in path if node.kind in (NodeKind.GR, NodeKind.GR_INC)), None) for path in slot.paths
         )
-        sites = [site(slot, node) for node in firsts if node]
-        if len(sites) > 1:
+        nodes = [node for node in firsts if node]
+        if len(nodes) > 1:
             message = (
-                f"{sites[1].label} and {sites[0].label} are on parallel paths, but share m0 and the scalar carry. "
-                "Put the slot's gr and gr_inc nodes on one path."
+                f"{label_of(slot, nodes[1])} and {label_of(slot, nodes[0])} are on parallel paths, but share m0 and "
+                "the scalar carry. Put the slot's gr and gr_inc nodes on one path."
             )
-            yield Violation("shared-scalars", message, (sites[1].place, sites[0].place))
+            yield Violation("shared-scalars", message, (place_of(slot, nodes[1]), place_of(slot, nodes[0])))
 
 
 def miscounted_incs(geometry: Geometry, main: Body) -> dict[tuple[NodeKind, str], Violation]:

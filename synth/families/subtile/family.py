@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from synth.checker import clock
+from synth.checker.program import Program
 from synth.checker.verdict import Verdict
 from synth.errors import InputError
 from synth.families.protocol import Change
@@ -15,11 +16,12 @@ from synth.families.subtile.interleave import interleave
 from synth.families.subtile.kernel import SubtileKernel
 from synth.families.subtile.lifetimes import assign_registers
 from synth.families.subtile.paths import PathsSchedule
+from synth.families.subtile.program import as_interleaved
 from synth.families.subtile.reading import SubtileKernels
 from synth.families.subtile.record import paths_from_record, paths_record
 from synth.families.subtile.registers import two_sets_hold
 from synth.families.subtile.text import print_paths, print_preloop
-from synth.families.subtile.verdict import check_paths
+from synth.families.subtile.verdict import check_paths, completed
 from synth.families.tiled import TiledFamily, with_lds_warning
 from synth.loop.instruction import Instruction
 from synth.loop.limits import Limits
@@ -53,6 +55,9 @@ class SubtileFamily(TiledFamily[SubtileKernel, PathsSchedule]):
     def bodies(self, schedule: PathsSchedule, machine: Machine) -> list[list[Instruction]]:
         ways = self.lds_use(schedule.kernel, machine).ways
         return [interleave(schedule.kernel, schedule.main, machine, ways, schedule.order)]
+
+    def program(self, schedule: PathsSchedule, machine: Machine) -> Program:
+        return as_interleaved(completed(schedule), machine)
 
     def judge(self, schedule: PathsSchedule, machine: Machine, *, timed: bool = True) -> Verdict:
         lds = self.lds_use(schedule.kernel, machine)

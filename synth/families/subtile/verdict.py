@@ -15,10 +15,10 @@ from synth.families.subtile.order import misfits
 from synth.families.subtile.paths import NodeKind, PathsSchedule, nodes_of
 from synth.families.subtile.pointers import wrong_for_the_tail
 from synth.families.subtile.preloop import derive_preloop, tensile_preloop
-from synth.families.subtile.program import MAIN, NGLL, NLL, PRELOOP, as_interleaved, bodies, under_every_merge
+from synth.families.subtile.program import NGLL, NLL, PRELOOP, as_interleaved, bodies, under_every_merge
 from synth.families.subtile.registers import live_vgprs, other_vgprs, two_set_clobbers
 from synth.families.subtile.text import describe
-from synth.families.subtile.wording import WORDING
+from synth.families.subtile.wording import WORDING, worded
 from synth.loop.machine import Machine, Ways
 
 SAFE_AS_INTERLEAVED = "TensileLite's own interleaving keeps this schedule safe, but another merge of its paths does not"
@@ -71,7 +71,7 @@ def completed(schedule: PathsSchedule) -> PathsSchedule:
 
 
 def _in_body(name: str, violation: Violation) -> Violation:
-    return replace(violation, message=f"In the {name}: {violation.message}") if name in (NGLL, NLL) else violation
+    return replace(violation, message=f"In the {name}: " * (name in (NGLL, NLL)) + violation.message, body=name)
 
 
 def _malformed(schedule: PathsSchedule) -> Iterator[Violation]:
@@ -103,15 +103,12 @@ def _races(schedule: PathsSchedule, machine: Machine) -> list[Violation]:
     findings = find_races(under_every_merge(schedule, machine))
     findings = [each for each in findings if (_INC_BEHIND.get(each.fault), each.tensor) not in miscounted]
     blamed = {_blame(finding) for finding in findings if not _involves_preloop(finding)}
-    return [
-        _in_body(finding.offender.context.block if finding.offender else MAIN, finding.violation(WORDING))
-        for finding in findings
-        if not (_involves_preloop(finding) and _blame(finding) in blamed)
-    ]
+    news = [finding for finding in findings if not (_involves_preloop(finding) and _blame(finding) in blamed)]
+    return list(worded(schedule, news))
 
 
 def _blame(finding: Finding) -> tuple[str, Sequence[str]]:
-    return WORDING[finding.fault][0], finding.groups[:1]
+    return WORDING[finding.fault][0], finding.places[:1]
 
 
 def _involves_preloop(finding: Finding) -> bool:

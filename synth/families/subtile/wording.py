@@ -1,6 +1,16 @@
 """The abstract machine's findings in the terms of the paths form."""
 
-from synth.checker.finding import Fault, Wording
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from synth.checker.finding import Fault, Finding, Recount
+from synth.checker.trace import Event
+from synth.checker.verdict import Violation
+from synth.families.subtile.paths import Node, NodeKind, PathsSchedule, tolerated_loads
+from synth.families.subtile.program import MAIN, NGLL, NLL, PRELOOP, bodies, label_of, place_of
+from synth.families.subtile.recounts import lowered
+from synth.families.subtile.text import describe
 
 _LANDING = "The order must be GR, wait_gr, sync, LR under every merge"
 _REUSE = "The order must be LR, wait_lr, sync, GR under every merge"
@@ -10,22 +20,21 @@ _WAR = "{offender} overwrites what {other} reads, "
 _BESIDE = "{offender} runs beside {other}, so its buffer depends on the merge. Put both on one path."
 
 # The form has one code path and gives each read its own registers, so it can have no other fault.
-WORDING: Wording = {
+WORDING = {
     Fault.NEVER_LOADED: ("incomplete", "{offender} reads tiles of {tensor} that no GR loads. Add a GR for them."),
     Fault.LOAD_NOT_ISSUED: ("load-not-landed", _RAW + f"and may come first. {_LANDING}: move the GR earlier."),
     Fault.LOAD_NOT_AWAITED: (
         "load-not-landed",
-        _RAW
-        + f"but no wait_gr between them retires that load. {_LANDING}: lower a count, or add a wait_gr and a sync.",
+        _RAW + f"but no wait_gr retires that load in time. {_LANDING}: lower a count, or add a wait_gr and a sync.",
     ),
-    Fault.LOAD_NOT_FENCED: ("load-not-landed", _RAW + f"but no sync follows {{wait}}. {_LANDING}: add a sync."),
+    Fault.LOAD_NOT_FENCED: ("load-not-landed", _RAW + f"but no sync follows {{third}}. {_LANDING}: add a sync."),
     Fault.READ_NOT_ISSUED: ("load-too-early", _WAR + f"and may come first. {_REUSE}: move the GR later."),
     Fault.READ_NOT_AWAITED: (
         "load-too-early",
         _WAR + f"but no wait_lr lies between them. {_REUSE}: add a wait_lr and a sync before the GR.",
     ),
-    Fault.READ_NOT_FENCED: ("load-too-early", _WAR + f"but no sync follows {{wait}}. {_REUSE}: add a sync."),
-    Fault.NEVER_READ: ("incomplete", "Some operands of {offender} are read by no LR. Add an LR for them."),
+    Fault.READ_NOT_FENCED: ("load-too-early", _WAR + f"but no sync follows {{third}}. {_REUSE}: add a sync."),
+    Fault.NEVER_WRITTEN: ("incomplete", "Some operands of {offender} are read by no LR. Add an LR for them."),
     Fault.OPERAND_NOT_ISSUED: (
         "read-before-use",
         f"An operand of {{offender}} comes from {{other}}, which is too late. {_OPERANDS}: move the LR earlier.",
@@ -49,7 +58,49 @@ WORDING: Wording = {
     Fault.READ_BESIDE_ADVANCE: ("wrong-buffer", _BESIDE),
     Fault.TRIP_COUNT: (
         "incomplete",
-        "At a trip count of {trips}, the preloop's skips run another number of iterations. "
+        "At a trip count of {number}, the preloop's skips run another number of iterations. "
         "Use skip(LE:1:NLL) and, under PGR 2, then skip(LE:2:NGLL).",
     ),
 }
+
+
+def worded(schedule: PathsSchedule, findings: Sequence[Finding]) -> Iterator[Violation]:
+    """A violation for each finding, but only one for each wrong count. The schedule must have all its parts."""
+    labels = {(PRELOOP, place_of(None, node)): label_of(None, node) for node in schedule.preloop or ()}
+    waits: dict[tuple[str, str], tuple[int, Node]] = {}
+    for name, body in bodies(schedule).items():
+        for index, slot in enumerate(body):
+            for node in slot.nodes():
+                labels[name, place_of(slot, node)] = label_of(slot, node)
+                if node.kind is NodeKind.WAIT_GR:
+                    waits[name, place_of(slot, node)] = index, node
+
+    def label(event: Event) -> str:
+        place = event.instruction.place
+        return labels.get((event.context.block, place), f"the MFMAs at {place}")
+
+    def safe_loads(recount: Recount | None) -> int | None:
+        """What the printed counts may add up to, if lowering them can be enough."""
+        if not recount or not (found := waits.get((recount.wait.event.context.block, recount.place))):
+            return None
+        safe = min(tolerated_loads(geometry, found[1]), recount.wait.left) - recount.excess
+        return safe if safe >= 0 and not geometry.drains_at_every_wait else None
+
+    geometry = schedule.kernel.geometry
+    # Per wait at fault: the loop that it is in, the loads that it may allow, and a violation.
+    wrong: dict[str, list[tuple[str, int, Violation]]] = defaultdict(list)
+    for finding in findings:
+        violation = finding.violation(*WORDING[finding.fault], label)
+        if violation.body in (NGLL, NLL):
+            violation = replace(violation, message=f"In the {violation.body}: {violation.message}")
+        if finding.recount and (safe := safe_loads(finding.recount)) is not None:
+            wrong[finding.recount.place].append((finding.recount.wait.event.context.block, safe, violation))
+        else:
+            yield violation
+    for place, found in wrong.items():
+        # A drain loop's wait mostly repeats the fault of the main loop's.
+        body, safe, violation = min(found, key=lambda one: (one[0] != MAIN, one[1]))
+        right = lowered(geometry, bodies(schedule)[body], *waits[body, place], safe)
+        message = f"{violation.message} {labels[body, place]} allows too much in flight: {describe(right)} is safe."
+        places = tuple(dict.fromkeys([*violation.places, *(other.places[0] for _, _, other in found)]))
+        yield replace(violation, message=message, places=places, wait=place, counter="wait_gr", safe_count=safe)

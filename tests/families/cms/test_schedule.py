@@ -6,7 +6,7 @@ from synth.errors import InputError
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.mfma_order import Mfma, logical_index, logical_mfmas
 from synth.families.cms.schedule import CmsSchedule
-from synth.families.cms.timeline import entries, instructions
+from synth.families.cms.timeline import Emitter, entries
 from synth.loop.instruction import Unit
 from synth.loop.machine import builtin_machine
 from tests.families.cms.samples import small_record, wait
@@ -16,7 +16,8 @@ MACHINE = builtin_machine("gfx950")
 
 
 def body(record):
-    return {item.place: item for item in instructions(CmsSchedule.from_record(record), 0, MACHINE)}
+    schedule = CmsSchedule.from_record(record)
+    return {item.place: item for item in Emitter(schedule.kernel, MACHINE).body(schedule, 0)}
 
 
 def test_a_record_comes_back_with_its_key_order_and_comments():

@@ -16,7 +16,7 @@ GROUP_OF_10 = [2, 2, 2, 2, 4, 4, 7, 7, 7, 7]
 
 def text(record, **options):
     violation = first_violation(record, **options)
-    return violation and violation.text
+    return violation and violation.message.partition(": ")[2]
 
 
 def with_sync(index, sync):
@@ -140,7 +140,7 @@ def test_a_nop_pads_the_gap_after_a_pack():
 def test_all_violations_cover_every_pass_and_path():
     record = small_record(LCC=[7]) | {"numCodePaths": 2}
     record["optSchedule"]["GRA"].append([1, 1, 3, 3])
-    assert [(found.path, found.kind, found.places) for found in violations(record)] == [
+    assert [(found.code_path, found.kind, found.places) for found in violations(record)] == [
         (0, "instruction-count", ()),
         (1, "instruction-count", ()),
         (1, "gr-not-too-early", ("GRA[1]", "LRA0[0]", "SYNC[1]")),

@@ -121,21 +121,80 @@ def test_three_buffers_rotate_for_both_sides_at_once():
     assert kinds(bunched_record(kernel, GRB=3)) == {"write-swap"}
 
 
-def test_a_pack_and_not_its_read_waits_for_the_operand_registers():
-    kernel = CmsKernel.from_tile((128, 128, 64), layout="NN").replace(lds_tr_inst=False, vector_width_a=4)
-    early = bunched_record(kernel.replace(use_plr_pack=True), LRA1=3, PackA1=30)
-    early["optSchedule"]["SYNC"] = [[-1, 1, 1, 2, 2, 4]]
-    assert kinds(early) == set()
-    early["optSchedule"]["PackA1"] = [[5] * 16]
-    assert kinds(early) == {"register-overwrite"}
-
-
-def test_a_read_waits_for_the_packs_of_its_staging_registers():
+def packed_kernel(width, early_packs):
     kernel = CmsKernel.from_tile((128, 128, 64), layout="NN")
-    kernel = kernel.replace(lds_tr_inst=False, vector_width_a=4, use_plr_pack=False)
-    record = bunched_record(kernel, PackA1=[-1] * 12 + [2] * 4, LRA1=2)
+    return kernel.replace(lds_tr_inst=False, vector_width_a=width, use_plr_pack=early_packs)
+
+
+def faults(record, **options):
+    return [(each.kind, *each.places[:2]) for each in check_cms(record, MACHINE, timed=False, **options).violations]
+
+
+def with_nops(record, slots, wait_state=0):
+    nops = [{"op": "SNop", "waitState": wait_state}] * len(slots)
+    return record | {"optSchedule": record["optSchedule"] | {"SNOP": [slots]}, "snopCode": nops}
+
+
+def test_with_early_packs_both_halves_share_the_staging_registers():
+    record = bunched_record(packed_kernel(4, True), LRA1=3, PackA1=30)
+    record["optSchedule"]["SYNC"] = [[-1, 1, 1, 2, 2, 4]]
+    assert faults(record) == []
+    for key, slot, expected in (("PackA1", 5, ("PackA1[8]", "MFMA[6]")), ("PackA0", 4, ("LRA1[0]", "PackA0[0]"))):
+        moved = record | {"optSchedule": record["optSchedule"] | {key: [[slot] * 16]}}
+        assert faults(moved)[0] == ("register-overwrite", *expected)
+
+
+def test_without_early_packs_both_halves_share_the_operand_registers():
+    assert faults(with_nops(bunched_record(packed_kernel(4, False), PackA0=15), [-1, 15], 1)) == []
+    early = with_nops(bunched_record(packed_kernel(4, False), PackA0=11), [-1], 1)
+    assert faults(early) == [("register-overwrite", "PackA0[0]", "MFMA[12]")]
+
+
+def test_a_read_of_a_low_element_lands_in_the_operand_register():
+    record = with_nops(bunched_record(packed_kernel(1, False), LRA1=3), [-1], 1)
     record["optSchedule"]["SYNC"] = [[-1, 1, 1, 2, 2, 30]]
-    assert kinds(record) == {"register-overwrite"}
+    assert ("register-overwrite", "LRA1[0]", "MFMA[4]") in faults(record)
+
+
+def test_two_wait_states_lie_between_a_pack_and_its_mfma():
+    record = bunched_record(packed_kernel(4, False), PackA0=[15] * 4 + [16] * 4 + [17] * 4 + [18] * 4)
+    gaps = [-1, 15, 16, 17, 18]
+    assert faults(with_nops(record, gaps, 1)) == faults(with_nops(record, sorted(gaps * 2))) == []
+    assert faults(with_nops(record, gaps)) == [("wait-states", "MFMA[16]", "PackA0[3]")]
+
+
+@pytest.mark.parametrize(("padding", "body"), [(("LWSA", "LWSB"), "NGL"), (("LRSA", "LRSB"), "NLL")])
+def test_what_a_drain_loop_omits_gives_no_wait_states_there(padding, body):
+    record = bunched_record(packed_kernel(4, False), PackA0=[13] * 4 + [14] * 4 + [15] * 4 + [18] * 4)
+    record["optSchedule"] |= {key: [[18]] for key in padding}
+    (violation,) = check_cms(record, MACHINE).violations
+    assert (violation.kind, violation.body, violation.slot, violation.code_path) == ("wait-states", body, 19, 0)
+
+
+def test_the_increments_share_their_temporaries():
+    record = small_record(GRIncA=[0, 0, 0, 2, 2, 2, 2, 2, 2], GRIncB=[1, 1, 1, 2, 2, 2, 2, 2, 2])
+    assert faults(record) == [("shared-scalars", "GRIncB[1]", "GRIncA[3]")]
+    assert faults(small_record(GRIncA=[0] * 7 + [2, 2], GRIncB=[1] * 9)) == []
+
+
+def test_the_increments_read_the_loop_counter_before_it_is_counted_down():
+    assert faults(small_record(LCC=[1, 7])) == [("loop-counter", "LCC[0]", "GRIncB[0]")]
+
+
+@pytest.mark.parametrize("options", [{}, {"disabled": NO_VALIDATOR}])
+def test_each_wrong_count_is_reported_once_with_the_right_one(options):
+    record = with_sync(small_record(), at1=wait(dscnt=4), at3=wait(vlcnt=7))
+    found = check_cms(with_second_path(record, LRB0=[0, 1]), MACHINE, **options).record()["violations"]
+    counts = [(each["wait"], each["counter"], each["safe_count"]) for each in found]
+    assert counts == [("SYNC[1]", "dscnt", 0), ("SYNC[3]", "vlcnt", 4)]
+    assert found[1]["message"].endswith("The largest safe vlcnt for SYNC[3] is 4.")
+
+
+def test_a_later_wait_is_not_blamed_for_an_earlier_ones_count():
+    record = small_record(SYNC=[-1, 1, 2, 2, 5, 5], LRA0=[1, 1], LRB1=[5, 5], LRA1=[5, 6])
+    record["syncCode"][:1] = [wait(dscnt=3), wait(dscnt=3)]
+    record["optSchedule"]["LRB1"] = record["optSchedule"].pop("LRB1")
+    assert [(each.wait, each.safe_count) for each in check_cms(record, MACHINE).violations] == [("SYNC[0]", 0)]
 
 
 def test_loading_b_first_warns_of_the_first_iteration():
@@ -147,12 +206,13 @@ def test_loading_b_first_warns_of_the_first_iteration():
     assert "first iteration" in warning and "LRB1[0]" in warning
 
 
-def test_code_paths_with_different_load_orders_warn_of_the_drain():
-    record = small_record(SYNC=[-1, 2, 2, 5, 5, 6, 6])
-    record["syncCode"][3:] = [wait(vlcnt=6), BARRIER, wait(vlcnt=4), BARRIER]
+def test_code_paths_with_different_read_orders_warn_of_the_drain():
+    record = small_record(SYNC=[-1, 1, 2, 2, 5, 5])
+    record["syncCode"][:1] = [wait(dscnt=1), wait(dscnt=0)]
     assert check_cms(record, MACHINE).warnings == ()
-    verdict = check_cms(with_second_path(record, GRB=[3] * 4, GRA=[4] * 4, LRA1=[6, 6]), MACHINE)
-    assert any("on leaving the loop" in warning for warning in verdict.race_warnings)
+    verdict = check_cms(with_second_path(record, SYNC=[-1, 0, 2, 2, 5, 5], LRB1=[5, 5], LRA1=[6, 6]), MACHINE)
+    (warning,) = verdict.race_warnings
+    assert verdict.valid and "on leaving the loop" in warning
 
 
 def test_capacity_is_a_warning_of_no_race():
@@ -165,8 +225,8 @@ def test_tensile_rules_stop_at_the_first_violation_and_all_go_on():
     record = with_sync(small_record(LCC=[5, 5]), at1=wait(dscnt=4))
     (first,) = check_cms(record, MACHINE, "tensile").violations
     everything = check_cms(record, MACHINE).violations
-    assert everything[0] == first
-    assert {violation.kind for violation in everything} == {"local-read", "gr-not-too-early", "loop-condition"}
+    assert everything[0].message.startswith(first.message) and first.safe_count is None
+    assert {violation.kind for violation in everything} == {"local-read", "loop-condition"}
     assert len(set(everything)) == len(everything)
 
 

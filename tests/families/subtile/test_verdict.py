@@ -164,7 +164,9 @@ def test_tensilelite_s_schedules_race_at_the_model_labelled_nodes(folder, racy):
             {hazard.split(maxsplit=3)[3] for hazard in record["hazards"][merge] if hazard[:3] in ("RAW", "WAR")}
             for merge in ("upstreamInterleaving", "anyInterleaving")
         )
-        assert {violation.places[0] for violation in verdict.violations} == anyhow
+        # A wrong count is one violation, which lists the other offenders behind its first two places.
+        others = {place for each in verdict.violations if each.wait for place in each.places[2:]}
+        assert {violation.places[0] for violation in verdict.violations} | others == anyhow
         assert (SAFE_AS_INTERLEAVED in verdict.warnings) == bool(anyhow and not upstream)
         clobbered = any(hazard.startswith("register") for hazard in record["hazards"]["anyInterleaving"])
         assert any("two-set" in warning for warning in verdict.warnings) == clobbered

@@ -5,12 +5,12 @@ from functools import lru_cache
 
 from synth.families.cms import streams
 from synth.families.cms.kernel import CmsKernel
-from synth.families.cms.validator.subject import Abort, Finding, Subject
+from synth.families.cms.validator.subject import Abort, Objection, Subject
 
 Slots = Mapping[str, tuple[int, ...]]
 
 
-def instruction_counts(subject: Subject, slots: Slots, exact: bool) -> Iterator[Finding]:
+def instruction_counts(subject: Subject, slots: Slots, exact: bool) -> Iterator[Objection]:
     if subject.kernel is None:
         return
     coded = {"SYNC": len(subject.schedule.sync_code), "SNOP": len(subject.schedule.snop_code)}
@@ -21,7 +21,7 @@ def instruction_counts(subject: Subject, slots: Slots, exact: bool) -> Iterator[
         if key not in streams.KEYS:
             raise Abort(f"{key[:40]!r} is no stream of a kernel")
         if length != (expected := required.get(key, 0)):
-            yield Finding(0, f"{key} has {length} instructions, but {expected} instructions are required.", ())
+            yield Objection(0, f"{key} has {length} instructions, but {expected} instructions are required.", ())
 
 
 @lru_cache(maxsize=256)
@@ -36,7 +36,7 @@ def _generated_lengths(kernel: CmsKernel) -> tuple[dict[str, int], ...]:
     return own, swapped, own | other_swaps, swapped | other_swaps
 
 
-def ascending_order(slots: Slots) -> Iterator[Finding]:
+def ascending_order(slots: Slots) -> Iterator[Objection]:
     for key, entries in slots.items():
         if key.startswith("Pack") or list(entries) == sorted(entries):
             continue
@@ -45,10 +45,10 @@ def ascending_order(slots: Slots) -> Iterator[Finding]:
             f"Non-descending-order rule failed, schedule key '{key}', sequence {list(entries)}: "
             f"value {entries[i]} at index {i} is less than {entries[i - 1]} at index {i - 1}."
         )
-        yield Finding(0, text, (f"{key}[{i}]", f"{key}[{i - 1}]"))
+        yield Objection(0, text, (f"{key}[{i}]", f"{key}[{i - 1}]"))
 
 
-def scc_overlap(subject: Subject, slots: Slots) -> Iterator[Finding]:
+def scc_overlap(subject: Subject, slots: Slots) -> Iterator[Objection]:
     increments = ("GRIncA", "GRIncB")
     if not all(key in slots for key in increments):
         return
@@ -62,7 +62,7 @@ def scc_overlap(subject: Subject, slots: Slots) -> Iterator[Finding]:
         yield from _intrusions(slots, key, groups, [intruder for intruder in intruders if intruder in slots])
 
 
-def _intrusions(slots: Slots, key: str, groups: list[range], intruders: list[str]) -> Iterator[Finding]:
+def _intrusions(slots: Slots, key: str, groups: list[range], intruders: list[str]) -> Iterator[Objection]:
     spans = [(slots[key][group[0]], slots[key][group[-1]], group) for group in groups]
     split = [span for span in spans if span[0] < span[1]]
     order = list(slots)
@@ -74,4 +74,4 @@ def _intrusions(slots: Slots, key: str, groups: list[range], intruders: list[str
             for low, high, group in split:
                 if low <= slot - shift < high:
                     text = f"{intruder} at index {slot} can't be between {key} {low}-{high} due to SCC usage."
-                    yield Finding(0, text, (f"{intruder}[{index}]", f"{key}[{group[0]}]", f"{key}[{group[-1]}]"))
+                    yield Objection(0, text, (f"{intruder}[{index}]", f"{key}[{group[0]}]", f"{key}[{group[-1]}]"))

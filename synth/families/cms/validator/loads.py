@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from synth.families.cms.validator.subject import Abort, Finding
+from synth.families.cms.validator.subject import Abort, Objection
 from synth.families.cms.validator.unrolled import NEVER, NGL, Unrolled
 
 
@@ -13,7 +13,7 @@ def _load_streams(loop: Unrolled) -> Iterator[tuple[str, str, str]]:
             yield (key, other, f"{key} (Swapped, loading {other})") if loop.traits.swapped_loads else (key, own, key)
 
 
-def loads_are_not_early(loop: Unrolled) -> Iterator[Finding]:
+def loads_are_not_early(loop: Unrolled) -> Iterator[Objection]:
     for key, side, name in _load_streams(loop):
         for copy in range(NGL):
             read_copy = copy - loop.traits.three_buffers
@@ -31,25 +31,25 @@ def loads_are_not_early(loop: Unrolled) -> Iterator[Finding]:
                     yield _early(loop, name, load, increment, increment)
 
 
-def _early(loop: Unrolled, name: str, load: int, awaited: int, done: int) -> Finding:
+def _early(loop: Unrolled, name: str, load: int, awaited: int, done: int) -> Objection:
     text = (
         f"{name} @ idx={loop.slot(load)} is issued too early. Must be issued after idx={loop.slot(done)}"
         f"{loop.next_iteration(done, load)}, which is when {loop.key(awaited)} is guaranteed done."
     )
-    return loop.finding(text, load, *dict.fromkeys((awaited, done)))
+    return loop.objection(text, load, *dict.fromkeys((awaited, done)), due=(awaited, loop.last_barrier(load)))
 
 
-def _unguarded(loop: Unrolled, name: str, load: int, read: int) -> Finding:
+def _unguarded(loop: Unrolled, name: str, load: int, read: int) -> Objection:
     key, done = loop.key(read), loop.done[read]
     text = (
         f"There is an SBarrier missing between the SWaitCnt @ idx={loop.slot(done)} (which guarantees {key} "
         f"from idx={loop.slot(read)} to done) and the {name} @ idx={loop.slot(load)}. "
         f"Order must be {key} -> SWait -> SBarrier -> {name}."
     )
-    return loop.finding(text, load, read, done)
+    return loop.objection(text, load, read, done, due=(read, loop.last_barrier(load)))
 
 
-def loads_land_before_reads(loop: Unrolled) -> Iterator[Finding]:
+def loads_land_before_reads(loop: Unrolled) -> Iterator[Objection]:
     suffix = 1 if loop.streams.get("LRA1") else 3
     if not loop.streams.get(f"LRA{suffix}"):
         raise Abort("the schedule has neither LRA1 nor LRA3")
@@ -62,7 +62,7 @@ def loads_land_before_reads(loop: Unrolled) -> Iterator[Finding]:
             for load in loop.in_copy(key, copy):
                 if loop.next_barrier(loop.done[load]) > read:
                     text = f"{name} @ idx={loop.slot(load)} is not valid. {_why_not_landed(loop, name, load, read)}"
-                    yield loop.finding(text, load, read, loop.done[load])
+                    yield loop.objection(text, load, read, loop.done[load], due=(load, loop.last_barrier(read)))
 
 
 def _why_not_landed(loop: Unrolled, name: str, load: int, read: int) -> str:

@@ -15,11 +15,11 @@ from synth.families.cms.validator.pack_rules import (
     rules_of_24,
 )
 from synth.families.cms.validator.quad_cycles import start_times
-from synth.families.cms.validator.subject import Abort, Finding
+from synth.families.cms.validator.subject import Abort, Objection
 from synth.families.cms.validator.unrolled import NEVER, NLL, Unrolled
 
 
-def packs_are_in_time(loop: Unrolled) -> Iterator[Finding]:
+def packs_are_in_time(loop: Unrolled) -> Iterator[Objection]:
     traits = loop.traits
     keys = [key for key, positions in loop.streams.items() if positions and KEYS[key].kind is StreamKind.PACK]
     checked = [key for key in keys if loop.streams.get(_source(key))]
@@ -27,7 +27,7 @@ def packs_are_in_time(loop: Unrolled) -> Iterator[Finding]:
         return
     starts = start_times(loop) if traits.tf32 else {}
     for key in checked:
-        yield from _stream_findings(loop, key, starts)
+        yield from _stream_objections(loop, key, starts)
     if traits.tf32 and not traits.pack_mfmas:
         # Copy 2 has the same packs as copy 1, in the same order.
         for copy in (0, 1, NLL):
@@ -82,7 +82,7 @@ def _consumers(loop: Unrolled, key: str, rules: Sequence[Rule]) -> list[int]:
     return [uses[use] if feeds is None else min(uses[use], packs[feeds]) for _, use, feeds, _ in rules]
 
 
-def _stream_findings(loop: Unrolled, key: str, starts: dict[int, int]) -> Iterator[Finding]:
+def _stream_objections(loop: Unrolled, key: str, starts: dict[int, int]) -> Iterator[Objection]:
     rules = _rules(loop, key)
     consumers = _consumers(loop, key, rules)
     lag = bool(KEYS[key].suffix) and not loop.traits.early_packs
@@ -100,12 +100,12 @@ def _stream_findings(loop: Unrolled, key: str, starts: dict[int, int]) -> Iterat
             else:
                 if pack > offset + consumer:
                     problem = f"issued too late, must be issued before {_named(loop, offset + consumer)}."
-                    yield loop.finding(f"{_named(loop, pack)} {problem}", pack, offset + consumer)
+                    yield loop.objection(f"{_named(loop, pack)} {problem}", pack, offset + consumer)
                 elif gap and (passed := starts[offset + consumer] - starts[pack] - 1) < gap:
                     yield _close(loop, pack, offset + consumer, gap, passed)
 
 
-def _split_pairs(loop: Unrolled, keys: list[str], checked: list[str], copy: int) -> Iterator[Finding]:
+def _split_pairs(loop: Unrolled, keys: list[str], checked: list[str], copy: int) -> Iterator[Objection]:
     """The two entries of a pair pass a value through the one scratch register, so no other pair may come between."""
     users: list[int] = []
     partners: dict[int, int] = {}
@@ -124,24 +124,24 @@ def _split_pairs(loop: Unrolled, keys: list[str], checked: list[str], copy: int)
                 f"{_named(loop, pack)} has wrong interleaving. Should have been followed by "
                 f"{_named(loop, partners[pack])} but was followed by {_named(loop, following)}."
             )
-            yield loop.finding(text, pack, partners[pack], following)
+            yield loop.objection(text, pack, partners[pack], following)
 
 
 def _named(loop: Unrolled, position: int) -> str:
     return f"{loop.key(position)} @ idx={loop.slot(position)}"
 
 
-def _early(loop: Unrolled, pack: int, awaited: int, done: int) -> Finding:
+def _early(loop: Unrolled, pack: int, awaited: int, done: int) -> Objection:
     text = (
         f"{_named(loop, pack)} issued too early, must be issued after idx={loop.slot(done)} "
         f"(because of {loop.key(awaited)} issued @ idx={loop.slot(awaited)})."
     )
-    return loop.finding(text, pack, *dict.fromkeys((awaited, done)))
+    return loop.objection(text, pack, *dict.fromkeys((awaited, done)), due=(awaited, pack))
 
 
-def _close(loop: Unrolled, pack: int, consumer: int, gap: int, passed: int) -> Finding:
+def _close(loop: Unrolled, pack: int, consumer: int, gap: int, passed: int) -> Objection:
     text = (
         f"{_named(loop, pack)} has too little gap between it and {_named(loop, consumer)}. "
         f"Expected at least {gap} quad-cycles but only {passed} passed."
     )
-    return loop.finding(text, pack, consumer)
+    return loop.objection(text, pack, consumer)

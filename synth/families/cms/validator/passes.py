@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from enum import StrEnum
 from itertools import chain
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
+from synth.checker.verdict import Violation
 from synth.errors import InputError, unknown_choice
 from synth.families.cms.schedule import CmsSchedule
 from synth.families.cms.validator import lists, loads, packs, reads
-from synth.families.cms.validator.subject import Abort, Finding, Subject
+from synth.families.cms.validator.subject import Abort, Objection, Subject
 from synth.families.cms.validator.unrolled import Unrolled
 
 
@@ -32,19 +33,6 @@ class Pass(StrEnum):
             if spelled in (candidate.value, candidate.name.lower().replace("_", "-")):
                 return candidate
         raise unknown_choice("validator pass", name, cls.__members__)
-
-
-class Violation(NamedTuple):
-    kind: Pass
-    path: int
-    # The message without its code path.
-    text: str
-    # Such as "LRA0[3]" or "MFMA[17]", the offender first. Empty if no single instruction is at fault.
-    places: tuple[str, ...]
-
-    @property
-    def message(self) -> str:
-        return f"Code path {self.path}: {self.text}"
 
 
 _TIMELINE_PASSES = {
@@ -86,8 +74,10 @@ def violations(
         slots = schedule.slots(number)
         if slots not in seen:
             seen.append(slots)
-            for rule, finding in _path_findings(subject, slots, passes, exact_counts):
-                yield Violation(rule, number, finding.text, finding.places)
+            for rule, objection in _path_objections(subject, slots, passes, exact_counts):
+                message = f"Code path {number}: {objection.text}"
+                where = objection.places, number, objection.body, objection.slot
+                yield Violation(rule.value, message, *where, *(objection.recount or ()))
 
 
 def _enabled(only: Iterable[str] | None, disabled: Mapping[str, str], by_author: tuple[str, ...]) -> list[Pass]:
@@ -102,9 +92,9 @@ def _enabled(only: Iterable[str] | None, disabled: Mapping[str, str], by_author:
     return [rule for rule in Pass if rule in wanted]
 
 
-def _path_findings(
+def _path_objections(
     subject: Subject, slots: lists.Slots, passes: list[Pass], exact_counts: bool
-) -> Iterator[tuple[Pass, Finding]]:
+) -> Iterator[tuple[Pass, Objection]]:
     list_passes = {
         Pass.VERIFY_CORRECT_NUMBER_OF_INSTRUCTIONS: lists.instruction_counts(subject, slots, exact_counts),
         Pass.VERIFY_ASCENDING_ORDER: lists.ascending_order(slots),
@@ -114,20 +104,20 @@ def _path_findings(
     for rule in passes:
         try:
             if rule in list_passes:
-                yield from ((rule, finding) for finding in list_passes[rule])
+                yield from ((rule, objection) for objection in list_passes[rule])
                 continue
             first_scan = loop is None
             loop = loop or Unrolled(subject, slots)
             found = chain(_TIMELINE_PASSES[rule](loop), loop.invalid_waits() if first_scan else ())
-            yield from ((rule, finding) for finding in _earliest_per_offender(found))
+            yield from ((rule, objection) for objection in _earliest_per_offender(found))
         except Abort as abort:
-            yield rule, Finding(0, f"The validator aborts: {abort}.", ())
+            yield rule, Objection(0, f"The validator aborts: {abort}.", ())
             if rule in _TIMELINE_PASSES and loop is None:
                 return
 
 
-def _earliest_per_offender(findings: Iterable[Finding]) -> Iterable[Finding]:
-    earliest: dict[str, Finding] = {}
-    for finding in sorted(findings, key=attrgetter("order")):
-        earliest.setdefault(finding.places[0], finding)
+def _earliest_per_offender(objections: Iterable[Objection]) -> Iterable[Objection]:
+    earliest: dict[str, Objection] = {}
+    for objection in sorted(objections, key=attrgetter("order")):
+        earliest.setdefault(objection.places[0], objection)
     return earliest.values()

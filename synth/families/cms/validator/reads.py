@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from synth.families.cms.mfma_order import pair_index
 from synth.families.cms.streams import KEYS, SIDES, StreamKind
 from synth.families.cms.validator.first_use import FirstUse
-from synth.families.cms.validator.subject import Abort, Finding
+from synth.families.cms.validator.subject import Abort, Objection
 from synth.families.cms.validator.unrolled import NEVER, Unrolled
 
 
-def reads_are_in_time(loop: Unrolled) -> Iterator[Finding]:
+def reads_are_in_time(loop: Unrolled) -> Iterator[Objection]:
     keys = [key for key, positions in loop.streams.items() if positions and KEYS[key].kind is StreamKind.READ]
     if not keys:
         return
@@ -53,7 +53,7 @@ def _consumers(loop: Unrolled, key: str, first_use: FirstUse) -> list[int]:
     return [positions[tile] for tile in tiles]
 
 
-def _late(loop: Unrolled, key: str, read: int, consumer: int) -> Finding:
+def _late(loop: Unrolled, key: str, read: int, consumer: int) -> Objection:
     done = loop.done[read]
     if done == NEVER:
         problem = "is not valid. There are no guarantees on when it will be done."
@@ -62,4 +62,4 @@ def _late(loop: Unrolled, key: str, read: int, consumer: int) -> Finding:
             f"issued too late, must be guaranteed before MFMA @ idx={loop.slot(consumer)}"
             f"{loop.next_iteration(consumer, read)} but only guaranteed @ idx={loop.slot(done)}."
         )
-    return loop.finding(f"{key} @ idx={loop.slot(read)} {problem}", read, consumer, done)
+    return loop.objection(f"{key} @ idx={loop.slot(read)} {problem}", read, consumer, done, due=(read, consumer))

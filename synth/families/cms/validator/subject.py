@@ -12,13 +12,18 @@ class Abort(Exception):
     """TensileLite's validator would raise an exception here, which stops the build like any rejection."""
 
 
-class Finding(NamedTuple):
-    """One broken rule. Of a pass's findings, the one lowest in `order` is the one that TensileLite reports."""
+class Objection(NamedTuple):
+    """One broken rule. Of a pass's objections, the one lowest in `order` is the one that TensileLite reports."""
 
     order: int
     text: str
     # The offender first.
     places: tuple[str, ...]
+    # The offender's loop and slot, where it has a place on the timeline.
+    body: str | None = None
+    slot: int | None = None
+    # The wait, its counter and the largest count that would meet the rule, if there is one.
+    recount: tuple[str, str, int] | None = None
 
 
 class Traits(NamedTuple):

@@ -6,10 +6,11 @@ An instruction is a position, an integer that grows with time and from which its
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
+from synth.checker.program import MAIN
 from synth.families.cms.schedule import NO_WAIT, Wait
 from synth.families.cms.streams import KEYS, StreamKind
 from synth.families.cms.validator.lists import Slots
-from synth.families.cms.validator.subject import Abort, Finding, Subject
+from synth.families.cms.validator.subject import Abort, Objection, Subject
 
 COPIES = 4
 NGL, NLL = 2, 3
@@ -39,10 +40,11 @@ class Unrolled:
         self.waits = [(position, sync) for position, sync in syncs if isinstance(sync, Wait)]
         barriers = [position for position, sync in syncs if not isinstance(sync, Wait)]
         self.barriers = [copy * self.span + position for copy in range(COPIES) for position in barriers]
+        self._shifts = 0, 0, self.schedule.nglshift, self.schedule.nllshift
+        self._counts = {StreamKind.READ: list(self._read_counts()), StreamKind.LOAD: list(self._load_counts())}
+        self._queues = {kind: self._queue(kind) for kind in self._counts}
         # The position of the wait that retires each read and load.
-        self.done = self._retired(StreamKind.READ, self._read_counts()) | self._retired(
-            StreamKind.LOAD, self._load_counts()
-        )
+        self.done = self._retired(StreamKind.READ) | self._retired(StreamKind.LOAD)
 
     def _add_stream(self, key: str, entries: tuple[int, ...], first_rank: int) -> None:
         kind, _, suffix = KEYS.get(key, (None, "", None))
@@ -97,7 +99,7 @@ class Unrolled:
                     yield copy * self.span + position, 0 if drained else max(0, wait.dscnt)
 
     def _load_counts(self) -> Iterator[tuple[int, int]]:
-        for copy, shift in enumerate((0, 0, self.schedule.nglshift, self.schedule.nllshift)):
+        for copy, shift in enumerate(self._shifts):
             for position, wait in self.waits:
                 if wait.vlcnt == NO_WAIT:
                     continue
@@ -105,14 +107,13 @@ class Unrolled:
                     raise Abort("a wait has a vlcnt, so nglshift and nllshift must be given")
                 yield copy * self.span + position, max(0, wait.vlcnt - shift)
 
-    def _retired(self, kind: StreamKind, counts: Iterator[tuple[int, int]]) -> dict[int, int]:
-        queue: list[int] = []
-        for key in self.streams:
-            if KEYS[key].kind is kind:
-                queue += self.everywhere(key)
-        queue.sort()
+    def _queue(self, kind: StreamKind) -> list[int]:
+        return sorted(position for key in self.streams if KEYS[key].kind is kind for position in self.everywhere(key))
+
+    def _retired(self, kind: StreamKind) -> dict[int, int]:
+        queue = self._queues[kind]
         done: list[int] = []
-        for position, count in counts:
+        for position, count in self._counts[kind]:
             done += [position] * (bisect_left(queue, position) - count - len(done))
         done += [NEVER] * (len(queue) - len(done))
         return dict(zip(queue, done, strict=True))
@@ -142,17 +143,35 @@ class Unrolled:
     def next_iteration(self, later: int, position: int) -> str:
         return " (of next iteration)" if later // self.span > position // self.span else ""
 
-    def finding(self, text: str, offender: int, *others: int) -> Finding:
-        loop = {NGL: "Loop NGL: ", NLL: "Loop NLL: "}.get(offender // self.span, "")
-        places = tuple(self.place(position) for position in (offender, *others) if position != NEVER)
-        return Finding(offender, loop + text, places)
+    def last_barrier(self, position: int) -> int:
+        index = bisect_left(self.barriers, position)
+        return self.barriers[index - 1] if index else -1
 
-    def invalid_waits(self) -> Iterator[Finding]:
+    def objection(self, text: str, offender: int, *others: int, due: tuple[int, int] | None = None) -> Objection:
+        """`due` is a read or load that is not retired in time, and the position by which it must be."""
+        body = {NGL: "NGL", NLL: "NLL"}.get(offender // self.span)
+        places = tuple(self.place(position) for position in (offender, *others) if position != NEVER)
+        text = f"Loop {body}: {text}" if body else text
+        return Objection(offender, text, places, body or MAIN, self.slot(offender), due and self._recount(*due))
+
+    def _recount(self, access: int, deadline: int) -> tuple[str, str, int] | None:
+        if (kind := KEYS[self.key(access)].kind) not in self._queues:
+            return None
+        queue, counts = self._queues[kind], self._counts[kind]
+        index = bisect_left(counts, (deadline,))
+        if not index or (wait := counts[index - 1][0]) < access:
+            return None
+        younger = bisect_left(queue, wait) - bisect_right(queue, access)
+        if kind is StreamKind.READ:
+            return self.place(wait), "dscnt", younger
+        return self.place(wait), "vlcnt", younger + (self._shifts[wait // self.span] or 0)
+
+    def invalid_waits(self) -> Iterator[Objection]:
         for position, wait in self.waits:
             if min(wait.dscnt, wait.vscnt) < NO_WAIT:
                 slot, loads = self.slot(position), 0 if wait.vlcnt < NO_WAIT else wait.vlcnt
                 counts = f"dscnt={wait.dscnt}, vlcnt={loads}, vscnt={wait.vscnt}"
-                yield self.finding(f"SWait at index {slot} is invalid: {counts}, issued_at={slot}.", position)
+                yield self.objection(f"SWait at index {slot} is invalid: {counts}, issued_at={slot}.", position)
 
 
 def _require_supported(subject: Subject, slots: Slots) -> None:
