@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -25,6 +26,15 @@ def read_text(path: Path) -> str:
 def read_verbatim(path: Path) -> str:
     """A UTF-8 file's text with its own mark and line ends, which a diff must match."""
     return _read(path, "utf-8", newline="")
+
+
+def opening_bytes(path: Path) -> bytes:
+    """Enough to tell a file's kind. Nothing of a stream, which can be read but once, or of what cannot be read."""
+    with suppress(OSError, ValueError):
+        if path != STANDARD_STREAM and path.is_file():
+            with path.open("rb") as file:
+                return file.read(32)
+    return b""
 
 
 def _read(path: Path, encoding: str, newline: str | None) -> str:

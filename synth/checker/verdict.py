@@ -1,6 +1,7 @@
 """What a check of one schedule finds."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from fractions import Fraction
 from typing import Any
 
@@ -45,6 +46,9 @@ class Verdict:
     decided: bool = True
     # The findings behind the race warnings.
     possible_races: tuple[Violation, ...] = ()
+    # What else its family has to tell, as lines for a person and as more keys of the record.
+    notes: tuple[str, ...] = ()
+    details: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
     @property
     def valid(self) -> bool:
@@ -72,6 +76,8 @@ class Verdict:
             "skipped": list(self.skipped),
             "cycles": None if self.cycles is None else json_cycles(self.cycles),
             "efficiency": self.efficiency,
+            **({"notes": list(self.notes)} if self.notes else {}),
+            **self.details,
         }
 
 

@@ -23,7 +23,9 @@ _GRAVEST_FIRST = (Exit.BAD_INPUT, Exit.REFUTED, Exit.UNDECIDED, Exit.DONE)
 def check(
     files: Annotated[
         list[Path],
-        Argument(help="JSON records, JSON Lines, paths text, or Python from CustomSchedule.py. - is standard input."),
+        Argument(
+            help="JSON, paths text, Python from CustomSchedule.py, assembly or a code object. - is standard input."
+        ),
     ],
     kernel: opt.Kernel = None,
     rules: Annotated[str, Option(help="all, or tensile for TensileLite's CMS validator alone.")] = "all",

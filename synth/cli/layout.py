@@ -19,7 +19,7 @@ from synth.solving.requests import checked_time_limit
 DEFAULT_TIME_LIMIT = 3.0
 
 
-@opt.with_kernel_options()
+@opt.with_kernel_options(**opt.NOT_FOR_ASSEMBLY)
 def layout(
     kernel: opt.KernelArgument,
     options: KernelOptions = NO_OPTIONS,

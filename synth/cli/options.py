@@ -12,7 +12,7 @@ from typer import Argument, Option
 from synth.errors import InputError
 from synth.families import family_named
 from synth.families.tiled import TiledFamily
-from synth.inputs.options import KernelOptions
+from synth.inputs.options import ASSEMBLY_OPTIONS, KernelOptions
 from synth.report.formats import NO_CHECKOUT, family_for, format_name, is_patch
 from synth.solving.requests import given_machine
 
@@ -21,7 +21,10 @@ Command = Callable[..., None]
 KERNEL_HELP = "A tile such as 256x256x64, a kernel name, or a JSON, TOML or Tensile YAML file."
 
 KernelArgument = Annotated[str, Argument(metavar="KERNEL", help=KERNEL_HELP, show_default=False)]
-Kernel = Annotated[str | None, Option("--kernel", help=f"The schedule's kernel, in place of its own. {KERNEL_HELP}")]
+Kernel = Annotated[
+    str | None,
+    Option("--kernel", help=f"The schedule's kernel, in place of its own. {KERNEL_HELP} In assembly: its name."),
+]
 Family = Annotated[str | None, Option(help="subtile (the default for a bare tile) or cms.")]
 Dtype = Annotated[
     str | None, Option(help="bf16 (default), fp16, fp8; Subtile also fp4, mxfp8; CMS also bf8, fp8_bf8, int8, tf32.")
@@ -29,7 +32,7 @@ Dtype = Annotated[
 Layout = Annotated[
     str | None, Option(help="TN (default), NN, NT or TT. Implies CMS; picks a pasted function's branch.")
 ]
-Arch = Annotated[str | None, Option(help="gfx950 (default), or gfx1250 for Subtile with TDM.")]
+Arch = Annotated[str | None, Option(help="gfx950 (default), gfx1250 for Subtile with TDM, or gfx942 for assembly.")]
 MachineFile = Annotated[
     Path | None, Option("--machine", help="A machine file, in place of the shipped one or a result's own.")
 ]
@@ -44,6 +47,7 @@ Partition = Annotated[
 LdsBuffers = Annotated[str | None, Option(metavar="N", help="2 (default) or 3.")]
 DataDepth = Annotated[str | None, Option(metavar="N", help="Multi-DU: how much of DepthU one load of data covers.")]
 LdsLayout = Annotated[str | None, Option(help="Both sides' LDS layout: pad:8, swizzle:3,3,3 or 'row*64+col'.")]
+Label = Annotated[str | None, Option(help="In assembly: a label of the loop that is meant. Default: the main loops.")]
 TimeLimit = Annotated[
     float,
     Option(metavar="SECONDS", help="Converted to a fixed amount of work, so that equal input gives equal output."),
@@ -81,7 +85,9 @@ _KERNEL_OPTIONS: dict[str, Any] = {
     "lds_buffers": LdsBuffers,
     "data_depth": DataDepth,
     "lds_layout": LdsLayout,
+    "label": Label,
 }
+NOT_FOR_ASSEMBLY = dict.fromkeys(ASSEMBLY_OPTIONS)
 
 
 def with_kernel_options(**overrides: Any) -> Callable[[Command], Command]:

@@ -16,7 +16,7 @@ from synth.report.formats import require_printable
 from synth.report.summary import counted
 
 
-@opt.with_kernel_options(family=None)
+@opt.with_kernel_options(family=None, **opt.NOT_FOR_ASSEMBLY)
 def repair(
     file: Annotated[Path, Argument(help="One schedule: a JSON record, paths text, or Python from CustomSchedule.py.")],
     kernel: opt.Kernel = None,

@@ -20,7 +20,13 @@ LdsBuffers = Annotated[str | None, Option(metavar="N", help="Only 2, or only 3."
 
 
 @opt.with_kernel_options(
-    family=Family, layout=Layout, pgr=Pgr, partition=Partition, lds_buffers=LdsBuffers, data_depth=None
+    family=Family,
+    layout=Layout,
+    pgr=Pgr,
+    partition=Partition,
+    lds_buffers=LdsBuffers,
+    data_depth=None,
+    **opt.NOT_FOR_ASSEMBLY,
 )
 def search(
     tile: Annotated[str, Argument(metavar="TILE", help="Such as 320x320, or 320x320x64 to pin DepthU.")],

@@ -5,6 +5,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
+from synth.checker.profile import Profile
 from synth.checker.verdict import Verdict
 from synth.errors import InputError
 from synth.families.protocol import Family, Kernel, Schedule
@@ -17,6 +18,7 @@ __all__ = ["Family", "Kernel", "Schedule"]
 FAMILIES = {
     "subtile": "synth.families.subtile.family",
     "cms": "synth.families.cms.family",
+    "assembly": "synth.families.assembly.family",
 }
 
 
@@ -54,6 +56,11 @@ def schedule_from_record(record: Mapping[str, Any]) -> Any:
 
 def bodies(schedule: Schedule, machine: Machine) -> list[list[Instruction]]:
     return family_of(schedule.kernel).bodies(schedule, machine)
+
+
+def profiles(schedule: Schedule, machine: Machine) -> list[Profile]:
+    """One for each code path."""
+    return family_of(schedule.kernel).profiles(schedule, machine)
 
 
 def judge(schedule: Schedule, machine: Machine, *, name: str = "", timed: bool = True) -> Verdict:

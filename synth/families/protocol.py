@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
+from synth.checker.profile import Profile, profile
 from synth.checker.program import Program
 from synth.checker.verdict import Verdict
 from synth.errors import InputError
@@ -76,6 +77,10 @@ class Family(ABC, Generic[K, S]):
     def program(self, schedule: S, machine: Machine) -> Program | None:
         """What the checker runs, with main loops in the order of `bodies`. None if there is nothing to run."""
         return None
+
+    def profiles(self, schedule: S, machine: Machine) -> list[Profile]:
+        """Where the cycles of each code path go."""
+        return [profile(body, machine) for body in self.bodies(schedule, machine)]
 
     def require_part(self, kernel: K, part: str) -> None:
         """Refuses a `--part` that this kernel's schedules lack."""

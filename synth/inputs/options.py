@@ -13,6 +13,8 @@ from synth.families.tensile.data_types import dtype_named
 from synth.loop.machine import Machine, builtin_machine
 
 SUBTILE, CMS = "subtile", "cms"
+ASSEMBLY = "assembly"
+ASSEMBLY_OPTIONS = ("label",)
 
 _NUMBER = "[0-9]{1,7}"
 TIMES = "[x*\N{MULTIPLICATION SIGN}]"
@@ -35,10 +37,13 @@ class KernelOptions:
     lds_buffers: int | str | None = None
     data_depth: int | str | None = None
     lds_layout: str | None = None
+    label: str | None = None
     # Its registers decide the partition of a tile that is given none.
     machine: Machine | None = None
 
     def choices(self) -> Choices:
+        if given := next((name for name in ASSEMBLY_OPTIONS if getattr(self, name) is not None), None):
+            raise InputError(f"--{given} is for a file of assembly: drop it")
         return Choices(
             family=_if_given(self.family, lambda text: _one_of("family", text, FAMILIES)),
             dtype=_if_given(self.dtype, dtype_named),

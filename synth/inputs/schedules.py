@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from synth.errors import InputError, validated
-from synth.families import Schedule, kernel_from_record, schedule_record
+from synth.families import Schedule, kernel_from_record, schedule_from_record, schedule_record
 from synth.families.answer import Answer
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.schedule import CmsSchedule, live_record
@@ -17,12 +17,13 @@ from synth.families.subtile.inference import infer_kernel
 from synth.families.subtile.paths import PathsSchedule
 from synth.families.subtile.record import paths_from_record
 from synth.families.subtile.text import parse_paths
-from synth.files import STANDARD_STREAM, name_of, read_text
+from synth.files import STANDARD_STREAM, name_of
 from synth.inputs import documents
+from synth.inputs.assembly import assembly_kernels, content_of, holds_assembly
 from synth.inputs.documents import located, within
 from synth.inputs.families import LDS_LAYOUT_KEYS
 from synth.inputs.kernels import KernelInput, KernelSpec, names_a_kernel, read_kernel
-from synth.inputs.options import CMS, NO_OPTIONS, SUBTILE, KernelOptions
+from synth.inputs.options import ASSEMBLY, CMS, NO_OPTIONS, SUBTILE, KernelOptions
 from synth.loop.machine import Machine, builtin_machine
 
 if TYPE_CHECKING:
@@ -46,11 +47,15 @@ class ScheduleInput:
     machine: Machine | None = None
     # Where its parts were written, if it was read from Python.
     origin: "Origin | None" = None
+    # The record as its family has read it, if that is done.
+    parsed: Schedule | None = None
     # Those of the kernel that was named in place of its own.
     pins: Mapping[str, tuple[int, int]] = field(default_factory=dict)
 
     @cached_property
     def schedule(self) -> Schedule:
+        if self.parsed:
+            return self.parsed
         with located(self.place):
             return CmsSchedule.from_record(self.record) if self.family == CMS else paths_from_record(self.record)
 
@@ -64,6 +69,8 @@ def read_schedule(
         return first
     names = [one.origin.selector for one in (first, *others) if one.origin and one.origin.selector]
     way = f"pick one with --layout or --kernel, or as FILE::{names[0]}" if names else "keep only one"
+    if first.family == ASSEMBLY:
+        way = f"pick one with --kernel, such as {first.name[:100]}"
     raise InputError(f"the input holds {len(others) + 1} schedules, and one is needed: {way}")
 
 
@@ -81,7 +88,6 @@ def read_schedules(
 
     `refuse` is told of each function, branch or record that cannot be read. If it returns, the others follow.
     """
-    options.choices()
     path, selector = _path_of(source), ""
     if path and "::" in path.name and not os.path.lexists(path):
         file, _, selector = os.fspath(path).rpartition("::")
@@ -92,8 +98,10 @@ def read_schedules(
             "give a file that holds one, such as `synth solve KERNEL --format json -o FILE` writes"
         )
     reader = _Reader(kernel, options, path, selector)
-    content = read_text(path) if path else source
-    for found in reader.read(content):
+    content = content_of(path) if path else source
+    text = content if isinstance(content, str) else None
+    is_assembly = bool(path or text) and holds_assembly(path, text)
+    for found in reader.assembly(path, text) if is_assembly else reader.read(content):
         if isinstance(found, InputError):
             refuse(InputError(within(reader.origin, str(found))))
         else:
@@ -114,11 +122,25 @@ class _Reader:
         self._path = None if path == STANDARD_STREAM else path
         self.named: dict[str, KernelInput] = {}
 
+    def assembly(self, path: Path | None, text: str | None) -> Iterator[ScheduleInput]:
+        from synth.families.assembly.kernel import AssemblySchedule
+
+        with located(self.origin):
+            for kernel in assembly_kernels(path, text, self._selector or self._spec, self._options):
+                yield self._parsed(AssemblySchedule(kernel), kernel.assumptions)
+
+    def _parsed(self, schedule: Schedule, assumed: tuple[str, ...] = ()) -> ScheduleInput:
+        kernel, record, machine = schedule.kernel, schedule_record(schedule), self._options.machine
+        return ScheduleInput(kernel.name, kernel.family, record, assumed, self.origin, machine, parsed=schedule)
+
     def read(self, content: object) -> Iterator[ScheduleInput | InputError]:
+        self._options.choices()
         with located(self.origin):
             found = self._text(content) if isinstance(content, str) else self._objects(content)
             if (first := next(found, None)) is None:
-                raise InputError("there is no schedule in it: give a JSON record, paths text or a pasted function")
+                raise InputError(
+                    "there is no schedule in it: give a JSON record, paths text, a pasted function or assembly"
+                )
             yield first
             yield from found
 
@@ -144,9 +166,12 @@ class _Reader:
         try:
             document = _as_document(value)
             record = _schedule_in(document)
-            family = CMS if "optSchedule" in record else SUBTILE
-            kernel = self._kernel_of(record, family)
-            found = self._input(record, family, place, kernel)
+            if ASSEMBLY in record:
+                kernel, found = None, self._parsed(schedule_from_record(record))
+            else:
+                family = CMS if "optSchedule" in record else SUBTILE
+                kernel = self._kernel_of(record, family)
+                found = self._input(record, family, place, kernel)
             return found if found.machine else _on_stored_machine(found, document.get("problem"), kernel)
         except InputError as error:
             return InputError(within(place, str(error)))
@@ -246,7 +271,7 @@ def _as_document(value: object) -> Mapping[str, Any]:
 
 def _schedule_in(document: Mapping[str, Any]) -> Mapping[str, Any]:
     record = documents.inner_record(document)
-    if "optSchedule" in record or "paths" in record:
+    if "optSchedule" in record or "paths" in record or ASSEMBLY in record:
         return record
     if "claim" in record:
         raise InputError("this is a certificate, not a schedule: give it to `synth verify`")

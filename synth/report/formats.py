@@ -16,6 +16,7 @@ FORMATS = {
     "cms": "cms",
     "cms-branch": "cms",
     "tensile-yaml": "cms",
+    "assembly": "assembly",
     "patch": None,
     "listing": None,
     "json": None,

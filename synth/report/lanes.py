@@ -7,11 +7,11 @@ from fractions import Fraction
 from itertools import groupby
 
 from synth.checker.clock import Timed
+from synth.checker.profile import LANES, Profile, blamed_unit, is_stalled
 from synth.checker.verdict import Violation
 from synth.loop.instruction import MATRIX_UNITS, MEMORY_UNITS, Unit
 from synth.report.awaits import Link, Role
 from synth.report.markup import Html, joined, tag
-from synth.report.profile import LANES, Profile, blamed_unit, is_stalled
 from synth.report.summary import number
 
 _IN_FLIGHT = {Unit.READ: "Reads in flight", Unit.LOAD: "Loads in flight"}

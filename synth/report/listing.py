@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from synth.families import Schedule
+from synth.checker.profile import Profile, is_stalled
+from synth.families import Schedule, profiles
 from synth.loop.machine import Machine
-from synth.report.profile import Profile, is_stalled, profiles
 from synth.report.summary import model_note, number
 
 

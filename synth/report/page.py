@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from fractions import Fraction
 from importlib.resources import files
 
+from synth.checker.profile import Profile
 from synth.checker.verdict import Verdict, Violation
-from synth.families import Schedule, judge
+from synth.families import Schedule, judge, profiles
 from synth.families.answer import Answer
 from synth.loop.instruction import Unit
 from synth.loop.machine import Machine
 from synth.report.awaits import awaits
 from synth.report.lanes import Track, tracks_html
 from synth.report.markup import Html, joined, tag
-from synth.report.profile import Profile, profiles
 from synth.report.summary import counted, figures, model_note, number, summary
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'"

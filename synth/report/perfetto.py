@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
-from synth.families import Schedule
+from synth.checker.profile import LANES, Profile, is_stalled
+from synth.families import Schedule, profiles
 from synth.loop.instruction import MATRIX_UNITS, Unit
 from synth.loop.machine import Machine
-from synth.report.profile import LANES, Profile, is_stalled, profiles
 from synth.report.summary import model_note
 
 FORMAT_VERSION = 1

@@ -73,4 +73,5 @@ def verdict_text(verdict: Verdict) -> str:
             f", {number(verdict.cycles)} cycles per iteration in the model, {verdict.efficiency:.1%} of them in MFMAs"
         )
     violations = [f"  {violation.kind}: {violation.message}" for violation in verdict.violations]
-    return "\n".join([head, *violations, *(f"  warning: {warning}" for warning in verdict.warnings)])
+    remarks = [*(f"warning: {warning}" for warning in verdict.warnings), *verdict.notes]
+    return "\n".join([head, *violations, *(f"  {remark}" for remark in remarks)])

@@ -4,11 +4,11 @@ from itertools import pairwise
 
 import pytest
 
-from synth.families import bodies, judge
+from synth.checker.profile import is_stalled, profile
+from synth.families import bodies, judge, profiles
 from synth.loop.instruction import Instruction, Unit
 from synth.report.listing import listing
 from synth.report.perfetto import trace
-from synth.report.profile import is_stalled, profile, profiles
 from tests.report.subjects import MACHINE, small, tile_baseline, two_paths
 
 MFMA = Instruction(MACHINE.mfma((16, 16, 32), 16), "mfma")

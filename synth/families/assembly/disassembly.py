@@ -7,9 +7,6 @@ from pathlib import Path
 from synth.errors import InputError
 from synth.families.assembly.llvm import run_tool
 
-CODE_OBJECT = b"\x7fELF"
-BUNDLES = (b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB")
-
 _SYMBOL_LINE = re.compile(r"^(?:[0-9a-f]{8,16} )?<(.+)>:\s*$", re.MULTILINE)
 _HEADING = re.compile(r".*:\s+file format \S+\s*|Disassembly of section .*|\s*\.\.\.\s*")
 _ADDRESS = re.compile(r"// ([0-9A-F]{12,16}):")

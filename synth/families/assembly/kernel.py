@@ -35,6 +35,10 @@ class AssemblyKernel:
     def statements(self) -> tuple[Statement, ...]:
         return self.function.statements
 
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return self.listing.assumptions
+
     @cached_property
     def flow(self) -> Flow:
         return Flow(self.function)

@@ -8,7 +8,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from synth.checker.clock import Cause, Timed, timeline
-from synth.families import Schedule, bodies
 from synth.loop.instruction import MEMORY_UNITS, Instruction, Unit
 from synth.loop.machine import Machine
 
@@ -83,11 +82,6 @@ class Profile:
             level += changes[time]
             levels.append((time, level))
         return levels[:1] + [now for before, now in pairwise(levels) if now[1] != before[1]]
-
-
-def profiles(schedule: Schedule, machine: Machine) -> list[Profile]:
-    """One for each code path."""
-    return [profile(body, machine) for body in bodies(schedule, machine)]
 
 
 def profile(body: Sequence[Instruction], machine: Machine) -> Profile:

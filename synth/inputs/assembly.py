@@ -1,0 +1,49 @@
+"""Kernels from assembly and code objects."""
+
+from collections.abc import Iterator
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from synth.errors import InputError
+from synth.families.assembly.signs import SUFFIXES, is_assembly, is_code_object
+from synth.files import name_of, read_text
+from synth.inputs.documents import is_json, uniform_text
+from synth.inputs.options import ASSEMBLY, ASSEMBLY_OPTIONS, KernelOptions
+
+if TYPE_CHECKING:
+    from synth.families.assembly.kernel import AssemblyKernel
+
+
+def content_of(path: Path) -> str | None:
+    """A file's text, or None if only `assembly_kernels` can read it."""
+    return None if is_code_object(path) else read_text(path)
+
+
+def holds_assembly(path: Path | None, text: str | None) -> bool:
+    return text is None or (not is_json(text) and (is_assembly(text) or bool(path and path.suffix.lower() in SUFFIXES)))
+
+
+def assembly_kernels(
+    path: Path | None, text: str | None, name: object, options: KernelOptions
+) -> Iterator["AssemblyKernel"]:
+    """Each kernel with a loop of MFMAs, or those that `name` picks. `text` is the `content_of` the path."""
+    from synth.families.assembly.files import read_file
+    from synth.families.assembly.kernel import kernels_in
+    from synth.families.assembly.listing import read_listing
+
+    _require_fitting(options)
+    arch = options.arch.strip().lower() if options.arch else None
+    if path and text is None:
+        listing = read_file(path, arch)
+    else:
+        origin = name_of(path) if path else "the text"
+        listing = read_listing(uniform_text(text or ""), origin, arch, path.parent if path else None)
+    return kernels_in(listing, None if name is None else str(name), options.label)
+
+
+def _require_fitting(options: KernelOptions) -> None:
+    for option in fields(options):
+        is_foreign = option.name not in ("arch", "machine", *ASSEMBLY_OPTIONS)
+        if is_foreign and getattr(options, option.name) not in (None, ASSEMBLY):
+            raise InputError(f"--{option.name.replace('_', '-')} does not apply to assembly: drop it")
