@@ -29,8 +29,9 @@ def say(text: str) -> None:
 
 def exit_status(command: Callable[[], None]) -> int | str | None:
     """Runs a command, and turns whatever ends it into a status and at most a message."""
-    if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     try:
         command()
     except (Exception, SystemExit) as error:
