@@ -103,7 +103,9 @@ class Finding:
         message = template.format(
             offender=label(offender), other=other, third=third, tensor=self.tensor, number=self.number
         )
-        return Violation(kind, message, self.places, offender.context.code_path, offender.context.block)
+        here = offender.context
+        there = self.other.context.code_path if self.other and self.crosses_paths else None
+        return Violation(kind, message, self.places, here.code_path, here.block, other_code_path=there)
 
 
 def _where(event: Event, offender: Event) -> str:

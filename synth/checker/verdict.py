@@ -25,6 +25,8 @@ class Violation:
     wait: str | None = None
     counter: str | None = None
     safe_count: int | None = None
+    # The code path of the second of `places`, if it races from another than the offender's.
+    other_code_path: int | None = None
 
     def as_race_warning(self, when: str) -> str:
         """This finding as a warning, where the rule behind it is unconfirmed."""

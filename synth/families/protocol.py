@@ -41,6 +41,8 @@ Change = tuple[str, Callable[[], Kernel]]
 class Family(ABC, Generic[K, S]):
     # The output formats that only this family has, its own form first.
     formats: ClassVar[tuple[str, ...]]
+    # Whether its users name the gap after MFMA n "slot n", beside each instruction's place.
+    numbers_slots: ClassVar[bool] = False
 
     @abstractmethod
     def holds(self, record: Mapping[str, Any]) -> bool:
@@ -73,6 +75,14 @@ class Family(ABC, Generic[K, S]):
     def identity(self, kernel: K) -> dict[str, Any]:
         """The kernel's record, without what leaves its loop the same or is the solver's to choose. It names goldens."""
         return {key: value for key, value in self.kernel_record(kernel).items() if key != "origin"}
+
+    def body_names(self, schedule: S) -> list[str] | None:
+        """What each of `bodies` is called, if they are not code paths."""
+        return None
+
+    def measured(self, schedule: S) -> list[Sequence[float] | None] | None:
+        """Beside each instruction of `bodies`, if a trace says so: the mean cycles that it took, its stall included."""
+        return None
 
     def program(self, schedule: S, machine: Machine) -> Program | None:
         """What the checker runs, with main loops in the order of `bodies`. None if there is nothing to run."""

@@ -21,8 +21,8 @@ class Limits(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     max_cycles: Annotated[float, Field(gt=0, le=1e9, allow_inf_nan=False)] | None = None
-    max_barriers: Annotated[int, Field(ge=0)] | None = None
-    max_vgprs: Annotated[int, Field(ge=0)] | None = None
+    max_barriers: Annotated[int, Field(ge=0, le=10**9)] | None = None
+    max_vgprs: Annotated[int, Field(ge=0, le=10**9)] | None = None
     # The first and last slot for an atom or a stream.
     pins: dict[str, Annotated[tuple[int, int], BeforeValidator(_slot_range)]] = {}
 

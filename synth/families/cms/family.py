@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 class CmsFamily(TiledFamily[CmsKernel, CmsSchedule]):
     kernels = CmsKernels()
     formats = ("cms", "cms-branch", "tensile-yaml")
+    numbers_slots = True
 
     def holds(self, record: Mapping[str, Any]) -> bool:
         return isinstance(record.get("kernel"), Mapping)
