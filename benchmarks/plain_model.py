@@ -7,12 +7,13 @@ import time
 from fractions import Fraction
 from statistics import median
 
+from synth.families.subtile.first_plans import plan_of, simple_plans
+
 from benchmarks.runs import in_parallel, runs
 from benchmarks.speed import catalogue
+from synth.families import problem_of
 from synth.families.cms.loop import Arrangement, Increments
 from synth.families.cms.schedule import CmsSchedule
-from synth.families.problem import Problem
-from synth.families.subtile.first_plans import plan_of, simple_plans
 
 LIMIT = 60
 
@@ -30,13 +31,13 @@ def form_and_guide(problem, schedule):
 def plain_seconds(result):
     """Until a solution's clocked cycles reach the tuned result's."""
     from ortools.sat.python import cp_model
+    from synth.solver.standings import Standings
 
     from synth.solver.budget import Budget
     from synth.solver.model import Model
     from synth.solver.neighbourhoods import everything
-    from synth.solver.standings import Standings
 
-    problem = Problem(result.kernel, result.machine, result.limits)
+    problem = problem_of(result.kernel, result.machine, result.limits)
     form, guide = form_and_guide(problem, result.schedule)
     standings, began, reached = Standings(result.limits, result.cycles, Budget(LIMIT)), time.perf_counter(), []
     slot = result.machine.issue.slot

@@ -3,7 +3,7 @@
 import synth
 from benchmarks.runs import in_parallel, runs
 from benchmarks.speed import catalogue
-from synth.families.problem import Problem
+from synth.families import problem_of
 from synth.loop.limits import Limits
 
 
@@ -12,7 +12,7 @@ def at_the_edge(result):
     from synth.solving.solve import solve_problem
 
     below, at = (
-        solve_problem(Problem(result.kernel, result.machine, Limits(max_cycles=float(budget))), DEFAULT_TIME_LIMIT)
+        solve_problem(problem_of(result.kernel, result.machine, Limits(max_cycles=float(budget))), DEFAULT_TIME_LIMIT)
         for budget in (result.cycles - 1, result.cycles)
     )
     verified = below.status == "infeasible" and synth.verify(below.certificate).accepted

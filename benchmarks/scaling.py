@@ -4,8 +4,7 @@ from timeit import repeat
 
 from benchmarks.runs import in_parallel, traced_solve
 from synth.checker.clock import cycles
-from synth.families import bodies, judge
-from synth.families.problem import Problem
+from synth.families import bodies, judge, problem_of
 from synth.inputs.kernels import read_kernel
 from synth.inputs.options import KernelOptions
 from synth.loop.machine import builtin_machine
@@ -26,7 +25,7 @@ def measure(family, tile):
     result = run.result
     body = bodies(result.schedule, machine)[0]
     steps = {
-        "build": lambda: Problem(result.kernel, machine, result.limits).cases,
+        "build": lambda: problem_of(result.kernel, machine, result.limits).cases,
         "check": lambda: judge(result.schedule, machine, timed=False),
         "clock": lambda: cycles(body, machine),
     }

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 from synth.checker.verdict import Verdict
 from synth.errors import InputError, unknown_choice
 from synth.explore.candidates import SEARCH_TIME_LIMIT, SearchResult
-from synth.families import judge
-from synth.families.problem import Problem
+from synth.families import judge, kernel_from_record, problem_of
 from synth.families.subtile.baseline import baseline as tensile_baseline
 from synth.families.subtile.kernel import SubtileKernel
 from synth.inputs.documents import located, read_json
@@ -19,6 +18,8 @@ from synth.inputs.kernels import KernelSpec, read_kernel
 from synth.inputs.options import OPTION_NAMES, KernelOptions, as_typed, parse_tile
 from synth.inputs.schedules import read_schedule
 from synth.loop.limits import Limits
+from synth.loop.machine import Machine
+from synth.loop.problem import Problem
 from synth.repairer.outcome import REPAIR_TIME_LIMIT, Repair
 from synth.repairer.request import repair_of
 from synth.result import Result
@@ -110,7 +111,7 @@ def baseline(kernel: KernelSpec, *, machine: MachineSpec = None, **kernel_option
     if not isinstance(found.kernel, SubtileKernel):
         raise InputError("only Subtile kernels have a baseline: drop --baseline, or use --family subtile")
     schedule, model = tensile_baseline(found.kernel), machine_for(found.kernel, options.machine)
-    verdict, problem = judge(schedule, model), Problem(found.kernel, model, Limits())
+    verdict, problem = judge(schedule, model), problem_of(found.kernel, model, Limits())
     races = [f"the baseline races ({violation.kind}): {violation.message}" for violation in verdict.violations]
     return Result(
         "feasible" if verdict.valid else "unknown",
@@ -164,16 +165,20 @@ def verify(certificate: Mapping[str, Any] | str | os.PathLike[str], *, machine: 
     from synth.proof.certificate import verify as verify_record
 
     if isinstance(certificate, Mapping):
-        return verify_record(certificate, given_machine(machine))
+        return verify_record(certificate, _problem_of_record, given_machine(machine))
     record = read_json(Path(certificate))
     with located(os.fspath(certificate)):
-        return verify_record(record, given_machine(machine))
+        return verify_record(record, _problem_of_record, given_machine(machine))
 
 
 def graph(kernel: KernelSpec, *, machine: MachineSpec = None, **kernel_options: Any) -> "nx.MultiDiGraph[str]":
     """A kernel's dependency graph: a node per instruction, and edges with `rule`, `guard` and `distance`."""
     options = _options(graph, machine, kernel_options)
-    return pose(read_kernel(kernel, options), options.machine).graph
+    return pose(read_kernel(kernel, options), options.machine).cases[0].named_graph()
+
+
+def _problem_of_record(record: Mapping[str, Any], machine: Machine, limits: Limits) -> Problem:
+    return problem_of(kernel_from_record(record), machine, limits)
 
 
 def _options(caller: Callable[..., object], machine: MachineSpec, kernel_options: Mapping[str, Any]) -> KernelOptions:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from synth.errors import InputError, validated
 from synth.families import (
@@ -41,9 +41,9 @@ class Result(Answer):
         if not isinstance(record, Mapping) or record.get("format_version") != FORMAT_VERSION or "status" not in record:
             raise InputError(f"this is no result of format_version {FORMAT_VERSION}: make one with `--format json`")
         stored = validated(_Stored, record, "result")
-        cycles, lower_bound, baseline_cycles = (
+        cycles, lower_bound, baseline_cycles, given_cycles = (
             None if value is None else exact_cycles(value)
-            for value in (stored.cycles, stored.lower_bound, stored.baseline_cycles)
+            for value in (stored.cycles, stored.lower_bound, stored.baseline_cycles, stored.given_cycles)
         )
         return cls(
             status=stored.status,
@@ -55,6 +55,9 @@ class Result(Answer):
             cycles=cycles,
             lower_bound=lower_bound,
             baseline_cycles=baseline_cycles,
+            given_cycles=given_cycles,
+            corners={name: exact_cycles(value) for name, value in stored.corners.items()},
+            rival_corners={name: exact_cycles(value) for name, value in stored.rival_corners.items()},
             reasons=stored.reasons,
             conflict=stored.conflict,
             remedies=stored.remedies,
@@ -74,6 +77,9 @@ class _Stored(BaseModel, allow_inf_nan=False):
     cycles: float | None
     lower_bound: float | None
     baseline_cycles: float | None = None
+    given_cycles: float | None = None
+    corners: dict[str, float] = {}
+    rival_corners: dict[str, Annotated[float, Field(gt=0)]] = {}
     mfma_cycles: int
     reproducible: bool = True
     reasons: tuple[str, ...] = ()

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from synth.checker.verdict import json_cycles
 from synth.families import Kernel, Schedule, judge
 from synth.families.cms.streams import SIDES
-from synth.families.problem import Problem
 from synth.families.tiled import tiled_family_of
 from synth.inputs.kernels import KernelInput
 from synth.layout import PricedLayout, best_layout
 from synth.loop.machine import Machine
+from synth.loop.problem import Problem
 from synth.result import Result
 from synth.solving.requests import machine_for, pose
 
@@ -94,15 +94,15 @@ def _side(kernel: Kernel, name: str, machine: Machine) -> Side:
 
 
 def _fits(problem: Problem) -> bool:
-    return problem.lds.bytes.total <= problem.machine.lds.bytes
+    return problem.cases[0].lds_bytes.total <= problem.machine.lds.bytes
 
 
 def _outcome(problem: Problem, result: Result | None, schedules: list[Schedule]) -> Outcome:
     """A layout changes no rule, so both searches' schedules compete: a lucky search does not pass for a saving."""
     if result is None:
-        return Outcome(problem.lds.bytes.total, False, None, None)
+        return Outcome(problem.cases[0].lds_bytes.total, False, None, None)
     timed = (judge(_under_layouts_of(problem.kernel, schedule), problem.machine).cycles for schedule in schedules)
-    return Outcome(problem.lds.bytes.total, True, min(filter(None, timed), default=None), result.lower_bound)
+    return Outcome(problem.cases[0].lds_bytes.total, True, min(filter(None, timed), default=None), result.lower_bound)
 
 
 def _under_layouts_of(kernel: Kernel, schedule: Schedule) -> Schedule:

@@ -7,9 +7,8 @@ from fractions import Fraction
 from synth.errors import InputError
 from synth.explore.candidates import Candidate, Outcome, SearchResult
 from synth.explore.space import variants
-from synth.families import Kernel
+from synth.families import Kernel, problem_of
 from synth.families.choices import Choices
-from synth.families.problem import Problem
 from synth.families.tiled import tiled_family_of
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
@@ -44,7 +43,7 @@ class _Entry:
         return bool(self.doubt), self.per_k, self.tie_break
 
     def solve(self, seconds: float) -> Result:
-        self.result = solve_problem(Problem(self.kernel, self.machine, Limits()), seconds)
+        self.result = solve_problem(problem_of(self.kernel, self.machine, Limits()), seconds)
         return self.result
 
     def settle(self, outcome: Outcome, reason: str) -> None:
@@ -81,9 +80,9 @@ def search_tile(
 
 
 def _bounded(kernel: Kernel, machine: Machine, position: int, beyond_tensile: bool) -> _Entry:
-    problem, kernels = Problem(kernel, machine, Limits()), tiled_family_of(kernel).kernels
+    problem, kernels = problem_of(kernel, machine, Limits()), tiled_family_of(kernel).kernels
     arguments = strongest_arguments(problem, frozenset(stated(problem)))
-    bound, vgprs, lds_bytes = lower_bound(arguments), kernels.vgprs(kernel, machine), problem.lds.bytes.total
+    bound, vgprs, lds_bytes = lower_bound(arguments), kernels.vgprs(kernel, machine), problem.cases[0].lds_bytes.total
     obstacle = bound and kernels.obstacle(kernel, machine)
     candidate = Candidate(kernels.configuration(kernel), Outcome.UNDECIDED, "", None, bound, vgprs, lds_bytes)
     doubt = kernels.doubt(kernel, machine)
@@ -147,7 +146,7 @@ def _without_winner(entries: list[_Entry], seconds: float) -> Result:
     """`infeasible` only if every candidate is proved to be."""
     first = {entry.candidate.outcome: entry for entry in reversed(entries)}
     if entry := first.get(Outcome.UNDECIDED):
-        mfma_cycles = Problem(entry.kernel, entry.machine, Limits()).cases[0].mfma_cycles
+        mfma_cycles = problem_of(entry.kernel, entry.machine, Limits()).cases[0].mfma_cycles
         reason = "no candidate was given a schedule: raise --time-limit"
         return Result("unknown", entry.kernel, entry.machine, Limits(), mfma_cycles, reasons=(reason,))
     if entry := first.get(Outcome.EXCLUDED):

@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from fractions import Fraction
 from importlib import import_module
 from typing import Any
 
+from synth.checker.clock import cycles
 from synth.checker.profile import Profile
 from synth.checker.verdict import Verdict
 from synth.errors import InputError
 from synth.families.protocol import Family, Kernel, Schedule
 from synth.loop.instruction import Instruction
+from synth.loop.limits import Limits
 from synth.loop.machine import Machine
+from synth.loop.problem import Problem
 
 __all__ = ["Family", "Kernel", "Schedule"]
 
@@ -66,3 +70,15 @@ def profiles(schedule: Schedule, machine: Machine) -> list[Profile]:
 def judge(schedule: Schedule, machine: Machine, *, name: str = "", timed: bool = True) -> Verdict:
     verdict = family_of(schedule.kernel).judge(schedule, machine, timed=timed)
     return replace(verdict, name=name or verdict.name)
+
+
+def corner_cycles(schedule: Schedule, machine: Machine) -> dict[str, Fraction]:
+    """The cycles with each uncertain figure of the machine at each end of its range."""
+    return {
+        name: max(cycles(body, corner) for body in bodies(schedule, corner))
+        for name, corner in machine.corners().items()
+    }
+
+
+def problem_of(kernel: Kernel, machine: Machine, limits: Limits) -> Problem:
+    return Problem(family_of(kernel), kernel, machine, limits)

@@ -11,6 +11,7 @@ from synth.families import (
     Schedule,
     family_of,
     kernel_record,
+    problem_of,
     schedule_record,
 )
 from synth.loop.limits import Limits
@@ -36,6 +37,11 @@ class Answer:
     lower_bound: Fraction | None = None
     # TensileLite's own placement under the same clock, for a Subtile kernel that has one.
     baseline_cycles: Fraction | None = None
+    # The cycles of the schedule that the search was to start from.
+    given_cycles: Fraction | None = None
+    # The cycles at each corner of the machine, and those of the given schedule or else of the baseline.
+    corners: Mapping[str, Fraction] = field(default_factory=dict)
+    rival_corners: Mapping[str, Fraction] = field(default_factory=dict)
     # Why the lower bound holds, or why there is no schedule.
     reasons: tuple[str, ...] = ()
     # For `infeasible`: the rules and limits that cannot all hold, by name, and changes that were found to work.
@@ -52,17 +58,17 @@ class Answer:
     @property
     def graph(self) -> "nx.MultiDiGraph[str]":
         """The kernel's dependency graph: a node per instruction, and edges with `rule`, `guard` and `distance`."""
-        from synth.families.problem import Problem
-
-        return Problem(self.kernel, self.machine, self.limits).graph
+        return problem_of(self.kernel, self.machine, self.limits).cases[0].named_graph()
 
     def record(self) -> dict[str, Any]:
         """What `--format json` prints."""
-        figures = {name: getattr(self, name) for name in ("cycles", "lower_bound", "baseline_cycles")}
+        figures = {name: getattr(self, name) for name in ("cycles", "lower_bound", "baseline_cycles", "given_cycles")}
         record = {
             "format_version": FORMAT_VERSION,
             "status": self.status,
             **{name: None if value is None else json_cycles(value) for name, value in figures.items()},
+            "corners": {name: json_cycles(cycles) for name, cycles in self.corners.items()},
+            "rival_corners": {name: json_cycles(cycles) for name, cycles in self.rival_corners.items()},
             "mfma_cycles": self.mfma_cycles,
             "efficiency": float(self.mfma_cycles / self.cycles) if self.cycles else None,
             "name": self.kernel.name,

@@ -8,9 +8,12 @@ from synth.checker.profile import Profile, profile
 from synth.checker.program import Program
 from synth.checker.verdict import Verdict
 from synth.errors import InputError
+from synth.loop.form import Form
+from synth.loop.graph import Loop
 from synth.loop.instruction import Instruction
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
+from synth.loop.plan import Plan
 from synth.patches.checkout import Checkout
 from synth.patches.patch import Patch
 
@@ -71,6 +74,26 @@ class Family(ABC, Generic[K, S]):
     @abstractmethod
     def text(self, schedule: S, format: str, part: str, remarks: Sequence[str]) -> str:
         """The schedule in one of `formats`, headed by `remarks` if that format has comments."""
+
+    def cases(self, kernel: K, machine: Machine, limits: Limits) -> tuple[Loop, ...]:
+        """Every legal schedule is a schedule of one of these Loops, once all that is not `required` is left out."""
+        raise NotImplementedError
+
+    def forms(self, kernel: K, machine: Machine, limits: Limits) -> Iterator[Form[S]]:
+        """The forms to search in, narrowed enough for a list scheduler. The likeliest comes first."""
+        raise NotImplementedError
+
+    def open_forms(self, kernel: K, machine: Machine, limits: Limits) -> Iterator[Form[S]]:
+        """The widest forms, for CP-SAT to find any order in when the list scheduler has none."""
+        return self.forms(kernel, machine, limits)
+
+    def starts(self, schedule: S, machine: Machine, limits: Limits) -> Iterator[tuple[Form[S], Plan]]:
+        """A complete schedule as plans, each in a form that can say it. They need not be safe."""
+        return iter(())
+
+    def fits_registers(self, schedule: S, machine: Machine, vgprs: int) -> bool:
+        """Whether it keeps within a budget that the kernel itself is known to allow."""
+        return True
 
     def identity(self, kernel: K) -> dict[str, Any]:
         """The kernel's record, without what leaves its loop the same or is the solver's to choose. It names goldens."""

@@ -5,7 +5,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from synth.loop.instruction import Cost, Kind, Unit
+from synth.loop.instruction import Cost, Instruction, Kind, Unit
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -31,20 +31,33 @@ class Rule(StrEnum):
     M0 = "m0 serves one load at a time"
     SCC = "nothing clobbers SCC"
     STREAM_ORDER = "a stream issues in order"
+    RESULT = "a register is written before it is read"
 
 
-@dataclass(frozen=True, slots=True)
-class Atom:
-    """One instruction of the iteration."""
+class Atom(NamedTuple):
+    """An instruction of the iteration, and the freedom that a schedule has with it."""
 
-    name: str
-    kind: Kind
-    stream: str
-    cost: Cost
+    instruction: Instruction
     # How many iterations ahead of its own it may be issued: the `mt` of the paths form.
     max_lead: int = 0
     # False for one that some legal schedule does without, such as a second read of a tile. Proofs ignore it.
     required: bool = True
+
+    @property
+    def name(self) -> str:
+        return self.instruction.place
+
+    @property
+    def kind(self) -> Kind:
+        return self.instruction.kind
+
+    @property
+    def stream(self) -> str:
+        return self.instruction.stream
+
+    @property
+    def cost(self) -> Cost:
+        return self.instruction.cost
 
 
 class Edge(NamedTuple):
@@ -59,13 +72,17 @@ class Edge(NamedTuple):
     required: bool = True
     # The source is in flight when the loop is entered, so the guard must lie in the target's own iteration.
     on_entry: bool = False
+    # Wait states: how many instructions must lie between the two.
+    states: int = 0
     # For the search only: the target lies at least `separation` stations later or, if `together`, in the same one.
     separation: int = 0
     together: bool = False
+    # For the search only: nothing lies between the two, unless it is the MFMA that closes the source's station.
+    adjacent: bool = False
 
 
 class Exclusion(NamedTuple):
-    """`intruder` comes before `first` or after `last`. The search settles which by an edge that is not required."""
+    """`intruder` comes before `first` or after `last`, since it writes a register that carries a value between them."""
 
     first: int
     last: int
@@ -100,13 +117,14 @@ class Demand(NamedTuple):
         return sum(amount for _, amount in self.terms)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Loop:
     """The steady state of a main loop. The last atom is the branch."""
 
     name: str
     atoms: tuple[Atom, ...]
-    edges: tuple[Edge, ...]
+    # A node per atom, by its index. Each edge holds its Edge under the key "edge".
+    graph: "nx.MultiDiGraph[int]"
     vgprs: Demand
     lds_bytes: Demand
     # Per slot that a pin can name, the MFMAs that everything in it follows and precedes; None is the body's edge.
@@ -137,8 +155,32 @@ class Loop:
         return sum(atom.cost.service for atom in self.atoms if atom.cost.unit is Unit.MFMA)
 
     @cached_property
-    def graph(self) -> "nx.MultiDiGraph[str]":
-        """The Loop as a networkx graph whose nodes are the atoms' names."""
+    def edges(self) -> tuple[Edge, ...]:
+        return tuple(edge for _, _, edge in self.graph.edges(data="edge"))
+
+    def edges_from(self, atom: int) -> list[Edge]:
+        return [edge for _, _, edge in self.graph.out_edges(atom, data="edge")]
+
+    def edges_to(self, atom: int) -> list[Edge]:
+        return [edge for _, _, edge in self.graph.in_edges(atom, data="edge")]
+
+    @cached_property
+    def precedence(self) -> "nx.DiGraph[int]":
+        """The edges within an iteration."""
+        return precedence_of(self.graph)
+
+    @cached_property
+    def topological_order(self) -> list[int]:
+        import networkx as nx
+
+        return list(nx.topological_sort(self.precedence))
+
+    @cached_property
+    def descendants(self) -> list[int]:
+        return descendants_in(self.precedence)
+
+    def named_graph(self) -> "nx.MultiDiGraph[str]":
+        """The graph for users, with names for nodes and plain attributes."""
         import networkx as nx
 
         graph: nx.MultiDiGraph[str] = nx.MultiDiGraph(name=self.name)
@@ -151,12 +193,22 @@ class Loop:
             )
         return graph
 
-    @cached_property
-    def topological_order(self) -> list[int]:
-        """The atoms in an order that every edge within an iteration follows."""
-        import networkx as nx
 
-        graph: nx.DiGraph[int] = nx.DiGraph()
-        graph.add_nodes_from(range(len(self.atoms)))
-        graph.add_edges_from((edge.source, edge.target) for edge in self.edges if edge.distance == 0)
-        return list(nx.topological_sort(graph))
+def precedence_of(graph: "nx.MultiDiGraph[int]") -> "nx.DiGraph[int]":
+    import networkx as nx
+
+    within: nx.DiGraph[int] = nx.DiGraph()
+    within.add_nodes_from(graph)
+    within.add_edges_from((source, target) for source, target, edge in graph.edges(data="edge") if not edge.distance)
+    return within
+
+
+def descendants_in(precedence: "nx.DiGraph[int]") -> list[int]:
+    """Per atom, a set of bits: the atoms that must follow it."""
+    import networkx as nx
+
+    later = [0] * len(precedence)
+    for atom in reversed(list(nx.topological_sort(precedence))):
+        for successor in precedence.successors(atom):
+            later[atom] |= later[successor] | 1 << successor
+    return later

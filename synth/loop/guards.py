@@ -2,31 +2,14 @@
 
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
-from dataclasses import replace
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
+from synth.loop.form import Form
 from synth.loop.graph import Edge, Guard
 from synth.loop.instruction import MEMORY_UNITS, Unit
-from synth.loop.plan import Form, Plan
+from synth.loop.plan import Cover, Plan
 
 _NEVER = -(10**9)
-
-
-class Cover(NamedTuple):
-    """The fences that protect an edge, as stations counted from its source's own iteration."""
-
-    edge: Edge
-    wait: int
-    barrier: int | None
-
-
-class Awaited(NamedTuple):
-    """What one wait must retire: all but the `left` youngest accesses. `youngest` is the cover that sets the count."""
-
-    left: int
-    youngest: Cover
-    covers: tuple[Cover, ...]
 
 
 def edges_to_guard(form: Form[Any], plan: Plan) -> list[Edge]:
@@ -51,24 +34,19 @@ class _Fences:
     """Some stations of the body, repeated in every iteration."""
 
     def __init__(self, stations: Collection[int], count: int) -> None:
-        self.stations, self.count = set(stations), count
-        self._index()
+        self.stations, self.count = sorted(stations), count
 
-    def _index(self) -> None:
-        latest = max(self.stations, default=_NEVER) - self.count
-        # Per station, how far back the latest one lies.
-        self.back = []
-        for station in range(self.count):
-            if station in self.stations:
-                latest = station
-            self.back.append(station - latest)
+    def latest(self, last: int) -> int:
+        if not self.stations:
+            return _NEVER
+        lap, station = divmod(last, self.count)
+        index = bisect_left(self.stations, station + 1) - 1
+        return self.stations[index] + (lap - (index < 0)) * self.count
 
     def open(self, station: int) -> None:
-        self.stations.add(station % self.count)
-        self._index()
+        self.stations = sorted({*self.stations, station % self.count})
 
 
-@lru_cache(maxsize=4)
 def covers(form: Form[Any], plan: Plan) -> list[Cover] | None:
     """Gives each guarded edge the plan's latest fences that serve it, and opens a fence where none does.
 
@@ -76,24 +54,26 @@ def covers(form: Form[Any], plan: Plan) -> list[Cover] | None:
     """
     count, stations, atoms = form.station_count, plan.stations, form.loop.atoms
     waits = {unit: _Fences(plan.waits(unit), count) for unit in MEMORY_UNITS}
-    barriers, usable = _Fences(plan.barriers, count), _Fences(form.fences, count)
-    fenced, plain = Guard.WAIT_BARRIER, Guard.WAIT
+    barriers = _Fences(plan.barriers, count)
     # Edges with a barrier go first and earlier targets before later ones, so that a new fence serves the most.
-    edges = sorted(edges_to_guard(form, plan), key=lambda edge: (edge.guard is plain, stations[edge.target] % count))
+    edges = sorted(
+        edges_to_guard(form, plan), key=lambda edge: (edge.guard is Guard.WAIT, stations[edge.target] % count)
+    )
     while True:
         found, opened = [], False
         for edge in edges:
-            first, last = stations[edge.source] + 1, stations[edge.target] + edge.distance * count
-            if (earliest := form.earliest_fence(edge)) is not None:
-                first = max(first, earliest)
+            first = stations[edge.source] + form.to_fence(edge.source)
+            last = stations[edge.target] - form.from_fence(edge.target) + edge.distance * count
+            if edge.on_entry:
+                first = max(first, edge.distance * count)
+            if last < first:
+                return None
             barrier, own_waits = None, waits[atoms[edge.source].cost.unit]
-            for fences in (barriers, own_waits) if edge.guard is fenced else (own_waits,):
-                if last - fences.back[last % count] < first:
-                    if last - usable.back[last % count] < first:
-                        return None
-                    fences.open(last - usable.back[last % count])
+            for fences in (barriers, own_waits) if edge.guard is Guard.WAIT_BARRIER else (own_waits,):
+                if (latest := fences.latest(last)) < first:
+                    fences.open(latest := last)
                     opened = True
-                last -= fences.back[last % count]
+                last = latest
                 if fences is barriers:
                     barrier = last
             found.append(Cover(edge, last, barrier))
@@ -102,39 +82,18 @@ def covers(form: Form[Any], plan: Plan) -> list[Cover] | None:
             return found
 
 
-def made_safe(form: Form[Any], plan: Plan) -> Plan | None:
-    """The plan with the fences that it lacks and without those that guard nothing, or None if it cannot be safe."""
-    stations, count = plan.stations, form.station_count
-    if any(stations[b] < stations[a] + gap for a, b, gap in form.spacings) or not form.fits_registers(plan):
-        return None
-    if not all(form.allows(atom, stations[atom]) for atom in form.pinned) or (found := covers(form, plan)) is None:
-        return None
-    waits: dict[Unit, set[int]] = {unit: set() for unit in MEMORY_UNITS}
-    for cover in found:
-        waits[form.loop.atoms[cover.edge.source].cost.unit].add(cover.wait % count)
-    return replace(
-        plan,
-        read_waits=frozenset(waits[Unit.READ]),
-        load_waits=frozenset(waits[Unit.LOAD]),
-        barriers=frozenset(cover.barrier % count for cover in found if cover.barrier is not None),
-    )
-
-
-def awaited(form: Form[Any], plan: Plan, found: Sequence[Cover], unit: Unit) -> dict[int, Awaited]:
-    """Per station with a wait on this unit's counter, its loosest safe count."""
+def loosest_counts(form: Form[Any], plan: Plan, found: Sequence[Cover], unit: Unit) -> dict[int, int]:
+    """Per station with a wait on this counter, how many accesses it may leave in flight."""
     count = form.station_count
     order = form.issue_order(plan, form.accesses[unit])
     position = {atom: index for index, atom in enumerate(order)}
-    in_body = [plan.stations[atom] % count for atom in order]
-    by_station: dict[int, list[tuple[int, Cover]]] = {}
+    next_fence = [plan.stations[atom] % count + form.to_fence(atom) for atom in order]
+    counts: dict[int, int] = {}
     for cover in found:
         source = cover.edge.source
         if source in position:
             lap, station = divmod(cover.wait, count)
             laps = lap - plan.stations[source] // count
-            younger = laps * len(order) + bisect_left(in_body, station) - 1 - position[source]
-            by_station.setdefault(station, []).append((younger, cover))
-    return {
-        station: Awaited(*min(needs, key=lambda need: need[0]), tuple(cover for _, cover in needs))
-        for station, needs in by_station.items()
-    }
+            younger = laps * len(order) + bisect_left(next_fence, station + 1) - 1 - position[source]
+            counts[station] = min(younger, counts.get(station, younger))
+    return counts

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -11,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from synth.errors import InputError, unknown_choice, validated
 from synth.files import read_text
-from synth.loop.instruction import Cost, Unit
+from synth.loop.instruction import MEMORY_UNITS, Cost, Instruction, Unit
 
 Positive = Annotated[int, Field(gt=0, le=100_000)]
 Natural = Annotated[int, Field(ge=0, le=100_000)]
@@ -113,6 +114,19 @@ class Machine(_Table):
             old = tables.get(table, getattr(self, table))
             tables[table] = validated(type(old), dict(old) | {key: value}, f"the range of {name}")
         return self.model_copy(update=tables | {"ranges": {}})
+
+    def cost_on(self, cost: Cost, corner: "Machine") -> Cost:
+        """What an instruction of this machine costs at one of its corners."""
+        if cost.unit in MEMORY_UNITS:
+            own, other = self.pipe(cost.unit), corner.pipe(cost.unit)
+            return cost._replace(service=-(-cost.service * other.service // own.service))
+        is_plain = cost.unit in (Unit.BARRIER, Unit.BRANCH) and cost == self.plain(cost.unit)
+        return corner.plain(cost.unit) if is_plain else cost
+
+    def retimed(self, body: list[Instruction], corner: "Machine") -> list[Instruction]:
+        costs = {cost: self.cost_on(cost, corner) for cost in {instruction.cost for instruction in body}}
+        changed = {cost: other for cost, other in costs.items() if other != cost}
+        return [replace(one, cost=changed[one.cost]) if one.cost in changed else one for one in body]
 
     @property
     def mfma_hold(self) -> int:

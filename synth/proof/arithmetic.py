@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from math import inf
 
-from synth.families.problem import Problem
 from synth.loop.graph import Guard, Loop
+from synth.loop.problem import Problem
 from synth.proof.argument import Argument
 from synth.proof.chains import circuit_through, longest_circuit
 from synth.proof.delays import Delays

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
@@ -10,15 +10,17 @@ from pydantic import BaseModel, ConfigDict
 
 from synth.checker.verdict import json_cycles
 from synth.errors import InputError, validated
-from synth.families import kernel_from_record, kernel_record
-from synth.families.problem import Problem
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine, builtin_machine
+from synth.loop.problem import Problem
 from synth.proof.argument import Argument, sentences
 from synth.proof.arithmetic import lower_bound, refutes, retraced
 from synth.proof.premises import Premises, stated
 
 FORMAT_VERSION = 1
+
+# Makes the problem of a stored kernel.
+ProblemOf = Callable[[Mapping[str, Any], Machine, Limits], Problem]
 
 
 class Certificate(BaseModel):
@@ -54,7 +56,7 @@ def certify(
         kind="arithmetic" if arguments else "solver",
         premises=tuple(sorted(map(str, premises))),
         arguments=tuple(arguments),
-        kernel=kernel_record(problem.kernel),
+        kernel=problem.family.kernel_record(problem.kernel),
         limits=problem.limits,
         machine=problem.machine,
     ).model_dump(mode="json")
@@ -69,7 +71,7 @@ def digest(content: Mapping[str, Any]) -> str:
     return hashlib.sha256(canonical.encode()).hexdigest()
 
 
-def verify(record: Any, machine: Machine | None = None, seconds: float = 120) -> Verification:
+def verify(record: Any, problem_of: ProblemOf, machine: Machine | None = None, seconds: float = 120) -> Verification:
     """Rebuilds the Loops from the certificate's kernel and checks the proof. A given `machine` must be its own."""
     if not isinstance(record, Mapping) or "claim" not in record:
         raise InputError("this is no certificate: make one with `synth solve --certificate FILE`")
@@ -80,7 +82,7 @@ def verify(record: Any, machine: Machine | None = None, seconds: float = 120) ->
     if record.get("sha256") != digest(record):
         return Verification(False, str(record.get("kind")), ("it was changed after it was issued: its sha256 differs",))
     certificate = validated(Certificate, {key: record[key] for key in record if key != "sha256"}, "certificate")
-    problem = Problem(kernel_from_record(certificate.kernel), certificate.machine, certificate.limits)
+    problem = problem_of(certificate.kernel, certificate.machine, certificate.limits)
     premises, known = frozenset(certificate.premises), stated(problem)
     if machine not in (None, certificate.machine):
         return Verification(False, certificate.kind, ("it is for another machine than the one given",))

@@ -3,9 +3,9 @@
 from enum import StrEnum
 
 from synth.checker.verdict import json_cycles
-from synth.families.problem import Problem
 from synth.loop.graph import Pin, Rule
 from synth.loop.instruction import Unit
+from synth.loop.problem import Problem
 
 # Certificates store premises under these names.
 Premises = frozenset[str]

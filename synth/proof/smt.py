@@ -11,9 +11,9 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from synth.errors import InputError
-from synth.families.problem import Problem
 from synth.loop.graph import Edge, Guard, Loop, Rule
 from synth.loop.instruction import MATRIX_UNITS, SCALAR_UNITS, Unit
+from synth.loop.problem import Problem
 from synth.proof.premises import PIPES, Premise, Premises, of_pin, of_rule
 
 

@@ -3,17 +3,15 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
-from itertools import product
 from math import sqrt
 
 from synth.checker import clock
 from synth.checker.verdict import Violation
 from synth.families import bodies, judge
 from synth.families.cms import completeness
-from synth.families.cms.loop import Arrangement, Increments
+from synth.families.cms.family import FAMILY
 from synth.families.cms.schedule import NO_WAIT, CmsSchedule, Wait
 from synth.families.cms.validator import passes
-from synth.families.problem import Problem
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
 from synth.repairer import cms_editing as editing
@@ -103,8 +101,7 @@ class CmsMender(Mender[CmsSchedule]):
     @cached_property
     def _earliest_slots(self) -> dict[str, list[int]]:
         start = runnable(self.given)
-        arrangement = Arrangement(mfma_reorder=_legal_reorder(start), spaced_loads=False)
-        form = Problem(start.kernel, self.machine, Limits()).gap_form(start.kernel, arrangement)
+        form, _ = next(FAMILY.starts(start, self.machine, Limits()))
         slots: dict[str, list[int]] = {}
         for atom, (first, _) in zip(form.loop.atoms, form.tightened(form.windows) or (), strict=False):
             slots.setdefault(atom.stream, []).append(first - 1)
@@ -135,11 +132,8 @@ class CmsMender(Mender[CmsSchedule]):
 
     def projections(self) -> Iterator[CmsSchedule]:
         start = runnable(self.given)
-        problem = Problem(start.kernel, self.machine, Limits())
-        for order, increments in product(dict.fromkeys((_legal_reorder(start), ())), Increments):
-            form = problem.gap_form(start.kernel, Arrangement(increments, order, spaced_loads=False))
-            if plan := form.plan_of(start):
-                yield from form.schedules(plan)
+        for form, plan in FAMILY.starts(start, self.machine, Limits()):
+            yield from form.schedules(plan)
 
     def adopted(self, schedule: CmsSchedule) -> CmsSchedule:
         """Every code path runs the new first one."""

@@ -8,24 +8,20 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from itertools import chain
 from typing import Any
 
 from synth.checker import clock
 from synth.checker.races import find_races
 from synth.checker.verdict import Violation
 from synth.families import judge
-from synth.families.problem import Problem
 from synth.families.subtile import conformance
 from synth.families.subtile.family import FAMILY
-from synth.families.subtile.first_plans import plan_of, simple_plans
 from synth.families.subtile.interleave import Interleaver
 from synth.families.subtile.paths import Body, Node, NodeKind, PathsSchedule, Slot, wait_gr
 from synth.families.subtile.preloop import tensile_preloop
 from synth.families.subtile.program import MAIN, under_every_merge
 from synth.families.subtile.verdict import completed
 from synth.families.subtile.wording import worded
-from synth.loop.limits import Limits
 from synth.loop.machine import Machine
 from synth.repairer.edits import Change, Edit
 from synth.repairer.mender import Examination, Mender, loosest
@@ -142,10 +138,7 @@ class PathsMender(Mender[PathsSchedule]):
         return waits[: self.machine.loads.max_count + 1]
 
     def projections(self) -> Iterator[PathsSchedule]:
-        main, form = self.given.main, Problem(self.given.kernel, self.machine, Limits()).slot_form()
-        nearest = None if any(conformance.malformed_body(self._geometry, main)) else plan_of(form, main)
-        for plan in chain([nearest] if nearest else [], simple_plans(form)):
-            yield from form.schedules(plan)
+        return iter(())
 
     def adopted(self, schedule: PathsSchedule) -> PathsSchedule:
         return self._with_own_parts(schedule)

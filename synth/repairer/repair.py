@@ -8,10 +8,9 @@ from fractions import Fraction
 from typing import Any
 
 from synth.checker.verdict import Verdict
-from synth.families import Kernel, Schedule, judge, schedule_record
+from synth.families import Kernel, Schedule, judge, problem_of, schedule_record
 from synth.families.cms.schedule import CmsSchedule
 from synth.families.cms.streams import swap_lengths
-from synth.families.problem import Problem
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
 from synth.proof.arithmetic import lower_bound, strongest_arguments
@@ -38,7 +37,7 @@ def repair_schedule(given: Schedule, machine: Machine, seconds: float) -> Repair
     def solve() -> Schedule | None:
         from synth.solving.solve import solve_problem
 
-        attempts.append(solve_problem(Problem(given.kernel, machine, Limits()), _SOLVING * seconds))
+        attempts.append(solve_problem(problem_of(given.kernel, machine, Limits()), _SOLVING * seconds))
         return attempts[0].schedule
 
     mender: Mender[Any] = CmsMender(given, machine) if isinstance(given, CmsSchedule) else PathsMender(given, machine)
@@ -78,7 +77,7 @@ def _holding(result: Repair, schedule: Schedule, verdict: Verdict) -> Repair:
 
 def _lower_bound(kernel: Kernel, machine: Machine) -> Fraction | None:
     """Exceeding a capacity is only a warning in a given schedule, so the bound does not rest on one."""
-    problem = Problem(kernel, machine, Limits())
+    problem = problem_of(kernel, machine, Limits())
     return lower_bound(strongest_arguments(problem, frozenset(stated(problem)) - {Premise.LDS_SIZE, Premise.VGPR_FILE}))
 
 

@@ -1,5 +1,6 @@
 """Results and verdicts in a few lines for a person."""
 
+from collections.abc import Mapping
 from fractions import Fraction
 
 from synth.checker.verdict import Verdict
@@ -30,6 +31,35 @@ def figures(result: Answer) -> str:
     return f"{result.status}, {text} (the lower bound is {number(result.lower_bound)}, a gap of {gap:.1%})"
 
 
+def corner_range(cycles: Fraction, corners: Mapping[str, Fraction]) -> str:
+    worst, everything = max(corners, key=corners.__getitem__), [cycles, *corners.values()]
+    if min(everything) == max(everything):
+        return f"the same at all {len(corners)} corners of the machine's uncertain figures"
+    most = f" (the most with {worst})" if corners[worst] > cycles else ""
+    return (
+        f"{number(min(everything))} to {number(max(everything))} cycles over the machine's {len(corners)} corners{most}"
+    )
+
+
+def corner_lines(result: Answer) -> list[str]:
+    if not (result.cycles and result.corners):
+        return []
+    lines = [corner_range(result.cycles, result.corners)]
+    if ratios := {
+        name: own / result.rival_corners[name] for name, own in result.corners.items() if name in result.rival_corners
+    }:
+        worst, rival = (
+            max(ratios, key=ratios.__getitem__),
+            "the given schedule" if result.given_cycles else "the baseline",
+        )
+        change = f"{abs(float(1 - ratios[worst])):.1%} {'more' if ratios[worst] > 1 else 'fewer'}"
+        lines.append(
+            f"the worst corner against {rival} is {worst}: {number(result.corners[worst])} cycles against "
+            f"{number(result.rival_corners[worst])}, {change}"
+        )
+    return lines
+
+
 def summary(result: Answer) -> str:
     lines = [f"{result.kernel.name}: {figures(result)}"]
     if result.status == "infeasible" and result.certificate:
@@ -41,6 +71,9 @@ def summary(result: Answer) -> str:
             f"this saves {change}" if saved >= 0 else f"this takes {change} more, to be safe and within the limits"
         )
         lines.append(f"  TensileLite's heuristic takes {number(result.baseline_cycles)} cycles: {outcome}")
+    if result.cycles and result.given_cycles:
+        lines.append(f"  the given schedule takes {number(result.given_cycles)} cycles")
+    lines += [f"  {line}" for line in corner_lines(result)]
     lines += [f"  {'bound: ' if result.schedule else ''}{reason}" for reason in result.reasons]
     for heading, items in (("these cannot all hold", result.conflict.values()), ("what would work", result.remedies)):
         lines += [f"  {heading}:", *(f"    - {item}" for item in items)] if items else []
@@ -72,6 +105,8 @@ def verdict_text(verdict: Verdict) -> str:
         head += (
             f", {number(verdict.cycles)} cycles per iteration in the model, {verdict.efficiency:.1%} of them in MFMAs"
         )
+    if verdict.cycles is not None and verdict.corners:
+        head += f"\n  {corner_range(verdict.cycles, verdict.corners)}"
     violations = [f"  {violation.kind}: {violation.message}" for violation in verdict.violations]
     remarks = [*(f"warning: {warning}" for warning in verdict.warnings), *verdict.notes]
     return "\n".join([head, *violations, *(f"  {remark}" for remark in remarks)])

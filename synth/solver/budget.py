@@ -31,6 +31,12 @@ class Budget:
         """Ends the run for a reason that another run might not meet."""
         self.left, self.reproducible = 0, False
 
+    def absorb(self, allowance: "Budget") -> None:
+        """Pays for work that was done on a budget of its own."""
+        self.left -= allowance.total - allowance.left
+        if not allowance.reproducible:
+            self.abandon()
+
     def charge_timing(self, instructions: int) -> None:
         self.left -= _PER_STEP + instructions * _PER_INSTRUCTION_TIMED
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from synth.families.problem import Problem
+from synth.loop.problem import Problem
 from synth.proof.argument import Argument, sentences
 from synth.proof.arithmetic import refutation, refutes, strongest_argument
 from synth.proof.premises import Premise, Premises, is_asked, stated

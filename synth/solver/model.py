@@ -1,91 +1,119 @@
-"""Builds the CP-SAT model of one neighbourhood of a plan, and solves it for one objective."""
+"""The one CP-SAT model: an order that is safe, its times on any number of machines, and what to minimize."""
 
-from collections.abc import Collection, Sequence
-from enum import Enum, auto
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 from ortools.sat.python import cp_model
 
-from synth.families.cms.form import GapForm
-from synth.families.subtile.form import SlotForm
+from synth.loop.form import Form
+from synth.loop.instruction import MEMORY_UNITS
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
-from synth.loop.plan import Form, Plan
+from synth.loop.plan import Plan
 from synth.solver.budget import Budget
-from synth.solver.gap_rules import GapRules
-from synth.solver.rules import Rules
-from synth.solver.slot_rules import SlotRules
-from synth.solver.variables import Variables
+from synth.solver.neighbourhoods import Neighbourhood
+from synth.solver.safety import Safety
+from synth.solver.timing import Timing, ticks_per_cycle
+from synth.solver.variables import Expression, Variables
 
 # A barrier also exposes the skew between waves, which the clock does not see.
 _WAITS_PER_BARRIER = 100
 
 
-class Objective(Enum):
-    CYCLES = auto()
-    TOLERANCE = auto()
-    SYNCS = auto()
+class Target(NamedTuple):
+    """A machine, and the range that the period must keep on it."""
+
+    machine: Machine
+    least: Fraction
+    most: Fraction
 
 
-class Neighbourhood(NamedTuple):
-    """Each atom's stations, and the fences that may be used."""
-
-    windows: Sequence[tuple[int, int]]
-    fences: Collection[int]
+class Solution(NamedTuple):
+    form: Form[Any]
+    plan: Plan
+    # The model's period on each target.
+    cycles: tuple[Fraction, ...]
 
 
 class Model:
+    """Without targets it has no times, and may also choose the order of the streams where the form has one."""
+
     def __init__(
         self,
         form: Form[Any],
-        guide: Plan,
         around: Neighbourhood,
-        periods: tuple[Fraction, Fraction],
         limits: Limits,
-        machine: Machine | None = None,
-        extra_latency: tuple[int, int] = (0, 0),
+        targets: Sequence[Target] = (),
+        *,
+        free_ranks: bool = False,
     ) -> None:
-        """`extra_latency` is the range of load latency, beyond the machine's, that a solution must hide."""
-        self.guide = guide
-        self.variables = v = Variables(form, machine or form.machine, *around, periods)
-        v.extra_latency = v.model.new_int_var(
-            v.ticks(extra_latency[0]), v.ticks(extra_latency[1]), "extra load latency"
-        )
-        Rules(v, guide, limits).add_all()
-        if isinstance(form, GapForm):
-            GapRules(v, form).add_all()
-        elif isinstance(form, SlotForm):
-            SlotRules(v, form, guide).add_all()
+        self.variables = Variables(form, around, free_ranks=free_ranks)
+        safety = Safety(self.variables, limits, is_timed=bool(targets))
+        safety.add_all()
+        costs = {cost for target in targets for cost in form.costs_on(target.machine)}
+        machines = [target.machine for target in targets]
+        self.scale = ticks_per_cycle(costs, machines, targets[0].most) if targets else Fraction(1)
+        self.timings = [Timing(safety, machine, self.scale, (least, most)) for machine, least, most in targets]
+        for timing in self.timings:
+            timing.add_all()
 
-    def solutions(self, objective: Objective, budget: Budget, seconds: float, seed: int) -> tuple[list[Plan], bool]:
-        """The plans found, each better in the model than the last, and whether nothing better is left."""
+    def cycles(self) -> Expression:
+        """The sum of the periods, in ticks."""
+        return sum(timing.period for timing in self.timings)
+
+    def syncs(self) -> Expression:
         v = self.variables
-        v.hint(self.guide)
-        if objective is Objective.CYCLES:
-            v.model.minimize(v.period)
-        elif objective is Objective.TOLERANCE:
-            v.model.maximize(v.extra_latency)
-        else:
-            v.model.minimize(_WAITS_PER_BARRIER * sum(v.barriers.values()) + sum(v.wait_instructions))
-        collector = _Collector(self.variables, self.guide)
-        status = budget.run(v.model, _tuned_solver(seed, bisect=isinstance(v.form, SlotForm)), seconds, collector)
-        return collector.plans, status in (cp_model.OPTIMAL, cp_model.INFEASIBLE)
+        return _WAITS_PER_BARRIER * sum(v.barriers.values()) + sum(map(sum, v.wait_instructions.values()))
+
+    def moves(self, wish: Plan) -> Expression:
+        """How many atoms leave their station in `wish`."""
+        stations = self.variables.stations
+        return sum(1 - stations[atom].count_at(wish.stations[atom]) for atom in self.variables.form.movable)
+
+    def fence_changes(self, wish: Plan) -> Expression:
+        """How many waits and barriers are added. A wait that moves is one."""
+        v, waits = self.variables, frozenset().union(*map(wish.waits, MEMORY_UNITS))
+        added = [wait for fence in v.fences if fence not in waits for wait in v.wait_instructions[fence]]
+        return sum(added) + sum(barrier for fence, barrier in v.barriers.items() if fence not in wish.barriers)
+
+    def distance(self, wish: Plan) -> Expression:
+        """By how many stations the atoms lie from `wish`, in all."""
+        v, terms = self.variables, []
+        for atom in v.form.movable:
+            choice, wanted = v.stations[atom], wish.stations[atom]
+            terms.append(v.model.new_int_var(0, max(choice.last - wanted, wanted - choice.first, 0), ""))
+            v.require(terms[-1] >= choice.value - wanted)
+            v.require(terms[-1] >= wanted - choice.value)
+        return sum(terms)
+
+    def solutions(
+        self, objective: Expression, budget: Budget, seconds: float, seed: int = 0
+    ) -> tuple[list[Solution], bool]:
+        """What is found, each better than the last, and whether nothing better is left. None asks for any one."""
+        if objective is not None:
+            self.variables.model.minimize(objective)
+        collector = _Collector(self)
+        status = budget.run(self.variables.model, _tuned_solver(seed), seconds, collector)
+        return collector.found, status in (cp_model.OPTIMAL, cp_model.INFEASIBLE)
 
 
 class _Collector(cp_model.CpSolverSolutionCallback):
-    def __init__(self, variables: Variables, guide: Plan) -> None:
+    def __init__(self, model: Model) -> None:
         super().__init__()
-        self._variables, self._guide = variables, guide
-        self.plans: list[Plan] = []
+        self._model = model
+        self.found: list[Solution] = []
 
     def on_solution_callback(self) -> None:
-        plan = self._variables.plan(self, self._guide)
-        if plan not in self.plans[-1:]:
-            self.plans.append(plan)
+        model, v = self._model, self._model.variables
+        cycles = tuple(self.value(timing.period) / model.scale for timing in model.timings)
+        solution = Solution(v.ranked_form(self), v.plan(self), cycles)
+        if self.found and self.found[-1].plan == solution.plan:
+            self.found.pop()
+        self.found.append(solution)
 
 
-def _tuned_solver(seed: int, bisect: bool) -> cp_model.CpSolver:
+def _tuned_solver(seed: int) -> cp_model.CpSolver:
     solver = cp_model.CpSolver()
     parameters = solver.parameters
     parameters.random_seed = seed
@@ -98,7 +126,4 @@ def _tuned_solver(seed: int, bisect: bool) -> cp_model.CpSolver:
     parameters.new_linear_propagation = False
     parameters.auto_detect_greater_than_at_least_one_of = False
     parameters.transitive_precedences_work_limit = 0
-    if bisect:
-        # An estimated period lies far above the best at first, and stepping down by one tick would crawl.
-        parameters.binary_search_num_conflicts = 200
     return solver

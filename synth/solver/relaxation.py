@@ -9,13 +9,13 @@ from typing import Any
 
 from ortools.sat.python import cp_model
 
-from synth.families.problem import Problem
 from synth.loop.graph import Guard, Loop
 from synth.loop.instruction import MATRIX_UNITS, SCALAR_UNITS
+from synth.loop.problem import Problem
 from synth.proof.delays import Delays
 from synth.proof.premises import PIPES, Premise, Premises, of_pin, of_rule
 from synth.solver.budget import Budget
-from synth.solver.variables import ticks_per_cycle
+from synth.solver.timing import ticks_per_cycle
 
 
 def is_satisfiable(problem: Problem, loop: Loop, premises: Premises, budget: Budget, seconds: float) -> bool | None:
@@ -36,7 +36,7 @@ class _Relaxation:
         self.model = model = cp_model.CpModel()
         budget = problem.limits.cycle_budget if Premise.MAX_CYCLES in premises else None
         period = self._ample_period() if budget is None else min(budget, self._ample_period())
-        self.scale = ticks_per_cycle(loop, problem.machine, period)
+        self.scale = ticks_per_cycle((atom.cost for atom in loop.atoms), [problem.machine], period)
         self.period = self._ticks(period)
         # Times count from the top of an atom's own iteration; `in_body` from the top of the body that issues it.
         self.time: dict[int, Any] = {}

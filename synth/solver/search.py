@@ -2,74 +2,55 @@
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from itertools import product
 from typing import Any
 
-from synth.families import Schedule
-from synth.families.cms.loop import Arrangement, Increments
-from synth.families.cms.schedule import CmsSchedule
-from synth.families.problem import Problem
-from synth.families.subtile.first_plans import plan_of, simple_plans
-from synth.families.subtile.form import SlotForm
-from synth.families.subtile.kernel import SubtileKernel
-from synth.families.subtile.paths import PathsSchedule
-from synth.loop.plan import Form, Plan
-from synth.solver import gap_search, gap_seeds, slot_search
+from synth.loop.form import Form
+from synth.loop.plan import Plan
+from synth.loop.problem import Problem
 from synth.solver.budget import Budget
-from synth.solver.model import Model, Objective
-from synth.solver.neighbourhoods import everything
-from synth.solver.polish import polish
-from synth.solver.standings import Candidate, Standings
+from synth.solver.hints import first_plans
+from synth.solver.improvement import Improvement
+from synth.solver.model import Model
+from synth.solver.neighbourhoods import Neighbourhood
+from synth.solver.ranking import Entry, Ranking, Rival
 
-_SLOWEST_START = 6  # times the bound
+# Finding any schedule may take this long, however short the time limit.
+_SECONDS_FOR_ANY_PLAN = 2.0
 
 
-def search(problem: Problem, bound: Fraction, budget: Budget, hints: Sequence[Schedule] = ()) -> list[Candidate]:
+def search(
+    problem: Problem,
+    bound: Fraction,
+    budget: Budget,
+    rivals: Sequence[Rival] = (),
+    starts: Iterable[tuple[Form[Any], Plan]] = (),
+) -> list[Entry]:
     """Safe plans, the best first. Ctrl-C ends the search with what it has."""
-    standings = Standings(problem.limits, bound, budget)
+    ranking = Ranking(problem.machine, problem.limits, bound, budget, rivals)
     try:
-        if isinstance(problem.kernel, SubtileKernel):
-            _search_slots(problem.slot_form(), standings, [hint for hint in hints if isinstance(hint, PathsSchedule)])
-        else:
-            _search_gaps(problem, standings, [hint for hint in hints if isinstance(hint, CmsSchedule)])
+        entries = [entry for form, plan in starts if (entry := ranking.offer(form, plan))]
+        entries += first_plans(ranking, problem.forms())
+        if ranking.best is None or ranking.best.excess_barriers:
+            entries += any_plan(ranking, problem.open_forms())
+        improvement = Improvement(ranking)
+        improvement.fewer_cycles(sorted(entries, key=lambda entry: entry.speed))
+        improvement.better_corners()
+        improvement.fewer_fences()
     except KeyboardInterrupt:
         budget.abandon()
-    return [candidate for candidate in reversed(standings.leaders) if not candidate.excess_barriers]
+    return [entry for entry in reversed(ranking.leaders) if not entry.excess_barriers]
 
 
-def _search_slots(form: SlotForm, standings: Standings, hints: Sequence[PathsSchedule]) -> None:
-    plans = [*(plan_of(form, hint.main) for hint in hints), *simple_plans(form)]
-    starts = _quickest_first(standings.offer(form, plan) for plan in dict.fromkeys(plans) if plan)
-    slot_search.improve(standings, form, starts or _any_plan(standings, [form]))
-    slot_search.tidy(standings, form)
-
-
-def _search_gaps(problem: Problem, standings: Standings, hints: Sequence[CmsSchedule]) -> None:
-    starts: list[Candidate | None] = []
-    for hint, increments in product(hints, Increments):
-        form = problem.gap_form(hint.kernel, Arrangement(increments, hint.mfma_reorder))
-        if plan := form.plan_of(hint):
-            starts.append(standings.offer(form, plan))
-    starts += gap_seeds.seed(standings, problem.gap_forms())
-    gap_search.improve(standings, _quickest_first(starts) or _any_plan(standings, problem.gap_forms()))
-    polish(standings)
-
-
-def _quickest_first(candidates: Iterable[Candidate | None]) -> list[Candidate]:
-    return sorted(filter(None, candidates), key=lambda candidate: candidate.speed)
-
-
-def _any_plan(standings: Standings, forms: Iterable[Form[Any]]) -> list[Candidate]:
-    """Where pins or registers defeat the simple schedulers, CP-SAT searches the whole form for a start."""
-    standings.stage = "CP-SAT"
+def any_plan(ranking: Ranking, forms: Iterable[Form[Any]]) -> list[Entry]:
+    """Where pins, barriers or registers defeat the list scheduler, the model without times finds an order."""
     for form in forms:
-        if standings.budget.exhausted or (whole := everything(form)) is None:
-            continue
-        # The guide sets only the order of the accesses: that of their latest stations.
-        guide = Plan(tuple(last for _, last in whole.windows), styles=(0,) * form.style_count)
-        periods = (standings.bound, _SLOWEST_START * standings.bound)
-        model = Model(form, guide, whole, periods, standings.limits)
-        plans, _ = model.solutions(Objective.CYCLES, standings.budget, standings.budget.left / 3, seed=0)
-        if found := _quickest_first(standings.offer(form, plan) for plan in plans[-5:]):
-            return found
+        if not ranking.budget.reproducible:
+            break
+        whole = Neighbourhood(form.windows, range(form.station_count))
+        model = Model(form, whole, ranking.limits, free_ranks=form.ranks_by_stream)
+        allowance = Budget(_SECONDS_FOR_ANY_PLAN + max(0, ranking.budget.left) / 4)
+        solutions, _ = model.solutions(None, allowance, allowance.total)
+        ranking.budget.absorb(allowance)
+        if solutions and (entry := ranking.offer(*solutions[-1][:2])):
+            return [entry]
     return []

@@ -9,9 +9,9 @@ from itertools import islice
 from synth.checker.verdict import json_cycles
 from synth.errors import InputError
 from synth.families import family_of
-from synth.families.problem import Problem
 from synth.families.protocol import Change
 from synth.loop.graph import Pin
+from synth.loop.problem import Problem
 from synth.proof.arithmetic import refutation
 from synth.proof.premises import Premise, of_pin, slots_text, stated
 from synth.result import Result

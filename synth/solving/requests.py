@@ -5,11 +5,11 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from synth.checker.verdict import Verdict
 from synth.errors import InputError, unknown_choice, validated
-from synth.families import Kernel, family_of, judge
+from synth.families import Kernel, family_of, judge, problem_of
 from synth.families.cms.family import FAMILY as CMS_FAMILY
 from synth.families.cms.verdict import RULES, check_cms
 from synth.inputs.documents import located
@@ -19,9 +19,7 @@ from synth.inputs.options import CMS
 from synth.inputs.schedules import ScheduleInput
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine, builtin_machine, read_machine
-
-if TYPE_CHECKING:
-    from synth.families.problem import Problem
+from synth.loop.problem import Problem
 
 DEFAULT_TIME_LIMIT = 30.0
 MAX_TIME_LIMIT = 86_400
@@ -43,15 +41,13 @@ def checked_time_limit(seconds: float) -> float:
     return seconds
 
 
-def pose(found: KernelInput, machine: Machine | None, **limits: Any) -> "Problem":
+def pose(found: KernelInput, machine: Machine | None, **limits: Any) -> Problem:
     """The problem of a kernel as read, under `Limits`. A partition that the user left open is fitted to the budget."""
-    from synth.families.problem import Problem
-
     asked = validated(Limits, {"pins": found.pins} | {k: v for k, v in limits.items() if v is not None}, "limits")
     kernel, machine = found.kernel, machine_for(found.kernel, machine)
     if not found.partition_given and not asked.pins:
         kernel = family_of(kernel).fitted(kernel, machine, asked)
-    return Problem(kernel, machine, asked)
+    return problem_of(kernel, machine, asked)
 
 
 def verdict_on(

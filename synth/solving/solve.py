@@ -1,48 +1,80 @@
 """Solves a problem from end to end: bound it, search, lower, and let the checker judge what is delivered."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import islice
-from typing import NamedTuple, cast
+from functools import cached_property
+from typing import cast
 
 from synth.checker.verdict import Verdict
 from synth.errors import InputError
-from synth.families import Schedule, family_of, judge
-from synth.families.cms.schedule import Barrier, CmsSchedule
-from synth.families.problem import Problem
-from synth.families.subtile.paths import NodeKind
-from synth.families.subtile.registers import live_vgprs
+from synth.families import Schedule, bodies, corner_cycles, family_of, judge
+from synth.loop.instruction import Unit
 from synth.loop.limits import Limits
+from synth.loop.problem import Problem
 from synth.proof.arithmetic import lower_bound, refutes, strongest_arguments
 from synth.proof.certificate import certify
 from synth.proof.premises import stated
 from synth.result import Result
 from synth.solver.budget import Budget
 from synth.solver.conflicts import Conflict, conflict_by_solver, minimal_conflict
+from synth.solver.ranking import Rival
 from synth.solver.search import search
 
 # With limits that the search may fail to meet, this much of the budget is kept for proving that they cannot be met.
 _SHARE_FOR_PROOFS = 0.25
+# If ours loses more than this at any corner, the user's own schedule or the baseline is delivered instead.
+_MOST_LOSS_TO_GIVEN = Fraction(2, 100)
+_MOST_LOSS_TO_BASELINE = Fraction(5, 100)
 
 
-class _Judged(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Judged:
     schedule: Schedule
-    verdict: Verdict
+    problem: Problem
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return judge(self.schedule, self.problem.machine)
 
     @property
     def is_deliverable(self) -> bool:
         return self.verdict.valid and not self.verdict.race_warnings and self.verdict.cycles is not None
 
-    @property
-    def cycles(self) -> Fraction:
-        """Only for one that is deliverable."""
-        return cast(Fraction, self.verdict.cycles)
+    @cached_property
+    def figures(self) -> Rival:
+        """Only for one that has cycles."""
+        machine = self.problem.machine
+        barriers = max(sum(one.cost.unit is Unit.BARRIER for one in body) for body in bodies(self.schedule, machine))
+        return Rival(cast(Fraction, self.verdict.cycles), corner_cycles(self.schedule, machine), barriers)
+
+    @cached_property
+    def meets_limits(self) -> bool:
+        """Whether a schedule that the search did not make may be delivered. One is never matched against pins."""
+        limits, machine = self.problem.limits, self.problem.machine
+        return (
+            self.is_deliverable
+            and not limits.pins
+            and family_of(self.schedule.kernel).fits_registers(self.schedule, machine, limits.vgpr_budget(machine))
+            and (limits.max_barriers is None or self.figures.barriers <= limits.max_barriers)
+        )
+
+    def beats(self, rival: "_Judged", most_loss: Fraction) -> bool:
+        own, other, allowed = self.figures, rival.figures, self.problem.limits.cycle_budget
+        if allowed is not None and own.cycles <= allowed < other.cycles:
+            return True
+        if any(own.corners[name] > cycles * (1 + most_loss) for name, cycles in other.corners.items()):
+            return False
+        if own.cycles != other.cycles:
+            return own.cycles < other.cycles
+        is_leaner = (sum(own.corners.values()), own.barriers) < (sum(other.corners.values()), other.barriers)
+        return is_leaner and own.barriers <= other.barriers
 
 
 def solve_problem(problem: Problem, seconds: float, start_from: Schedule | None = None) -> Result:
     kernel, notes = family_of(problem.kernel).as_solvable(problem.kernel)
-    result = _solve(replace(problem, kernel=kernel), Budget(seconds), start_from)
+    solvable = problem if kernel is problem.kernel else replace(problem, kernel=kernel)
+    result = _solve(solvable, Budget(seconds), start_from)
     return replace(result, warnings=(*notes, *result.warnings))
 
 
@@ -56,88 +88,77 @@ def _solve(problem: Problem, budget: Budget, start_from: Schedule | None) -> Res
     if bound is None or all(refutes(argument, problem, premises) for argument in arguments):
         return _infeasible(result, problem, minimal_conflict(problem, arguments, budget), budget)
 
-    given, tensile = _checked_start(start_from, problem) if start_from else None, _baseline(problem)
-    best = _best_schedule(problem, bound, budget, [rival for rival in (given, tensile) if rival])
+    given, baseline = _checked_start(start_from, problem) if start_from else None, _baseline(problem)
+    best = _best_schedule(problem, bound, budget, given, baseline)
     weakest = next(argument for argument in arguments if argument.bound == bound)
-    result = replace(result, baseline_cycles=tensile.verdict.cycles if tensile else None, reasons=(weakest.sentence(),))
+    result = replace(result, baseline_cycles=baseline and baseline.verdict.cycles, reasons=(weakest.sentence(),))
     allowed = problem.limits.cycle_budget
-    if best is None or (allowed is not None and best.cycles > allowed):
+    if best is None or (allowed is not None and best.figures.cycles > allowed):
         return _without_schedule(result, problem, best, budget)
-    if best.cycles < bound:
-        raise RuntimeError(
-            f"{problem.kernel.name}: the bound of {bound} exceeds a safe schedule's {best.cycles} cycles"
-        )
+    cycles, rival = best.figures.cycles, given or baseline
+    if cycles < bound:
+        raise RuntimeError(f"{problem.kernel.name}: the bound of {bound} exceeds a safe schedule's {cycles} cycles")
     used = frozenset(name for argument in arguments for name in argument.premises)
     return replace(
         result,
-        status="optimal" if best.cycles == bound else "feasible",
+        status="optimal" if cycles == bound else "feasible",
         kernel=best.schedule.kernel,
         schedule=best.schedule,
-        cycles=best.cycles,
-        warnings=(*_comparisons(best, given, tensile), *best.verdict.warnings),
+        cycles=cycles,
+        corners=best.figures.corners,
+        given_cycles=given and given.verdict.cycles,
+        rival_corners=rival.figures.corners if rival and rival.verdict.cycles else {},
+        warnings=(*_comparisons(best, given, baseline), *best.verdict.warnings),
         reproducible=budget.reproducible,
         certificate=certify(problem, used, arguments, bound),
     )
 
 
-def _best_schedule(problem: Problem, bound: Fraction, budget: Budget, rivals: list[_Judged]) -> _Judged | None:
-    """The search's best that the checker accepts, unless one of the `rivals` that it starts from is faster."""
+def _best_schedule(
+    problem: Problem, bound: Fraction, budget: Budget, given: _Judged | None, baseline: _Judged | None
+) -> _Judged | None:
+    """The search's best that the checker accepts, if it beats what the user could have without it."""
     reserve = _SHARE_FOR_PROOFS * budget.total if problem.limits != Limits() else 0
     budget.left -= reserve
-    candidates = search(problem, bound, budget, [rival.schedule for rival in rivals])
+    rivals = [rival.figures for rival in (given, baseline) if rival and rival.meets_limits]
+    known = given or baseline
+    starts = family_of(problem.kernel).starts(known.schedule, problem.machine, problem.limits) if known else ()
+    entries = search(problem, bound, budget, rivals, starts)
     budget.left = max(budget.left, 0) + (reserve if budget.reproducible else 0)
-    lowered = (schedule for candidate in candidates for schedule in candidate.form.schedules(candidate.plan))
-    judged = (_judged(schedule, problem) for schedule in lowered)
-    ours = islice((one for one in judged if one.is_deliverable), 1)
-    options = [*ours, *(rival for rival in rivals if _meets_limits(rival, problem))]
-    return min(options, key=lambda one: one.cycles, default=None)
+    judged = (_Judged(schedule, problem) for entry in entries for schedule in entry.form.schedules(entry.plan))
+    best = next((one for one in judged if one.is_deliverable), None)
+    for rival, most_loss in ((baseline, _MOST_LOSS_TO_BASELINE), (given, _MOST_LOSS_TO_GIVEN)):
+        if rival and rival.meets_limits and not (best and best.beats(rival, most_loss)):
+            best = rival
+    return best
 
 
-def _comparisons(best: _Judged, given: _Judged | None, tensile: _Judged | None) -> Iterator[str]:
-    if given and given.verdict.cycles and best.cycles > given.verdict.cycles:
+def _comparisons(best: _Judged, given: _Judged | None, baseline: _Judged | None) -> Iterator[str]:
+    if given and given.verdict.cycles and best.figures.cycles > given.verdict.cycles:
         yield "this is slower than the given schedule, which may race on entry or is not within the limits"
-    if best is given:
-        yield "nothing faster than the given schedule was found"
-    if best is tensile:
-        yield "nothing faster than the baseline was found"
+    for rival, name in ((given, "the given schedule"), (baseline, "the baseline")):
+        if best is rival:
+            yield f"nothing faster than {name} was found, unless it is much slower at a corner"
 
 
 def _baseline(problem: Problem) -> _Judged | None:
     schedule = family_of(problem.kernel).baseline(problem.kernel)
-    return None if schedule is None else _judged(schedule, problem)
+    return None if schedule is None else _Judged(schedule, problem)
 
 
 def _checked_start(schedule: Schedule, problem: Problem) -> _Judged:
-    start = _judged(schedule, problem)
-    if not start.verdict.valid:
+    start = _Judged(schedule, problem)
+    if start.verdict.violations:
         kind = start.verdict.violations[0].kind
         raise InputError(f"the schedule to start from is invalid ({kind}): mend it with `synth repair`")
     return start
-
-
-def _judged(schedule: Schedule, problem: Problem) -> _Judged:
-    return _Judged(schedule, judge(schedule, problem.machine))
-
-
-def _meets_limits(rival: _Judged, problem: Problem) -> bool:
-    """Whether a schedule that the search did not make may be delivered. One is never matched against pins."""
-    schedule, limits = rival.schedule, problem.limits
-    if not rival.is_deliverable or limits.pins:
-        return False
-    if isinstance(schedule, CmsSchedule):
-        barriers = sum(isinstance(sync, Barrier) for sync in schedule.sync_code)
-    elif live_vgprs(schedule.kernel, problem.machine, schedule.main) > limits.vgpr_budget(problem.machine):
-        return False
-    else:
-        barriers = sum(node.kind is NodeKind.SYNC for slot in schedule.main for node in slot.nodes())
-    return limits.max_barriers is None or barriers <= limits.max_barriers
 
 
 def _without_schedule(result: Result, problem: Problem, too_slow: _Judged | None, budget: Budget) -> Result:
     """`infeasible` if CP-SAT proves it with what is left of the budget, and otherwise `unknown`."""
     if conflict := conflict_by_solver(problem, budget):
         return _infeasible(result, problem, conflict, budget)
-    nearest = f"; the best found takes {float(too_slow.cycles):,g} cycles" if too_slow else ""
+    nearest = f"; the best found takes {float(too_slow.figures.cycles):,g} cycles" if too_slow else ""
     why = f"no schedule within the limits was found, and none was ruled out{nearest}"
     return replace(result, reasons=(why, *result.reasons), reproducible=budget.reproducible)
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 import yaml
-
 from synth.solver.standings import Standings
+
 from tests.reference import SHARED, needs_reference
 
 QUICK = ("--time-limit", 0.5)

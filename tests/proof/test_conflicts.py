@@ -6,7 +6,6 @@ import pytest
 
 import synth
 from synth.families.cms.kernel import CmsKernel
-from synth.families.problem import Problem
 from synth.loop.limits import Limits
 from synth.loop.machine import builtin_machine
 from synth.proof import smt
@@ -125,6 +124,6 @@ def test_a_shallower_tile_is_confirmed_with_the_kernels_own_layout():
 
 def test_an_infeasible_result_says_that_the_kernel_was_changed():
     kernel = CmsKernel.from_tile((128, 128, 32), "tf32").replace(use_plr_pack=False)
-    result = solve_problem(Problem(kernel, builtin_machine("gfx950"), Limits(max_barriers=0)), 1)
+    result = solve_problem(problem_of(kernel, builtin_machine("gfx950"), Limits(max_barriers=0)), 1)
     assert result.status == "infeasible"
     assert result.warnings[0].startswith("UsePLRPack is switched on")

@@ -6,7 +6,6 @@ from random import Random
 import pytest
 
 from synth.families import bodies, judge, schedule_from_record
-from synth.families.problem import Problem
 from synth.loop.instruction import Unit
 from synth.loop.limits import Limits
 from synth.proof import smt
@@ -24,7 +23,7 @@ def tightest_problem(schedule, machine):
     """The problem whose limits and pins this schedule just meets."""
     barriers = sum(instruction.cost.unit is Unit.BARRIER for instruction in bodies(schedule, machine)[0])
     cycles = float(judge(schedule, machine).cycles)
-    return Problem(
+    return problem_of(
         schedule.kernel, machine, Limits(max_cycles=cycles, max_barriers=barriers, pins=pins_met_by(schedule))
     )
 
@@ -55,7 +54,7 @@ def test_limits_and_pins_taken_from_a_safe_schedule_are_never_infeasible(family,
 def test_no_bound_exceeds_a_shipped_schedule():
     for record in [*records("cms/expert/*.json")[::5], *records("subtile/mutants.jsonl")[::40]]:
         schedule = schedule_from_record(record)
-        problem = Problem(schedule.kernel, machine_for(schedule.kernel, None), Limits())
+        problem = problem_of(schedule.kernel, machine_for(schedule.kernel, None), Limits())
         verdict = judge(schedule, problem.machine)
         capacities = {Premise.LDS_SIZE, Premise.VGPR_FILE}
         bound = lower_bound(strongest_arguments(problem, frozenset(stated(problem)) - capacities))

@@ -6,8 +6,7 @@ from dataclasses import replace
 from synth.errors import InputError
 from synth.explore.golden.records import Golden
 from synth.explore.golden.settings import Settings
-from synth.families import family_of, judge
-from synth.families.problem import Problem
+from synth.families import family_of, judge, problem_of
 from synth.report.summary import number
 from synth.solving.requests import DEFAULT_TIME_LIMIT
 
@@ -45,7 +44,7 @@ def _solved(name: str, golden: Golden, seconds: float) -> Golden:
     from synth.solving.solve import solve_problem
 
     stored = golden.result
-    result = solve_problem(Problem(stored.kernel, stored.machine, stored.limits), seconds)
+    result = solve_problem(problem_of(stored.kernel, stored.machine, stored.limits), seconds)
     if result.schedule is None or not result.cycles or not result.reproducible:
         outcome = result.status if result.reproducible else "cut short"
         raise InputError(f"solving {name} again is {outcome}: raise --time-limit, or delete its two files in data/")

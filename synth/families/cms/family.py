@@ -10,6 +10,7 @@ from synth.families.cms import streams
 from synth.families.cms.benchmark_yaml import benchmark_yaml
 from synth.families.cms.completeness import gaps
 from synth.families.cms.export import branch_source, function_source, registration_notice
+from synth.families.cms.form import cms_cases, form_like, gap_forms, open_gap_forms
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.program import CmsPrograms
 from synth.families.cms.reading import CmsKernels
@@ -19,8 +20,12 @@ from synth.families.cms.upstream.patch import cms_patch, require_patchable
 from synth.families.cms.verdict import check_cms
 from synth.families.protocol import Change
 from synth.families.tiled import SIDES, TiledFamily, with_lds_warning
+from synth.loop.form import Form
+from synth.loop.graph import Loop
 from synth.loop.instruction import Instruction
+from synth.loop.limits import Limits
 from synth.loop.machine import Machine
+from synth.loop.plan import Plan
 from synth.patches.checkout import Checkout
 from synth.patches.patch import Patch
 
@@ -71,6 +76,21 @@ class CmsFamily(TiledFamily[CmsKernel, CmsSchedule]):
         lds = self.lds_use(schedule.kernel, machine)
         verdict = check_cms(schedule, machine, ways=lds.ways, timed=timed, only=only, disabled=disabled)
         return with_lds_warning(verdict, lds, machine)
+
+    def cases(self, kernel: CmsKernel, machine: Machine, limits: Limits) -> tuple[Loop, ...]:
+        return cms_cases(kernel, machine, self.lds_use(kernel, machine), limits)
+
+    def forms(self, kernel: CmsKernel, machine: Machine, limits: Limits) -> Iterator[Form[CmsSchedule]]:
+        return gap_forms(kernel, machine, self.lds_use(kernel, machine), limits)
+
+    def open_forms(self, kernel: CmsKernel, machine: Machine, limits: Limits) -> Iterator[Form[CmsSchedule]]:
+        return open_gap_forms(kernel, machine, self.lds_use(kernel, machine), limits)
+
+    def starts(
+        self, schedule: CmsSchedule, machine: Machine, limits: Limits
+    ) -> Iterator[tuple[Form[CmsSchedule], Plan]]:
+        form = form_like(schedule, machine, self.lds_use(schedule.kernel, machine), limits)
+        return ((form, form.plan_of(schedule, path)) for path in range(schedule.num_code_paths))
 
     def text(self, schedule: CmsSchedule, format: str, part: str, remarks: Sequence[str]) -> str:
         if format == "tensile-yaml":

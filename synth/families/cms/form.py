@@ -1,128 +1,152 @@
-"""The CMS form for the solver: a station per gap, and a fixed order of the streams inside each."""
+"""The CMS form for the solver: a station per gap, and one order of the streams inside all of them."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from itertools import product
 
 from synth.families.cms import streams
 from synth.families.cms.kernel import CmsKernel
-from synth.families.cms.loop import Arrangement, key_order
-from synth.families.cms.schedule import NO_WAIT, Barrier, CmsSchedule, Wait
+from synth.families.cms.loop import LOAD_KEYS, Arrangement, Increments, build_loop
+from synth.families.cms.operands import mfma_orders
+from synth.families.cms.schedule import NO_WAIT, Barrier, CmsSchedule, Nop, Wait
 from synth.families.cms.stagger import staggered
-from synth.loop.graph import Loop
-from synth.loop.guards import Awaited, Cover, awaited, covers, made_safe
-from synth.loop.instruction import MEMORY_UNITS, Instruction, Kind, Unit
+from synth.families.tiled import LdsUse
+from synth.loop.builder import plain_name
+from synth.loop.form import Form
+from synth.loop.graph import Edge, Loop
+from synth.loop.instruction import Kind
+from synth.loop.limits import Limits
+from synth.loop.lowering import Lowered, lowered, purpose
 from synth.loop.machine import Machine
-from synth.loop.plan import Form, Plan
+from synth.loop.plan import Plan
 
 
 class GapForm(Form[CmsSchedule]):
     """Station s is the gap before MFMA s, which is slot s - 1. The MFMA, or at last the branch, closes it."""
 
-    joint_waits = True
+    ranks_by_stream = True
 
-    def __init__(self, kernel: CmsKernel, machine: Machine, loop: Loop, arrangement: Arrangement) -> None:
-        self.kernel, self.machine, self.loop, self.arrangement = kernel, machine, loop, arrangement
-        self.station_count = kernel.num_mfma + 1
-        self.ranks = range(len(loop.atoms))
-        self.closers = self.ranks[-self.station_count :]
-        self.fences = frozenset(range(self.station_count))
-        windows = [(0, kernel.num_mfma)] * self.closers.start + [(s, s) for s in range(self.station_count)]
-        for pin in loop.pins:
-            for atom in pin.atoms:
-                windows[atom] = (max(windows[atom][0], pin.first + 1), min(windows[atom][1], pin.last + 1))
-        self.windows = windows
-        self.pinned = {atom: range(windows[atom][0], windows[atom][1] + 1) for pin in loop.pins for atom in pin.atoms}
+    def __init__(
+        self, kernel: CmsKernel, machine: Machine, lds: LdsUse, limits: Limits, arrangement: Arrangement
+    ) -> None:
+        self.kernel, self.arrangement = kernel, arrangement
+        loop = build_loop(kernel, machine, arrangement, lds, limits.pins)
+        movable = len(loop.atoms) - kernel.num_mfma - 1
+        super().__init__(loop, machine, range(movable, len(loop.atoms)), range(movable))
+        self.apply_pins()
 
-    def largest_count(self, unit: Unit) -> int:
-        return self.machine.pipe(unit).max_count
+    def takes_nops(self, atom: int) -> bool:
+        return self.loop.atoms[atom].kind is Kind.MFMA
 
-    @cached_property
-    def _instructions(self) -> list[Instruction]:
-        return [Instruction(atom.cost, atom.name) for atom in self.loop.atoms]
-
-    def body(self, plan: Plan) -> list[Instruction] | None:
-        if (found := covers(self, plan)) is None:
-            return None
-        reads, loads = (self._counts(awaited(self, plan, found, unit), unit) for unit in MEMORY_UNITS)
-        gaps: list[list[Instruction]] = [[] for _ in range(self.station_count)]
-        wait, barrier = self.machine.plain(Unit.WAIT), Instruction(self.machine.plain(Unit.BARRIER), "barrier")
-        for station in reads | loads:
-            gaps[station].append(Instruction(wait, "wait", "", reads.get(station), loads.get(station)))
-        for station in plan.barriers:
-            gaps[station].append(barrier)
-        for instruction, station in zip(self._instructions, plan.stations, strict=True):
-            gaps[station].append(instruction)
-        return [instruction for gap in gaps for instruction in gap]
-
-    def _counts(self, waits: dict[int, Awaited], unit: Unit) -> dict[int, int]:
-        return {station: min(wait.left, self.largest_count(unit)) for station, wait in waits.items()}
+    def provides_states(self, edge: Edge, atom: int, laps: int) -> bool:
+        """Only what the drain loops keep beside the source, and the validator sees."""
+        filler, source = (self.loop.atoms[index].instruction for index in (atom, edge.source))
+        if filler.kind not in (Kind.LR, Kind.PACK):
+            return filler.kind is Kind.MFMA
+        return not filler.writes[0].ahead or (not laps and source.writes[0].ahead > 0)
 
     def schedules(self, plan: Plan) -> Iterator[CmsSchedule]:
-        second = staggered(self, plan)
-        choices = [[plan]] if second == plan else [[plan, second], [plan]]
-        for paths in choices:
+        if (first := lowered(self, plan)) is None:
+            return
+        second = staggered(self, first)
+        for paths in [[first]] if second is first else [[first, second], [first]]:
             schedule = self._schedule(paths)
             yield schedule
             # A count that allows for younger reads is too loose in the NLL, which omits them.
             yield schedule.replace(nll_zero_dscnt=True)
 
-    def _schedule(self, paths: list[Plan]) -> CmsSchedule:
-        syncs = self._syncs(paths[0])
-        slots: dict[str, tuple[tuple[int, ...], ...]] = {"SYNC": (tuple(station - 1 for station, _ in syncs),)}
-        for key in key_order(self.kernel, self.arrangement.increments):
-            members = [index for index, atom in enumerate(self.loop.atoms) if atom.stream == key]
-            slots[key] = tuple(dict.fromkeys(tuple(path.stations[atom] - 1 for atom in members) for path in paths))
-        loads = streams.loads_per_iteration(self.kernel)
+    def _schedule(self, paths: Sequence[Lowered]) -> CmsSchedule:
+        made = [step for step in paths[0].steps if step.atom is None]
+        syncs, nops = ([step for step in made if step.instruction.kind is kind] for kind in (Kind.SYNC, Kind.NOP))
+        members: dict[str, list[int]] = {}
+        for atom in self.movable:
+            members.setdefault(self.loop.atoms[atom].stream, []).append(atom)
+        slots = {
+            key: tuple(dict.fromkeys(tuple(path.plan.stations[atom] - 1 for atom in atoms) for path in paths))
+            for key, atoms in members.items()
+        }
+        slots["SYNC"] = (tuple(step.station - 1 for step in syncs),)
+        ranks = {key: self.ranks[atoms[0]] for key, atoms in members.items()} | {"SYNC": self.fence_rank}
+        slots = {key: slots[key] for key in sorted(slots, key=ranks.__getitem__)}
+        slots |= {key: ((),) for key, length in streams.stream_lengths(self.kernel).items() if not length}
+        if nops:
+            slots["SNOP"] = (tuple(step.station - 1 for step in nops),)
+        code: list[Wait | Barrier] = []
+        for step in syncs:
+            counts, comment = (step.instruction.reads_left, step.instruction.loads_left), purpose(self, paths[0], step)
+            dscnt, vlcnt = (NO_WAIT if count is None else count for count in counts)
+            is_wait = counts != (None, None)
+            code.append(Wait(dscnt=dscnt, vlcnt=vlcnt, comment=comment) if is_wait else Barrier(comment=comment))
+        loads, why = streams.loads_per_iteration(self.kernel), "wait states between a pack and its MFMA"
         return CmsSchedule(
             kernel=self.kernel,
             name=self.kernel.name,
             num_code_paths=len(paths),
             num_mfma=self.kernel.num_mfma,
             opt_schedule=slots,
-            sync_code=tuple(sync for _, sync in syncs),
+            sync_code=tuple(code),
+            snop_code=tuple(Nop(waitState=step.instruction.states - 1, comment=why) for step in nops),
             nglshift=loads,
             nllshift=loads,
             mfma_reorder=self.arrangement.mfma_reorder,
         )
 
-    def _syncs(self, plan: Plan) -> list[tuple[int, Wait | Barrier]]:
-        found = covers(self, plan) or []
-        waits = [awaited(self, plan, found, unit) for unit in MEMORY_UNITS]
-        reads, loads = (self._counts(wait, unit) for wait, unit in zip(waits, MEMORY_UNITS, strict=True))
-        syncs: list[tuple[int, Wait | Barrier]] = []
-        for station in range(self.station_count):
-            if served := [cover for wait in waits if station in wait for cover in wait[station].covers]:
-                counts = {"dscnt": reads.get(station, NO_WAIT), "vlcnt": loads.get(station, NO_WAIT)}
-                syncs.append((station, Wait.model_validate(counts | {"comment": "wait for " + self._purpose(served)})))
-            if station in plan.barriers:
-                served = [c for c in found if c.barrier is not None and c.barrier % self.station_count == station]
-                syncs.append((station, Barrier(comment="all waves are done with " + self._purpose(served))))
-        return syncs
+    def plan_of(self, schedule: CmsSchedule, path: int = 0) -> Plan:
+        """Where one code path of a complete schedule has each atom and fence. It need not be safe."""
+        slots, stations = schedule.slots(path), [first for first, _ in self.windows]
+        entries = {key: iter(own) for key, own in slots.items()}
+        for atom in self.movable:
+            stations[atom] = next(entries[self.loop.atoms[atom].stream]) + 1
+        syncs = list(zip(slots.get("SYNC", ()), schedule.sync_code, strict=False))
+        return Plan(
+            tuple(stations),
+            frozenset(slot + 1 for slot, sync in syncs if isinstance(sync, Wait) and sync.dscnt != NO_WAIT),
+            frozenset(slot + 1 for slot, sync in syncs if isinstance(sync, Wait) and sync.vlcnt != NO_WAIT),
+            frozenset(slot + 1 for slot, sync in syncs if isinstance(sync, Barrier)),
+        )
 
-    def _purpose(self, served: list[Cover]) -> str:
-        """Per awaited stream, its youngest entry and the first instruction that needs the stream."""
-        atoms = self.loop.atoms
-        by_stream: dict[str, list[Cover]] = {}
-        for cover in served:
-            by_stream.setdefault(atoms[cover.edge.source].stream, []).append(cover)
-        parts = []
-        for group in by_stream.values():
-            youngest = max(group, key=lambda cover: cover.edge.source).edge
-            user = atoms[min(cover.edge.target for cover in group)]
-            earlier = " of the previous iteration" if youngest.distance else ""
-            parts.append(f"{atoms[youngest.source].name}{earlier}, for {user.name}")
-        return "; ".join(parts)
 
-    def plan_of(self, schedule: CmsSchedule) -> Plan | None:
-        """The plan nearest to a schedule's first code path, to start a search from."""
-        slots, windows = schedule.slots(0), self.tightened(self.windows)
-        if windows is None:
-            return None
-        stations = []
-        seen: dict[str, int] = {}
-        for atom, (first, last) in zip(self.loop.atoms, windows, strict=True):
-            index = seen[atom.stream] = seen.get(atom.stream, -1) + 1
-            given = () if atom.kind in (Kind.MFMA, Kind.BRANCH) else slots.get(atom.stream, ())
-            stations.append(min(last, max(first, given[index] + 1)) if index < len(given) else first)
-        pushed = self.tightened([(station, last) for station, (_, last) in zip(stations, windows, strict=True)])
-        return None if pushed is None else made_safe(self, Plan(tuple(first for first, _ in pushed)))
+def form_like(schedule: CmsSchedule, machine: Machine, lds: LdsUse, limits: Limits) -> GapForm:
+    """The form that has a complete schedule's order of keys, of MFMAs and of loads."""
+    slots, keys = schedule.slots(0), list(schedule.opt_schedule)
+    load_keys = tuple(sorted(LOAD_KEYS, key=lambda key: (slots[key][0], keys.index(key))))
+    arrangement = Arrangement(mfma_reorder=schedule.mfma_reorder, load_keys=load_keys)
+    form = GapForm(schedule.kernel, machine, lds, limits, arrangement)
+    turns = {atom: keys.index(form.loop.atoms[atom].stream) for atom in form.movable}
+    fence = keys.index("SYNC") if "SYNC" in keys else -1
+    form.rank_as(sorted(turns, key=turns.__getitem__), sum(turn < fence for turn in turns.values()))
+    return form
+
+
+def _load_orders(kernel: CmsKernel, limits: Limits) -> list[tuple[CmsKernel, tuple[str, ...]]]:
+    """Each side first. GRA goes first, as in the prologue, unless a pin names the streams of the kernel as it is."""
+    if any(plain_name(name).startswith(("gra", "grb")) for name in limits.pins):
+        return [(kernel, LOAD_KEYS), (kernel, LOAD_KEYS[::-1])]
+    return [(kernel.replace(swap_global_read_order=swap), LOAD_KEYS) for swap in (False, True)]
+
+
+def cms_cases(kernel: CmsKernel, machine: Machine, lds: LdsUse, limits: Limits) -> tuple[Loop, ...]:
+    return tuple(
+        build_loop(variant, machine, Arrangement(load_keys=keys), lds, limits.pins)
+        for variant, keys in _load_orders(kernel, limits)
+    )
+
+
+def gap_forms(kernel: CmsKernel, machine: Machine, lds: LdsUse, limits: Limits) -> Iterator[GapForm]:
+    """The narrowed forms, the likeliest first."""
+    placements = [Increments.BETWEEN_LOADS, Increments.BEFORE_LOADS, *([Increments.REVERSED] if limits.pins else [])]
+    orders = [()] if limits.pins else mfma_orders(kernel)
+    for spaced in (True, False):
+        has_room = False
+        for increments, reorder, (variant, keys) in product(placements, orders, _load_orders(kernel, limits)):
+            form = GapForm(variant, machine, lds, limits, Arrangement(increments, reorder, spaced, keys))
+            if form.room is not None:
+                has_room = True
+                yield form
+        if has_room:
+            return
+
+
+def open_gap_forms(kernel: CmsKernel, machine: Machine, lds: LdsUse, limits: Limits) -> Iterator[GapForm]:
+    orders = sorted(_load_orders(kernel, limits), key=lambda order: order[0] != kernel)
+    for reorder, (variant, keys) in product(mfma_orders(kernel), orders):
+        yield GapForm(variant, machine, lds, limits, Arrangement(mfma_reorder=reorder, load_keys=keys))

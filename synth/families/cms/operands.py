@@ -39,21 +39,10 @@ class Operands:
         term = 1 + streams.SIDES.index(half.side) if low_part else 0
         return min(slot for slot, mfma in self._users[half, tile] if mfma.term == term)
 
-    def last_use(self, half: Half, tile: int) -> int:
-        return max(slot for slot, _ in self._users[half, tile])
-
-    def tiles_read(self, side: str, read: int) -> range:
-        """The tiles that a read feeds. A vector read across the tile feeds a block of them."""
-        reads, tiles = streams.read_count(self.kernel, side), self.kernel.half_tiles(side)
-        block = streams.tiles_per_read(self.kernel, side)
-        first, stop = read * tiles // reads, -(-(read + 1) * tiles // reads)
-        return range(first // block * block, min(tiles, -(-stop // block) * block))
-
-    def read_deadline(self, half: Half, read: int, direct: bool) -> int:
-        """The first MFMA that needs a read done. Unless it feeds MFMAs `direct`ly, only the validator sets one."""
+    def read_deadline(self, half: Half, read: int) -> int:
+        """The first MFMA that the validator takes to need a read."""
         tile = int(read * (self.kernel.half_tiles(half.side) / streams.read_count(self.kernel, half.side)))
-        needed = [tile, *(self.tiles_read(half.side, read) if direct else ())]
-        return min(self.first_use(half, tile) for tile in needed)
+        return self.first_use(half, tile)
 
     def pack_deadline(self, half: Half, group: int, low_part: bool) -> int:
         kernel, is_a = self.kernel, half.side == "A"

@@ -12,17 +12,21 @@ from synth.families.protocol import Change
 from synth.families.subtile import variants
 from synth.families.subtile.baseline import baseline, why_no_baseline
 from synth.families.subtile.config import MI_SIZE
+from synth.families.subtile.form import open_paths_forms, paths_forms
 from synth.families.subtile.interleave import interleave
 from synth.families.subtile.kernel import SubtileKernel
 from synth.families.subtile.lifetimes import assign_registers
+from synth.families.subtile.loop import SubtileLoop
 from synth.families.subtile.paths import PathsSchedule
 from synth.families.subtile.program import as_interleaved
 from synth.families.subtile.reading import SubtileKernels
 from synth.families.subtile.record import paths_from_record, paths_record
-from synth.families.subtile.registers import two_sets_hold
+from synth.families.subtile.registers import live_vgprs, two_sets_hold
 from synth.families.subtile.text import print_paths, print_preloop
 from synth.families.subtile.verdict import check_paths, completed
 from synth.families.tiled import TiledFamily, with_lds_warning
+from synth.loop.form import Form
+from synth.loop.graph import Loop
 from synth.loop.instruction import Instruction
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
@@ -62,6 +66,18 @@ class SubtileFamily(TiledFamily[SubtileKernel, PathsSchedule]):
     def judge(self, schedule: PathsSchedule, machine: Machine, *, timed: bool = True) -> Verdict:
         lds = self.lds_use(schedule.kernel, machine)
         return with_lds_warning(check_paths(schedule, machine, lds.ways, timed=timed), lds, machine)
+
+    def cases(self, kernel: SubtileKernel, machine: Machine, limits: Limits) -> tuple[Loop, ...]:
+        return (SubtileLoop(kernel, machine, self.lds_use(kernel, machine), limits.pins).loop,)
+
+    def forms(self, kernel: SubtileKernel, machine: Machine, limits: Limits) -> Iterator[Form[PathsSchedule]]:
+        return paths_forms(kernel, machine, self.lds_use(kernel, machine), limits)
+
+    def open_forms(self, kernel: SubtileKernel, machine: Machine, limits: Limits) -> Iterator[Form[PathsSchedule]]:
+        return open_paths_forms(kernel, machine, self.lds_use(kernel, machine), limits)
+
+    def fits_registers(self, schedule: PathsSchedule, machine: Machine, vgprs: int) -> bool:
+        return live_vgprs(schedule.kernel, machine, schedule.main) <= vgprs
 
     def text(self, schedule: PathsSchedule, format: str, part: str, remarks: Sequence[str]) -> str:
         return print_preloop(schedule.preloop or ()) if part == "preloop" else print_paths(getattr(schedule, part))

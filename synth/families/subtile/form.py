@@ -1,63 +1,66 @@
-"""The paths form for the solver: four stations per slot, lowered to chains and then interleaved."""
+"""The paths form for the solver: a station per gap between MFMAs, and a few more where two slots meet."""
 
-from collections import Counter
-from collections.abc import Iterator
-from functools import lru_cache, partial
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
+from typing import Self
 
-from synth.families.subtile.chains import Phase, Placed, Station, chained_slot
-from synth.families.subtile.drain import derive_ngll, derive_nll
-from synth.families.subtile.interleave import Interleaver
+from synth.families.subtile.demand import tensors_to_reread
 from synth.families.subtile.kernel import SubtileKernel
 from synth.families.subtile.loop import SubtileLoop
+from synth.families.subtile.lowering import Lowering
 from synth.families.subtile.operations import Operation
-from synth.families.subtile.paths import Body, Node, NodeKind, PathsSchedule, wait_gr
-from synth.families.subtile.preloop import derive_preloop
-from synth.families.subtile.registers import two_sets_hold
-from synth.loop.graph import Edge, Rule
-from synth.loop.guards import awaited, covers
-from synth.loop.instruction import Instruction, Unit
-from synth.loop.machine import Machine, Ways
-from synth.loop.plan import Form, Plan
+from synth.families.subtile.paths import NodeKind, PathsSchedule
+from synth.families.subtile.verdict import completed
+from synth.families.tiled import LdsUse
+from synth.loop.form import Form
+from synth.loop.instruction import Unit
+from synth.loop.limits import Limits
+from synth.loop.lowering import fits_registers, lowered
+from synth.loop.machine import Machine
+from synth.loop.plan import Cover, Plan
 
-PHASES = len(Phase)
+# Under PGR 0 a preMFMA path loads, reads after a barrier, and awaits the reads. Each step needs a fence of its own.
+_PRE_STATIONS = 3
 # How many slots ahead of its MFMAs the search may place a read. Further gains nothing, and holds registers.
 _READ_AHEAD = 3
 
 
-class SlotForm(Form[PathsSchedule]):
-    joint_waits = False
+class PathsForm(Form[PathsSchedule]):
+    """A slot has the stations of its preMFMA path, a gap before each further MFMA, and a station after the last."""
 
-    def __init__(self, kernel: SubtileKernel, machine: Machine, built: SubtileLoop, ways: Ways, vgprs: int) -> None:
-        self.kernel, self.machine, self.built, self.loop = kernel, machine, built, built.loop
-        self.geometry = geometry = kernel.geometry
-        self.operand_budget = vgprs - self.loop.fixed_vgprs
-        self.station_count = count = PHASES * len(geometry.slots)
-        self.style_count = len(geometry.slots)
-        self.ranks = range(len(self.loop.atoms))
-        self.fences = frozenset(station for station in range(count) if station % PHASES != Phase.PRE_OPENING)
-        self.pinned = {}
-        for pin in self.loop.pins:
-            for atom in pin.atoms:
-                allowed = self.pinned.get(atom, range(count))
-                self.pinned[atom] = range(
-                    max(allowed.start, PHASES * pin.first), min(allowed.stop, PHASES * (pin.last + 1))
-                )
-        windows = [(count - 1, count - 1)] * len(self.loop.atoms)
+    joint_waits = False
+    # Further ahead than one chunk, reads outgrow TensileLite's two register sets.
+    drawback = 1
+    _wider: Self | None = None
+
+    def __init__(self, built: SubtileLoop, machine: Machine, vgprs: int) -> None:
+        self.built, self.geometry = built, built.geometry
+        closers: list[int | None] = []
+        starts = []
+        for mfmas in built.mfmas:
+            starts.append(len(closers))
+            closers += [*[None] * (_PRE_STATIONS - 1), *mfmas, None]
+        closers[-1] = len(built.atoms) - 1
+        super().__init__(built.loop, machine, closers, range(built.mfmas[0][0]))
+        self.slot_starts, self.operand_budget = starts, vgprs - built.loop.fixed_vgprs
+        self._lowering = Lowering(self, built)
         for operation in built.operations:
             for atom in operation.instructions:
-                windows[atom] = self._window(operation)
-        for slot, mfmas in enumerate(built.mfmas):
-            for mfma in mfmas:
-                windows[mfma] = (PHASES * slot + Phase.EARLY,) * 2
-        self.windows = windows
-        self._interleaver = Interleaver(kernel, machine, ways)
-        self._chained = lru_cache(maxsize=4096)(partial(chained_slot, geometry))
-        self._operation = {operation.instructions[0]: operation for operation in built.operations}
+                self.windows[atom] = self._window(operation)
+        within_a_path = [s for start, end in self._regular_gaps() for s in range(start, end)]
+        for edge in self.spaced_edges:
+            self.confine(edge.source, within_a_path)
+        self.apply_pins()
+
+    def _regular_gaps(self) -> Iterator[tuple[int, int]]:
+        """Per slot, the stations that an MFMA other than its first closes."""
+        for slot, start in enumerate(self.slot_starts):
+            yield start + _PRE_STATIONS, self.start_of(slot + 1) - 1
 
     def _window(self, operation: Operation) -> tuple[int, int]:
         count, pgr = self.station_count, self.geometry.pgr
         if operation.kind is NodeKind.GR:
-            # The NLL drops every load, so under PGR 1 and 2 none may serve its own iteration.
+            # Under PGR 1 and 2 a load for its own iteration would only stall.
             return -pgr * count, -1 if pgr else count - 1
         # The inc that opens a chain leaves the previous iteration's data, so the preloop has none to undo.
         chains = self.built.load_chains if operation.kind is NodeKind.GR_INC else self.built.read_chains
@@ -66,96 +69,72 @@ class SlotForm(Form[PathsSchedule]):
             return -(pgr + 1) * count, -1 if pgr or opens else count - 1
         if operation.kind is NodeKind.LR_INC:
             return -count, -1 if opens else count - 1
-        ahead = len(self.geometry.slots) if self.pinned else _READ_AHEAD
-        first = max(PHASES * (operation.first_slot - ahead), -count if pgr else 0)
-        return first, PHASES * operation.first_slot + Phase.PRE_CLOSING
+        ahead = len(self.slot_starts) if self.loop.pins else _READ_AHEAD
+        first = max(self.start_of(operation.first_slot - ahead), -count if pgr else 0)
+        return first, self.start_of(operation.first_slot + 1) - 1
 
-    def largest_count(self, unit: Unit) -> int:
-        # wait_lr has no count: it waits for every read.
-        return 0 if unit is Unit.READ else self.machine.loads.max_count
-
-    def earliest_fence(self, edge: Edge) -> int | None:
-        """TensileLite's preloop leaves its reads and the second iteration's loads in flight, so the loop awaits them.
-
-        A preloop of our own could do that instead, but the loop would then race behind any other.
-        """
-        count = self.station_count
-        if edge.rule is Rule.READ_AFTER_LOAD:
-            return -count
-        # Under multi-DU with PGR 2 the overwriting load can itself lie in the preloop, which must then guard it.
-        return 0 if edge.rule is Rule.OPERAND or edge.distance >= self.geometry.pgr else None
-
-    def fits_registers(self, plan: Plan) -> bool:
-        slots = len(self.geometry.slots)
-        live: dict[str, list[int]] = {}
-        for read, last_use, vgprs in self.loop.lifetimes:
-            pool = live.setdefault(self.loop.atoms[read].stream, [0] * slots)
-            for slot in range(plan.stations[read] // PHASES, plan.stations[last_use] // PHASES + 1):
-                pool[slot % slots] += vgprs
-        return sum(map(max, live.values())) <= self.operand_budget
-
-    def two_set_windows(self) -> list[tuple[int, int]] | None:
-        """The windows with no read more than a chunk ahead, which is as far as TensileLite's two sets reach."""
-        windows = list(self.windows)
+    def reading_ahead(self, slots: Mapping[str, int], drawback: int) -> Self:
+        """This form with each tensor's reads at most so many slots before their MFMAs."""
+        narrow = copy(self)
+        narrow.windows, narrow.drawback, narrow._wider = list(self.windows), drawback, self
+        narrow.__dict__.pop("room", None)
         for read in (operation for operation in self.built.operations if operation.kind is NodeKind.LR):
-            ahead = read.tensor.read.k if self.geometry.pgr else 0
-            first, last = windows[read.instructions[0]]
-            windows[read.instructions[0]] = (max(first, PHASES * (read.first_slot - ahead)), last)
-        return self.tightened(windows)
+            first, last = self.windows[read.instructions[0]]
+            first = max(first, self.start_of(read.first_slot - slots[read.tensor.name]))
+            narrow.windows[read.instructions[0]] = (first, last)
+        return narrow
 
-    def body(self, plan: Plan) -> list[Instruction] | None:
-        main = self.main(plan)
-        return None if main is None else self._interleaver.body(main)
+    def wider(self) -> Self | None:
+        return self._wider
 
-    def drawback(self, plan: Plan) -> int:
-        main = self.main(plan)
-        return int(main is None or not two_sets_hold(self.geometry, main))
+    def awaits_before(self, unit: Unit, station: int) -> int | None:
+        if unit is Unit.READ:
+            return station
+        if self.geometry.drains_at_every_wait:
+            return station if self.geometry.tdm else self.start_of(self.slot_of(station))
+        return None
+
+    def counts_before(self, unit: Unit, station: int) -> int | None:
+        return None if unit is Unit.READ or self.geometry.tdm else self.start_of(self.slot_of(station))
+
+    def counts(
+        self, plan: Plan, covers: Sequence[Cover], unit: Unit, loosest: Mapping[int, int]
+    ) -> Mapping[int, int] | None:
+        # wait_lr has no count: it waits for every read.
+        return dict.fromkeys(loosest, 0) if unit is Unit.READ else self._lowering.load_counts(plan, covers, loosest)
 
     def schedules(self, plan: Plan) -> Iterator[PathsSchedule]:
-        if main := self.main(plan):
-            around = (derive(self.kernel, main) for derive in (derive_ngll, derive_nll))
-            yield PathsSchedule(self.kernel, main, derive_preloop(self.kernel, main), *around)
+        if safe := lowered(self, plan):
+            main, order = self._lowering.slots(safe)
+            yield completed(PathsSchedule(self.built.kernel, main, order=order))
 
-    def main(self, plan: Plan) -> Body | None:
-        """The plan as slots of chains, or None if the form cannot express it."""
-        if (found := covers(self, plan)) is None:
-            return None
-        placed, load_waits = self._placed(plan), awaited(self, plan, found, Unit.LOAD)
-        loads = self.issue_order(plan, self.accesses[Unit.LOAD])
-        issued = Counter(plan.stations[load] % self.station_count for load in loads)
-        slots = []
-        earlier = 0
-        for index, shape in enumerate(self.geometry.slots):
-            stations, in_slot, awaits_own_loads = [], 0, False
-            for station in range(PHASES * index, PHASES * (index + 1)):
-                fence = [Node(NodeKind.WAIT_LR)] if station in plan.read_waits else []
-                if station in load_waits:
-                    # The text counts up to the slot's start; the interleaver adds the loads since.
-                    left = load_waits[station].left - in_slot
-                    fence.append(self._wait_gr([loads[(earlier - back) % len(loads)] for back in range(1, left + 1)]))
-                    if left < 0 and station % PHASES == Phase.LATE:
-                        awaits_own_loads = True
-                        if not issued[station - 1]:
-                            return None  # a wait beside the MFMAs cannot name a load of the preMFMA path
-                if station in plan.barriers:
-                    fence.append(Node(NodeKind.SYNC))
-                stations.append(Station(tuple(fence), tuple(placed[station])))
-                in_slot += issued[station]
-            earlier += in_slot
-            slots.append(self._chained(shape, tuple(stations), plan.styles[index], awaits_own_loads))
-        return tuple(slots)
 
-    def _placed(self, plan: Plan) -> list[list[Placed]]:
-        """Per station of the body, its operations in issue order."""
-        placed: list[list[Placed]] = [[] for _ in range(self.station_count)]
-        for atom in self.issue_order(plan, list(self._operation)):
-            lap, station = divmod(plan.stations[atom], self.station_count)
-            placed[station].append(Placed(self._operation[atom], -lap))
-        return placed
+def paths_forms(kernel: SubtileKernel, machine: Machine, lds: LdsUse, limits: Limits) -> Iterator[PathsForm]:
+    """The forms in which a list scheduler can fill every gap without running out of registers."""
+    vgprs, tensors = limits.vgpr_budget(machine), kernel.geometry.tensors
+    reread, prefetches = tensors_to_reread(kernel, machine, vgprs), kernel.geometry.pgr > 0
+    two_sets = {name: tensor.read.k if prefetches else 0 for name, tensor in tensors.items()}
+    # Under PGR 0 the first loads lie in a preMFMA path, which has no MFMA to put after an m0 write.
+    for spaced in (True, False) if prefetches else (False,):
+        wide = PathsForm(SubtileLoop(kernel, machine, lds, limits.pins, reread, spaced=spaced), machine, vgprs)
+        options = [(two_sets, 0), (dict.fromkeys(tensors, 2), 1)]
+        fitting = [form for option in options if _fits(form := wide.reading_ahead(*option))]
+        # Where registers are short, some tensors are read just in time.
+        for ahead in (tensors, ("A", "SA"), ("B", "SB"), ()):
+            if len(fitting) < len(options) and _fits(form := wide.reading_ahead({t: t in ahead for t in tensors}, 1)):
+                fitting.append(form)
+                break
+        yield from fitting
+        if fitting:
+            return
 
-    def _wait_gr(self, in_flight: list[int]) -> Node:
-        """Counts whole atoms, youngest first, as far as the counter can hold them."""
-        in_flight = in_flight[: self.machine.loads.max_count]
-        tensors = self.geometry.tensors
-        loads = Counter(self.loop.atoms[load].stream.split()[1] for load in in_flight)
-        return wait_gr({name: count // tensors[name].loads_per_atom for name, count in loads.items()})
+
+def open_paths_forms(kernel: SubtileKernel, machine: Machine, lds: LdsUse, limits: Limits) -> Iterator[PathsForm]:
+    vgprs = limits.vgpr_budget(machine)
+    for reread in dict.fromkeys((tensors_to_reread(kernel, machine, vgprs), ())):
+        for in_order in (True, False):
+            yield PathsForm(SubtileLoop(kernel, machine, lds, limits.pins, reread, in_order=in_order), machine, vgprs)
+
+
+def _fits(form: PathsForm) -> bool:
+    return form.room is not None and fits_registers(form, Plan(tuple(first for first, _ in form.room)))

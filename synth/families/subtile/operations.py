@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from synth.families.subtile.geometry import Geometry, Tensor, TileAtom
-from synth.families.subtile.paths import NodeKind
+from synth.families.subtile.paths import Node, NodeKind, transfer
 
 _NO_ATOM = TileAtom(range(0), range(0))
 
@@ -24,6 +24,16 @@ class Operation:
     repeat: bool = False
     # Its instructions, as indices into the Loop's atoms.
     instructions: list[int] = field(default_factory=list)
+
+    @property
+    def is_inc(self) -> bool:
+        return self.kind in (NodeKind.LR_INC, NodeKind.GR_INC)
+
+    def node(self, geometry: Geometry, lead: int = 0) -> Node:
+        """As a line of the text, issued `lead` iterations ahead."""
+        if self.is_inc:
+            return Node(self.kind, self.tensor.name, uid=self.uid if geometry.multi_du else None)
+        return transfer(geometry, self.kind, self.tensor, lead, self.atom.steps, self.atom.tiles)
 
 
 def reads(geometry: Geometry, tensor: Tensor, reread: bool) -> list[Operation]:

@@ -1,0 +1,124 @@
+"""A plan as dependency paths that are safe under every merge, and the `order` that merges them as planned.
+
+A slot's reads and its loads each get a path, and its fences join one of the two. Nothing orders two paths, so if the
+fences guard both sides within the slot, all share one path.
+"""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+from synth.families.subtile.loop import SubtileLoop
+from synth.families.subtile.order import ordered_slot
+from synth.families.subtile.paths import Body, Node, NodeKind, Order, wait_gr
+from synth.loop.form import Form
+from synth.loop.instruction import Kind, Unit
+from synth.loop.lowering import Lowered, Step
+from synth.loop.plan import Cover, Plan
+
+_LOAD_SIDE = (Kind.GR, Kind.M0, Kind.GR_INC)
+
+
+class Lowering:
+    def __init__(self, form: Form[Any], built: SubtileLoop) -> None:
+        self._form, self._built, self._geometry = form, built, built.geometry
+        self._first_mfmas = [form.windows[mfmas[0]][0] for mfmas in built.mfmas]
+        self._operation = {operation.instructions[0]: operation for operation in built.operations}
+
+    def _is_beside_mfmas(self, station: int) -> bool:
+        station %= self._form.station_count
+        return station > self._first_mfmas[self._form.slot_of(station)]
+
+    def _bound_sides(self, plan: Plan, covers: Sequence[Cover]) -> list[set[Unit]]:
+        """Per slot, the sides that must share a path with its fences."""
+        form, stations, slots = self._form, plan.stations, len(self._first_mfmas)
+        bound: list[set[Unit]] = [set() for _ in range(slots)]
+        for edge, wait, barrier in covers:
+            ends = [(edge.source, stations[edge.source], wait)]
+            if barrier is not None:
+                ends.append((edge.target, stations[edge.target] + edge.distance * form.station_count, barrier))
+            for access, station, fence in ends:
+                unit = form.loop.atoms[access].cost.unit
+                # A tensor wait's count is not adjusted, so it holds only if the loads keep their side of it.
+                counts_loads = self._geometry.tdm and unit is Unit.LOAD and fence == wait
+                if self._is_beside_mfmas(fence) and (counts_loads or form.slot_of(fence) == form.slot_of(station)):
+                    bound[form.slot_of(fence) % slots].add(unit)
+        return bound
+
+    def _load_stations(self, plan: Plan) -> list[int]:
+        return sorted(plan.stations[load] % self._form.station_count for load in self._form.accesses[Unit.LOAD])
+
+    def load_counts(self, plan: Plan, covers: Sequence[Cover], loosest: Mapping[int, int]) -> dict[int, int] | None:
+        """The text counts loads up to the slot's start. A count of 0 behind a load on the same path drains them all."""
+        form, geometry = self._form, self._geometry
+        counts = {station: min(left, form.largest_count(Unit.LOAD)) for station, left in loosest.items()}
+        if geometry.tdm:
+            return dict.fromkeys(counts, 0) if geometry.drains_at_every_wait else counts
+        loads, bound = self._load_stations(plan), self._bound_sides(plan, covers)
+        for station, left in counts.items():
+            slot, issued = form.slot_of(station), bisect_left(loads, station)
+            in_slot = on_path = issued - bisect_left(loads, form.start_of(slot))
+            if self._is_beside_mfmas(station):
+                on_path = (issued - bisect_left(loads, self._first_mfmas[slot] + 1)) * (Unit.LOAD in bound[slot])
+            if geometry.drains_at_every_wait:
+                left = counts[station] = min(left, in_slot)
+            if left <= in_slot and on_path:
+                counts[station] = 0
+            elif left < in_slot:
+                return None
+        return counts
+
+    def slots(self, safe: Lowered) -> tuple[Body, Order]:
+        form, bound = self._form, self._bound_sides(safe.plan, safe.covers)
+        made = []
+        for slot, grouped in groupby(safe.steps[:-1], key=lambda step: form.slot_of(step.station)):
+            steps = list(grouped)
+            first = next(index for index, step in enumerate(steps) if step.instruction.kind is Kind.MFMA)
+            turns = [_path_of(step, bound[slot]) for step in steps[first:]]
+            paths = [[step for step, turn in zip(steps[first:], turns, strict=True) if turn == path] for path in (0, 1)]
+            chains = [self._nodes(safe, chain) for chain in (steps[:first], *paths)]
+            made.append(ordered_slot(self._geometry, self._geometry.slots[slot], chains[0], chains[1:], turns))
+        return tuple(slot for slot, _ in made), tuple(merge for _, merge in made)
+
+    def _nodes(self, safe: Lowered, steps: Sequence[Step]) -> list[Node]:
+        """One node per run of neighbouring atoms."""
+        nodes: list[Node] = []
+        for node in self._single_nodes(safe, steps):
+            last = nodes[-1] if nodes else None
+            if last and node.tiles and last == replace(node, tiles=range(last.tiles.start, node.tiles.start)):
+                nodes[-1] = replace(last, tiles=range(last.tiles.start, node.tiles.stop))
+            else:
+                nodes.append(node)
+        return nodes
+
+    def _single_nodes(self, safe: Lowered, steps: Sequence[Step]) -> Iterator[Node]:
+        for station, atom, instruction in steps:
+            if atom in self._operation:
+                lead = -(safe.plan.stations[atom] // self._form.station_count)
+                yield self._operation[atom].node(self._geometry, lead)
+            elif instruction.loads_left is not None:
+                yield self._wait_gr(safe.plan, station, instruction.loads_left)
+            elif atom is None:
+                yield Node(NodeKind.SYNC if instruction.reads_left is None else NodeKind.WAIT_LR)
+
+    def _wait_gr(self, plan: Plan, station: int, left: int) -> Node:
+        """Names the atoms that stay in flight, without those that the wait's own slot adds to its count."""
+        form, tensors = self._form, self._geometry.tensors
+        loads, stations = form.issue_order(plan, form.accesses[Unit.LOAD]), self._load_stations(plan)
+        issued = bisect_left(stations, station)
+        counted = issued if self._geometry.tdm else bisect_left(stations, form.start_of(form.slot_of(station)))
+        in_flight = (loads[index % len(loads)] for index in range(issued - left, counted))
+        names = Counter(form.loop.atoms[load].stream.split()[1] for load in in_flight)
+        return wait_gr({name: count // tensors[name].loads_per_atom for name, count in names.items()})
+
+
+def _path_of(step: Step, bound: set[Unit]) -> int | None:
+    """0 is the path of the fences."""
+    kind = step.instruction.kind
+    if kind is Kind.MFMA:
+        return None
+    side = Unit.LOAD if kind in _LOAD_SIDE else Unit.READ
+    return int(kind is not Kind.SYNC and side not in (bound or {Unit.READ}))

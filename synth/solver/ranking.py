@@ -1,0 +1,111 @@
+"""Clocks plans as they will be delivered, on the machine and at its corners, and keeps the best."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from synth.checker.clock import cycles
+from synth.loop.form import Form
+from synth.loop.instruction import Unit
+from synth.loop.limits import Limits
+from synth.loop.lowering import Lowered, lowered
+from synth.loop.machine import Machine
+from synth.loop.plan import Plan
+from synth.solver.budget import Budget
+
+# At a corner, a schedule may lose this much to a rival before nominal cycles are given up to mend that.
+TOLERATED_LOSS = Fraction(1, 100)
+_KEPT = 12
+
+
+class Rival(NamedTuple):
+    """A schedule that the user could have instead: its cycles, those at each corner, and its barriers."""
+
+    cycles: Fraction
+    corners: Mapping[str, Fraction]
+    barriers: int
+
+    def loss(self, corners: Mapping[str, Fraction]) -> Fraction:
+        """By how much these cycles lose beyond what is tolerated, summed over the corners."""
+        losses = (corners[name] / own - 1 - TOLERATED_LOSS for name, own in self.corners.items())
+        return sum((loss for loss in losses if loss > 0), Fraction(0))
+
+
+class Entry:
+    """A safe plan. Its corners cost runs of the clock, so they are timed only when they decide something."""
+
+    def __init__(self, form: Form[Any], safe: Lowered, ranking: "Ranking") -> None:
+        self.form, self.plan, self.body, self._ranking = form, safe.plan, safe.body, ranking
+        self.cycles = self._cycles_on(form.machine)
+        self.barriers = sum(instruction.cost.unit is Unit.BARRIER for instruction in self.body)
+        allowed = ranking.limits.max_barriers
+        self.excess_barriers = 0 if allowed is None else max(0, self.barriers - allowed)
+
+    def _cycles_on(self, machine: Machine) -> Fraction:
+        self._ranking.budget.charge_timing(len(self.body))
+        return cycles(self.form.machine.retimed(self.body, machine), machine)
+
+    @property
+    def speed(self) -> tuple[int, Fraction]:
+        return self.excess_barriers, self.cycles
+
+    def reaches(self, goal: Fraction) -> bool:
+        """Whether it takes at most these cycles, with no barrier too many."""
+        return not self.excess_barriers and self.cycles <= goal
+
+    @cached_property
+    def corners(self) -> dict[str, Fraction]:
+        return {name: self._cycles_on(machine) for name, machine in self._ranking.corners.items()}
+
+    @cached_property
+    def loss(self) -> Fraction:
+        return sum((rival.loss(self.corners) for rival in self._ranking.rivals), Fraction(0))
+
+    def _criteria(self) -> Iterator[Any]:
+        ranking, plan = self._ranking, self.plan
+        yield self.excess_barriers
+        yield max(self.cycles, ranking.limits.cycle_budget or self.cycles) if ranking.limits.max_cycles else 0
+        yield self.loss
+        yield self.cycles
+        yield any(self.cycles >= rival.cycles and self.barriers > rival.barriers for rival in ranking.rivals)
+        yield self.form.drawback
+        yield sum(self.corners.values())
+        yield self.barriers, len(plan.read_waits | plan.load_waits)
+        # Into how many pieces the streams are cut, which is what makes a schedule hard to read.
+        yield len(set(zip(plan.stations, (atom.stream for atom in self.form.loop.atoms), strict=True)))
+
+    def __lt__(self, other: "Entry") -> bool:
+        """Whether this is the better one."""
+        if self.speed > other.speed and not other.loss:
+            return False
+        pairs = zip(self._criteria(), other._criteria(), strict=True)
+        return next((bool(mine < theirs) for mine, theirs in pairs if mine != theirs), False)
+
+
+class Ranking:
+    def __init__(
+        self, machine: Machine, limits: Limits, bound: Fraction, budget: Budget, rivals: Sequence[Rival] = ()
+    ) -> None:
+        self.limits, self.bound, self.budget, self.rivals = limits, bound, budget, rivals
+        self.corners = machine.corners()
+        # Each was the best in its time, so the checker has others to turn to if it refuses the last.
+        self.leaders: list[Entry] = []
+
+    @property
+    def best(self) -> Entry | None:
+        return self.leaders[-1] if self.leaders else None
+
+    @property
+    def at_bound(self) -> bool:
+        return self.best is not None and self.best.reaches(self.bound)
+
+    def offer(self, form: Form[Any], plan: Plan) -> Entry | None:
+        """The plan made safe, lowered and timed; None if it cannot be."""
+        self.budget.charge_timing(len(plan.stations) // 2)
+        if (safe := lowered(form, plan)) is None:
+            return None
+        entry = Entry(form, safe, self)
+        if self.best is None or entry < self.best:
+            self.leaders = [*self.leaders[-_KEPT:], entry]
+        return entry
