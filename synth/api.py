@@ -135,14 +135,16 @@ def check(
     machine: MachineSpec = None,
     passes: Iterable[str] | None = None,
     disable: Mapping[str, str] | None = None,
+    corners: bool = False,
     **kernel_options: Any,
 ) -> Verdict:
     """The verdict on one schedule: a Result, a record, a file, paths text, pasted Python or a live ScheduleInfo.
 
     `rules="tensile"` is TensileLite's CMS validator alone. `passes` runs only some of the validator's passes, and
-    `disable` maps a pass to the reason for switching it off.
+    `disable` maps a pass to the reason for switching it off. `corners` adds the cycles at the machine's corners.
     """
-    return verdict_on(read_schedule(schedule, kernel, _options(check, machine, kernel_options)), rules, passes, disable)
+    given = read_schedule(schedule, kernel, _options(check, machine, kernel_options))
+    return verdict_on(given, rules, passes, disable, corners=corners)
 
 
 def repair(

@@ -46,6 +46,8 @@ class Verdict:
     skipped: tuple[str, ...] = ()
     # False if rules that were asked for could not run.
     decided: bool = True
+    # The cycles at each corner of the machine, where those were asked for.
+    corners: Mapping[str, Fraction] = field(default_factory=dict, hash=False)
     # The findings behind the race warnings.
     possible_races: tuple[Violation, ...] = ()
     # What else its family has to tell, as lines for a person and as more keys of the record.
@@ -79,6 +81,7 @@ class Verdict:
             "cycles": None if self.cycles is None else json_cycles(self.cycles),
             "efficiency": self.efficiency,
             **({"notes": list(self.notes)} if self.notes else {}),
+            **({"corners": {name: json_cycles(one) for name, one in self.corners.items()}} if self.corners else {}),
             **self.details,
         }
 

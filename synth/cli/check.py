@@ -33,6 +33,9 @@ def check(
         list[str] | None, Option("--pass", help="Run only this pass of the validator. May be repeated.")
     ] = None,
     disable: Annotated[list[str] | None, Option(metavar="PASS=REASON", help="Switch a pass off, and say why.")] = None,
+    corners: Annotated[
+        bool, Option("--corners", help="Also time each schedule at both ends of every uncertain figure.")
+    ] = False,
     as_json: Annotated[bool, Option("--json", help="Print a line of JSON for each schedule.")] = False,
     options: KernelOptions = NO_OPTIONS,
 ) -> None:
@@ -50,7 +53,7 @@ def check(
             for given in read_schedules(file, kernel, options, refuse):
                 say_assumptions(given)
                 try:
-                    verdict = verdict_on(given, rules.lower(), only, reasons)
+                    verdict = verdict_on(given, rules.lower(), only, reasons, corners=corners)
                 except InputError as error:
                     refuse(error)
                     continue

@@ -149,7 +149,8 @@ class Safety:
                     yield (*source.at(first), *target.at(last - shift)), between
                 closer = form.closers[last % self.count]
                 if closer is not None and closer != edge.source:
-                    closed += form.provides_states(edge, closer, last // self.count - first // self.count)
+                    provides = form.provides_states(edge, closer, last // self.count - first // self.count)
+                    closed += provides * form.loop.atoms[closer].instruction.states
                 if closed >= edge.states:
                     break
 

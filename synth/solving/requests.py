@@ -9,7 +9,7 @@ from typing import Any
 
 from synth.checker.verdict import Verdict
 from synth.errors import InputError, unknown_choice, validated
-from synth.families import Kernel, family_of, judge, problem_of
+from synth.families import Kernel, corner_cycles, family_of, judge, problem_of
 from synth.families.cms.family import FAMILY as CMS_FAMILY
 from synth.families.cms.verdict import RULES, check_cms
 from synth.inputs.documents import located
@@ -55,6 +55,18 @@ def verdict_on(
     rules: str = "all",
     passes: Iterable[str] | None = None,
     disable: Mapping[str, str] | None = None,
+    *,
+    corners: bool = False,
+) -> Verdict:
+    verdict = _verdict_on(given, rules, passes, disable)
+    if not corners or verdict.cycles is None:
+        return verdict
+    schedule = given.schedule
+    return replace(verdict, corners=corner_cycles(schedule, machine_for(schedule.kernel, given.machine)))
+
+
+def _verdict_on(
+    given: ScheduleInput, rules: str, passes: Iterable[str] | None, disable: Mapping[str, str] | None
 ) -> Verdict:
     if rules not in RULES:
         raise unknown_choice("rules", rules, RULES)

@@ -56,7 +56,8 @@ class GapForm(Form[CmsSchedule]):
 
     def _schedule(self, paths: Sequence[Lowered]) -> CmsSchedule:
         made = [step for step in paths[0].steps if step.atom is None]
-        syncs, nops = ([step for step in made if step.instruction.kind is kind] for kind in (Kind.SYNC, Kind.NOP))
+        syncs = [step for step in made if step.instruction.kind is Kind.SYNC]
+        nops = [step for step in made if step.instruction.kind is Kind.NOP for _ in range(step.instruction.states)]
         members: dict[str, list[int]] = {}
         for atom in self.movable:
             members.setdefault(self.loop.atoms[atom].stream, []).append(atom)
@@ -84,7 +85,7 @@ class GapForm(Form[CmsSchedule]):
             num_mfma=self.kernel.num_mfma,
             opt_schedule=slots,
             sync_code=tuple(code),
-            snop_code=tuple(Nop(waitState=step.instruction.states - 1, comment=why) for step in nops),
+            snop_code=tuple(Nop(comment=why) for _ in nops),
             nglshift=loads,
             nllshift=loads,
             mfma_reorder=self.arrangement.mfma_reorder,

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from synth.families.cms import capacity, streams
-from synth.families.cms.instructions import MFMA, branch, mfma_instructions, stream_instructions
+from synth.families.cms.instructions import MFMA, branch, mfma_instructions, stream_instructions, wait_states
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.mfma_order import logical_mfmas
 from synth.families.cms.streams import KEYS, SIDES, StreamKind
@@ -15,9 +15,8 @@ from synth.families.tiled import LdsUse
 from synth.loop.builder import LoopBuilder
 from synth.loop.dependences import RegisterDependences, lds_edges
 from synth.loop.graph import Atom, Demand, Edge, Exclusion, Guard, Loop, Rule
-from synth.loop.instruction import Kind, Unit
+from synth.loop.instruction import Kind
 from synth.loop.machine import Machine
-from synth.loop.wait_states import instruction_set
 
 LOAD_KEYS = ("GRA", "GRB")
 
@@ -111,10 +110,10 @@ class _Builder(LoopBuilder):
         for key in in_order:
             self.chain(self.streams[key], Rule.STREAM_ORDER)
         body = [atom.instruction for atom in self.atoms]
-        registers = RegisterDependences(body, instruction_set(kernel.arch), in_order)
+        registers = RegisterDependences(body, wait_states(kernel.arch), in_order)
         validator = ValidatorEdges(kernel, arrangement.mfma_reorder, self.streams)
         shared = lds_edges(body, kernel.lds_buffers, dict.fromkeys(SIDES, 1))
-        edges = (*registers.edges, *shared, *validator.edges(), *self._load_order(), *self._staging())
+        edges = (*registers.edges, *shared, *validator.edges(), *self._load_order())
         self.link(*dict.fromkeys(map(self._qualified, edges)))
         if arrangement.increments is not Increments.ANYWHERE:
             self._narrow()
@@ -127,9 +126,7 @@ class _Builder(LoopBuilder):
             edge.rule is Rule.READ_AFTER_LOAD or (edge.guard is Guard.WAIT and self.reads_on_entry)
         )
         required = edge.required and (self.keeps_mfma_order or Kind.MFMA not in (source.kind, target.kind))
-        # TensileLite puts a load directly behind its m0 write, and the validator times what feeds a 4x4 MFMA.
-        states = edge.states if source.kind is Kind.PACK and target.cost.unit is Unit.MFMA else 0
-        return edge._replace(on_entry=awaits_prologue, required=required, states=states)
+        return edge._replace(on_entry=awaits_prologue, required=required)
 
     def _load_order(self) -> Iterator[Edge]:
         first, second = (self.streams[key] for key in self.arrangement.load_keys)
@@ -143,13 +140,6 @@ class _Builder(LoopBuilder):
             for loads in (first, second):
                 pairs = zip(loads[::2], loads[1::2], strict=True)
                 yield from (Edge(m0, load, Rule.M0, required=False, separation=1) for m0, load in pairs)
-
-    def _staging(self) -> Iterator[Edge]:
-        """Without UsePLRPack an iteration packs the previous one's reads, before its own reuse the staging set."""
-        suffix = streams.next_suffix(self.kernel)
-        for side in () if self.kernel.use_plr_pack else SIDES:
-            read = self.streams[f"LR{side}{suffix}"][0]
-            yield from (Edge(pack, read, Rule.REGISTER_REUSE) for pack in self.streams.get(f"Pack{side}{suffix}", ()))
 
     def _first_m0_writes(self, exclusions: list[Exclusion]) -> Iterator[Exclusion]:
         """A stream's first m0 write leaves SCC alone, but the validator keeps it out of the increments' groups too."""
