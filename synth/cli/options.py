@@ -12,8 +12,9 @@ from typer import Argument, Option
 from synth.errors import InputError
 from synth.families import family_named
 from synth.families.tiled import TiledFamily
+from synth.inputs.kernels import read_kernel
 from synth.inputs.options import ASSEMBLY_OPTIONS, KernelOptions
-from synth.report.formats import NO_CHECKOUT, family_for, format_name, is_patch
+from synth.report.formats import NO_CHECKOUT, SHARED_FORMATS, family_for, format_name, is_patch
 from synth.solving.requests import given_machine
 
 Command = Callable[..., None]
@@ -113,8 +114,24 @@ def with_kernel_options(**overrides: Any) -> Callable[[Command], Command]:
     return decorate
 
 
-def for_format(options: KernelOptions, format: str | None, against: Path | None = None) -> KernelOptions:
-    """With the family that a format implies, which the other options must allow."""
+def for_format(
+    options: KernelOptions, format: str | None, against: Path | None = None, kernel: str | None = None
+) -> KernelOptions:
+    """With the family that a format implies. A shared format gives way to the other options and to the kernel."""
+    if against or (format or "").lower() not in SHARED_FORMATS:
+        return _with_implied_family(options, format, against)
+    if options.family:
+        return options
+    try:
+        implied = _with_implied_family(options, format, against)
+        if kernel:
+            read_kernel(kernel, implied)
+    except InputError:
+        return options
+    return implied
+
+
+def _with_implied_family(options: KernelOptions, format: str | None, against: Path | None) -> KernelOptions:
     family, choices = family_for(format, against), options.choices()
     if is_patch(format) and against is None:
         raise InputError(NO_CHECKOUT)

@@ -15,7 +15,7 @@ from synth.errors import InputError
 from synth.files import write_atomically
 from synth.inputs.kernels import read_kernel
 from synth.inputs.options import NO_OPTIONS, KernelOptions
-from synth.report.formats import require_printable
+from synth.report.formats import SHARED_FORMATS, require_printable
 from synth.solving.requests import DEFAULT_TIME_LIMIT
 
 
@@ -39,7 +39,9 @@ def solve(
 ) -> None:
     """Find the best schedule for a kernel, or prove that there is none."""
     require_writable(output, certificate, inputs=[kernel, against])
-    options = opt.for_format(options, format, against)
+    implied = opt.for_format(options, format, against, kernel)
+    # A schedule to start from states its own family.
+    options = options if start_from and (format or "").lower() in SHARED_FORMATS else implied
     limits: dict[str, Any] = {"max_cycles": max_cycles, "max_barriers": max_barriers, "max_vgprs": max_vgprs}
     found = read_kernel(kernel, options) if kernel and not start_from else None
     if found:

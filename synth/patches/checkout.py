@@ -9,7 +9,7 @@ from synth.errors import InputError
 from synth.patches.source import Source
 
 # The commit of ROCm/rocm-libraries for whose interface we generate code.
-REVISION = "014d072"
+REVISION = "0039a95"
 
 # From each folder that a user may name, the way to the package Tensile.
 _WAYS = ("Tensile", ".", "tensilelite/Tensile", "projects/hipblaslt/tensilelite/Tensile", "..", "../..")

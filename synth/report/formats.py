@@ -10,7 +10,7 @@ from synth.patches.checkout import Checkout
 from synth.patches.patch import Patch
 from synth.report.summary import figures
 
-# Each format, with the one family that has it.
+# Each format, with the family that a bare tile is taken to be of. Another family may have the format too.
 FORMATS = {
     "paths": "subtile",
     "cms": "cms",
@@ -23,6 +23,7 @@ FORMATS = {
     "html": None,
     "perfetto": None,
 }
+SHARED_FORMATS = ("tensile-yaml",)
 PARTS = ("main", "preloop", "nll", "ngll")
 NO_CHECKOUT = "a patch needs files to change: add --against with TensileLite's folder, or its CustomSchedule.py"
 
@@ -46,8 +47,8 @@ def family_for(format: str | None, against: Against = None) -> str | None:
 
 def format_name(family: str, format: str | None) -> str:
     """The format's one spelling, if the family has it. The default is the family's own."""
-    own = family_named(family).formats[0]
-    if family_for(format) not in (None, family):
+    own, *others = family_named(family).formats
+    if family_for(format) not in (None, family) and str(format).lower() not in others:
         raise InputError(f"the format {format} is not for {family} kernels: use {own}")
     return (format or own).lower()
 

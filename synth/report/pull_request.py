@@ -12,6 +12,8 @@ from synth.loop.machine import Machine
 from synth.patches.patch import Patch
 from synth.report.summary import model_note, number
 
+_NOT_COMPARED = "No schedule of today could be read for this kernel, so none is compared. There may be none."
+
 
 def description(result: Answer, patch: Patch, before: Schedule | None = None) -> str:
     """Markdown. `before` is the schedule that the patch changes, if the caller knows it."""
@@ -19,7 +21,8 @@ def description(result: Answer, patch: Patch, before: Schedule | None = None) ->
     machine, family = result.machine, family_of(result.kernel)
     if not patch.diff():
         return f"{result.kernel.name}: the patch is empty, since {patch.named} needs no change"
-    rivals = {"Before": before or _present(patch), "TensileLite's heuristic": family.baseline(result.kernel)}
+    present = before or _present(patch)
+    rivals = {"Before": present, "TensileLite's heuristic": family.baseline(result.kernel)}
     schedules = {"This patch": result.schedule} | {name: rival for name, rival in rivals.items() if rival}
     verdict = judge(result.schedule, machine, timed=False)
     sections = {
@@ -27,9 +30,10 @@ def description(result: Answer, patch: Patch, before: Schedule | None = None) ->
         "Not checked": [
             "No real Tensile has built this, and no GPU has run it: validate and time it (`--format tensile-yaml`).",
             *patch.unchecked,
+            *([_NOT_COMPARED] if patch.present and not present else []),
         ],
         "Assumed": result.assumptions,
-        "Warnings": list(dict.fromkeys([*result.warnings, *verdict.warnings, *_reproducibility(result)])),
+        "Warnings": list(dict.fromkeys([*_warnings(result, present), *result.warnings, *verdict.warnings])),
     }
     parts = [
         f"# {'Mend' if before else 'Schedule'} the main loop of {result.kernel.name}",
@@ -77,8 +81,12 @@ def _standing(result: Answer) -> Iterator[str]:
         yield "A corner is the machine with one uncertain figure at one end of its range."
 
 
-def _reproducibility(result: Answer) -> list[str]:
-    return [] if result.reproducible else ["The search was cut short, so another run may answer differently."]
+def _warnings(result: Answer, present: Schedule | None) -> Iterator[str]:
+    verdict = judge(present, result.machine) if present else None
+    if verdict and verdict.valid and verdict.cycles and result.cycles and verdict.cycles < result.cycles:
+        yield "This is slower than the valid schedule that it replaces. Give that file to `solve --start-from` as well."
+    if not result.reproducible:
+        yield "The search was cut short, so another run may answer differently."
 
 
 def _bullets(items: Sequence[str]) -> str:

@@ -24,7 +24,7 @@ _REGISTERED_KEYS = (
     *("GlobalReadVectorWidthA", "GlobalReadVectorWidthB", "MatrixInstruction", "MIWaveGroup"),
 )
 # Registration learns a function's layouts by calling it with stub kernels. Only they lack TLUA.
-_IS_STUB = '"TLUA" not in kernel["ProblemType"]'
+_IS_STUB = 'kernel["ProblemType"].get("TLUA") is None'
 _STUB_WIDTHS = (1, 2, 3, 4, 6, 8)
 
 
@@ -119,8 +119,10 @@ def guards(kernel: CmsKernel) -> list[str]:
         "useLDSTr" if kernel.lds_tr_inst else "not useLDSTr",
         f"TLDS == {kernel.transpose_lds}",
         f'kernel["Use64bShadowLimit"] == {int(kernel.use_64b_shadow_limit)}',
-        *(f'kernel.get("VectorWidth{side}") == {width}' for side, width in _assumed_widths(kernel).items()),
+        *(f'kernel.get("VectorWidth{side}") == {width}' for side, width in assumed_widths(kernel).items()),
         'kernel.get("LocalSplitU", 1) == 1',
+        # Tensile rejects a kernel with either of these if it finds a schedule for it.
+        'not (kernel.get("TailloopInNll") or kernel.get("UseSubtileImpl"))',
     ]
     needed = {"ForceUnrollSubIter": kernel.force_unroll_sub_iter, "UseDirect32XEmulation": kernel.is_tf32}
     tests += [f'(kernel.get("{key}") or {_IS_STUB})  # or a probe' for key, is_on in needed.items() if is_on]
@@ -129,11 +131,11 @@ def guards(kernel: CmsKernel) -> list[str]:
 
 def is_listed(kernel: CmsKernel) -> bool:
     """Whether one of registration's stubs passes the guards, so that the layout enters `query_cms_kernels`."""
-    has_stub_widths = all(width in _STUB_WIDTHS for width in _assumed_widths(kernel).values())
+    has_stub_widths = all(width in _STUB_WIDTHS for width in assumed_widths(kernel).values())
     return has_stub_widths and kernel.use_64b_shadow_limit and kernel.transpose_lds in (0, 1)
 
 
-def _assumed_widths(kernel: CmsKernel) -> dict[str, int]:
+def assumed_widths(kernel: CmsKernel) -> dict[str, int]:
     sides = (side for side in streams.SIDES if streams.vector_width_matters(kernel, side))
     return {side: kernel.side(side).vector_width for side in sides}
 
@@ -141,7 +143,7 @@ def _assumed_widths(kernel: CmsKernel) -> dict[str, int]:
 def _registration_guards(kernel: CmsKernel) -> list[str]:
     record = kernel.record()
     tests = [
-        f'kernel.get("{key}", {record[key]}) == {record[key]}'
+        f'kernel.get("{key}", {record[key]:d}) == {record[key]:d}'
         if key == "DtlPlusLdsBuf"
         else f'kernel["{key}"] == {record[key]}'
         for key in _REGISTERED_KEYS

@@ -11,6 +11,7 @@ from synth.errors import InputError
 from synth.families.protocol import Change
 from synth.families.subtile import variants
 from synth.families.subtile.baseline import baseline, why_no_baseline
+from synth.families.subtile.benchmark_yaml import benchmark_yaml
 from synth.families.subtile.config import MI_SIZE
 from synth.families.subtile.form import open_paths_forms, paths_forms
 from synth.families.subtile.interleave import interleave
@@ -39,7 +40,7 @@ _LEAST_PGR = {"nll": 1, "ngll": 2}
 
 class SubtileFamily(TiledFamily[SubtileKernel, PathsSchedule]):
     kernels = SubtileKernels()
-    formats = ("paths",)
+    formats = ("paths", "tensile-yaml")
 
     def holds(self, record: Mapping[str, Any]) -> bool:
         return "config" in record
@@ -80,6 +81,8 @@ class SubtileFamily(TiledFamily[SubtileKernel, PathsSchedule]):
         return live_vgprs(schedule.kernel, machine, schedule.main) <= vgprs
 
     def text(self, schedule: PathsSchedule, format: str, part: str, remarks: Sequence[str]) -> str:
+        if format == "tensile-yaml":
+            return benchmark_yaml(schedule.kernel)
         return print_preloop(schedule.preloop or ()) if part == "preloop" else print_paths(getattr(schedule, part))
 
     def require_part(self, kernel: SubtileKernel, part: str) -> None:

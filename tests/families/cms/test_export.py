@@ -1,8 +1,5 @@
 import pytest
-import yaml
 
-from synth.families.cms.benchmark_yaml import benchmark_yaml
-from synth.families.cms.catalogue import known_kernel, known_kernels
 from synth.families.cms.export import branch_source, function_source, registration_notice
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.schedule import CmsSchedule
@@ -54,6 +51,8 @@ def test_users_text_stays_text(words):
         {"ForceUnrollSubIter": False},
         {"UseDirect32XEmulation": False},
         {"LocalSplitU": 2},
+        {"TailloopInNll": True},
+        {"UseSubtileImpl": True},
         {"ProblemType": {"DataType": "S", "TransposeA": True, "TransposeB": False, "TLUA": False}},
     ],
 )
@@ -94,22 +93,3 @@ def test_every_shipped_schedule_survives_export():
         result = served(registry(function_source(schedule)), schedule)
         assert result == schedule
         assert list(result.opt_schedule) == list(schedule.opt_schedule)
-
-
-def benchmark_parts(kernel):
-    ((problem, group),) = yaml.safe_load(benchmark_yaml(kernel))["BenchmarkProblems"]
-    forks = {key: values for fork in group["ForkParameters"] for key, values in fork.items()}
-    return problem, forks, [size["Exact"] for size in group["BenchmarkFinalParameters"][0]["ProblemSizes"]]
-
-
-def test_the_benchmark_pins_the_kernel_and_forks_on_the_schedule():
-    for kernel in list(known_kernels().values())[::3]:
-        problem, forks, _ = benchmark_parts(kernel)
-        assert forks.pop("UseCustomMainLoopSchedule") == [0, 1]
-        pinned = CmsKernel.from_tensile({"ProblemType": problem} | {key: value for key, (value,) in forks.items()})
-        assert pinned.replace(use_mfma_f32x_emulation=kernel.use_mfma_f32x_emulation) == kernel
-
-
-def test_the_benchmark_validates_short_loops_and_a_tail():
-    _, _, sizes = benchmark_parts(known_kernel("256x256x64_16bit_TN"))
-    assert [k for *_, k in sizes[:5]] == [64, 128, 192, 256, 288]

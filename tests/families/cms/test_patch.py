@@ -55,11 +55,12 @@ def served(folder, kernel):
     arriving = live(kernel.record() | {"SwapGlobalReadOrder": False, "UsePLRPack": False})
     with imported(folder) as module:
         found, info = module.hasCustomSchedule(arriving)
-    return CmsSchedule.from_schedule_info(info, arriving).record() if found else None
+    return CmsSchedule.from_schedule_info(info, arriving) if found else None
 
 
 def is_served(folder, result):
-    return served(folder, result.kernel) == result.schedule.record()
+    found, ours = served(folder, result.kernel), result.schedule
+    return found.replace(name=ours.name) == ours and list(found.opt_schedule) == list(ours.opt_schedule)
 
 
 @pytest.mark.parametrize("case", KERNELS)

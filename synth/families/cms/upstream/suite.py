@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from synth.families.cms import export
-from synth.families.cms.benchmark_yaml import validation_problem
+from synth.families.cms.benchmark_yaml import benchmark
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.schedule import CmsSchedule
 from synth.patches.checkout import Checkout
@@ -88,8 +88,9 @@ def arriving_kernel(kernel: CmsKernel) -> dict[str, Any]:
 
 def type_answers(kernel: CmsKernel) -> dict[str, int]:
     """What the methods of the kernel's DataType return."""
-    letters = {"isHalf": ("H",), "isBFloat16": ("B",), "isInt8": ("I8",), "is8bitFloat": ("F8", "B8")}
-    return {method: kernel.data_type in some for method, some in letters.items()} | {"numBytes": kernel.element_bytes}
+    answers = {"isHalf": "H", "isBFloat16": "B", "isInt8": "I8"}
+    tests = {method: kernel.data_type == letters for method, letters in answers.items()}
+    return tests | {"is8bitFloat": kernel.element_bytes == 1 and not tests["isInt8"], "numBytes": kernel.element_bytes}
 
 
 def _unit_test(source: Source, schedule: CmsSchedule) -> list[Edit]:
@@ -143,7 +144,7 @@ def _gpu_test(source: Source, kernel: CmsKernel) -> list[Edit] | None:
         return None
     for key, problems in document.value if isinstance(document, yaml.MappingNode) else ():
         if key.value == "BenchmarkProblems" and isinstance(problems, yaml.SequenceNode) and not problems.flow_style:
-            text = textwrap.indent(validation_problem(kernel), " " * problems.start_mark.column)
+            text = textwrap.indent(benchmark(kernel).validation(), " " * problems.start_mark.column)
             is_there = text.rstrip() in source.text
             last = problems.end_mark.line + (problems.end_mark.column > 0)
             return [] if is_there else [source.after_line(last, text)]

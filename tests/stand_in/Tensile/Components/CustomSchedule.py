@@ -5,6 +5,7 @@ from itertools import product
 from types import SimpleNamespace
 
 from Tensile.Common import IsaVersion
+from Tensile.rocisa import SBarrier, SNop, SWaitCnt  # noqa: F401
 
 REGISTRY = []
 # The layouts that each function was seen to take when it was registered.
@@ -21,25 +22,6 @@ STUB_FLAGS = (
 )
 
 
-@dataclass(kw_only=True)
-class SWaitCnt:
-    dscnt: int = -1
-    vlcnt: int = -1
-    vscnt: int = -1
-    comment: str = ""
-
-
-@dataclass
-class SBarrier:
-    comment: str = ""
-
-
-@dataclass
-class SNop:
-    waitState: int
-    comment: str = ""
-
-
 class ScheduleInfo:
     def __init__(
         self,
@@ -53,11 +35,13 @@ class ScheduleInfo:
         mfmaReorder=(),
         snopCode=(),
     ):
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.numCodePaths, self.numMfma, self.optSchedule, self.syncCode = numCodePaths, numMfma, optSchedule, syncCode
+        self.nglshift, self.nllshift, self.nllZeroDscnt = nglshift, nllshift, nllZeroDscnt
+        self.mfmaReorder, self.snopCode = mfmaReorder, snopCode
 
 
 def switch_A_B_schedule(optSchedule):
-    return {key.translate(str.maketrans("AB", "BA")): lists for key, lists in optSchedule.items()}
+    return {key.replace("A", "_").replace("B", "A").replace("_", "B"): lists for key, lists in optSchedule.items()}
 
 
 def customMainLoopSchedule(kernel, streams, path, useGR=1, usePLR=1, useGRInc=1, useLoop=1):
