@@ -11,11 +11,12 @@ from synth.checker.verdict import Verdict
 from synth.errors import InputError, unknown_choice
 from synth.explore.candidates import SEARCH_TIME_LIMIT, SearchResult
 from synth.families import judge, kernel_from_record, problem_of
+from synth.families.choices import as_typed
 from synth.families.subtile.baseline import baseline as tensile_baseline
 from synth.families.subtile.kernel import SubtileKernel
 from synth.inputs.documents import located, read_json
 from synth.inputs.kernels import KernelSpec, read_kernel
-from synth.inputs.options import OPTION_NAMES, KernelOptions, as_typed, parse_tile
+from synth.inputs.options import OPTION_NAMES, KernelOptions, parse_tile
 from synth.inputs.schedules import read_schedule
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine

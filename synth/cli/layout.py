@@ -11,6 +11,8 @@ from synth.cli import options as opt
 from synth.cli.exits import say
 from synth.cli.output import emit, require_writable
 from synth.errors import InputError
+from synth.explore.layout_advice import advise
+from synth.explore.layout_report import advice_svg, advice_text
 from synth.inputs.kernels import read_kernel
 from synth.inputs.options import NO_OPTIONS, KernelOptions
 from synth.solving.requests import checked_time_limit
@@ -28,9 +30,6 @@ def layout(
     picture: Annotated[Path | None, Option("--output", "-o", help="Draw lanes against banks in this SVG file.")] = None,
 ) -> None:
     """Price a kernel's LDS bank conflicts, and propose the best pad or swizzle."""
-    from synth.explore.layout_advice import advise
-    from synth.explore.layout_report import advice_svg, advice_text
-
     if picture and picture.suffix.lower() != ".svg":
         raise InputError(f"-o draws an SVG picture, and {picture} is not named so: end the name with .svg")
     require_writable(picture)

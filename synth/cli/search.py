@@ -9,6 +9,8 @@ from synth.cli import options as opt
 from synth.cli.exits import say
 from synth.cli.output import emit_result, require_writable
 from synth.explore.candidates import SEARCH_TIME_LIMIT
+from synth.explore.search import search_tile
+from synth.explore.search_report import describe, search_report
 from synth.inputs.options import NO_OPTIONS, KernelOptions, parse_tile
 from synth.solving.requests import checked_time_limit
 
@@ -43,9 +45,6 @@ def search(
     It ranks DepthU, wave group, PGR, partition, LDS buffers and family by cycles per unit of K.
     An option that is given pins its dimension.
     """
-    from synth.explore.search import search_tile
-    from synth.explore.search_report import describe, search_report
-
     require_writable(output)
     choices = opt.for_format(options, format, against).choices()
     with Console(stderr=True).status("bounding") as status:

@@ -4,29 +4,31 @@ from collections import Counter
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
 from typer import Argument, Option
 
 from synth.cli import options as opt
 from synth.cli.exits import Exit, say
 from synth.errors import InputError, validated
 from synth.explore.candidates import SEARCH_TIME_LIMIT
+from synth.explore.cluster import run_on_cluster
+from synth.explore.plan import SweepPlan
+from synth.explore.sweep import HEAT_MAP, Runner, Swept, run_sweep
+from synth.explore.sweep_report import sweep_report
+from synth.explore.table import CSV_TABLE, FAILED, JSON_TABLE, REFUSED
+from synth.explore.workers import run_locally, usable_cores
 from synth.inputs.options import NO_OPTIONS, KernelOptions
 from synth.loop.limits import Limits
 from synth.report.summary import counted
 from synth.solving.requests import DEFAULT_TIME_LIMIT, checked_time_limit
 
-if TYPE_CHECKING:
-    from synth.explore.plan import SweepPlan
-    from synth.explore.sweep import Runner, Swept
-
 _TIME_LIMIT_HELP = (
     f"For each kernel (default {DEFAULT_TIME_LIMIT:g}), or with --search each candidate ({SEARCH_TIME_LIMIT:g})."
 )
-_PROBLEMS_SHOWN = 10
 
 
 @opt.with_kernel_options(data_depth=None)
@@ -34,7 +36,10 @@ def sweep(
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="For the results, tables and heat map.")],
     sources: Annotated[
         list[str] | None,
-        Argument(metavar="[KERNELS]...", help="Ranges of tiles, tiles, kernel names, or files of kernels."),
+        Argument(
+            metavar="[KERNELS]...",
+            help="Ranges of tiles, tiles, kernel names, or files: benchmarks, logic, logs or profiles.",
+        ),
     ] = None,
     catalogue: Annotated[
         bool, Option("--catalogue", help="The shipped kernels of both families, or those that have the options given.")
@@ -53,8 +58,6 @@ def sweep(
     A range of tiles gives each axis as FIRST:LAST:STEP (LAST is included, and STEP is 32 if left out), as a size, or
     as a list of these: 64:256:32x64:256:32x64, or 128,256x128:256x64. With --search, DepthU may be left out.
     """
-    from synth.explore.plan import SweepPlan
-
     limits = validated(Limits, {"max_barriers": max_barriers, "max_vgprs": max_vgprs}, "limits")
     if not (sources or catalogue):
         raise InputError("there is nothing to sweep: give tiles such as 64:256:32x128x64, a file, or --catalogue")
@@ -75,10 +78,7 @@ def sweep(
     _conclude(_run(plan, output, _runner(jobs, scheduler)), output)
 
 
-def _runner(jobs: int | None, scheduler: str | None) -> "Runner":
-    from synth.explore.cluster import run_on_cluster
-    from synth.explore.workers import run_locally, usable_cores
-
+def _runner(jobs: int | None, scheduler: str | None) -> Runner:
     if scheduler is None:
         return partial(run_locally, processes=jobs or usable_cores())
     if jobs or not scheduler.strip():
@@ -86,11 +86,7 @@ def _runner(jobs: int | None, scheduler: str | None) -> "Runner":
     return partial(run_on_cluster, address=scheduler.strip())
 
 
-def _run(plan: "SweepPlan", folder: Path, runner: "Runner") -> "Swept":
-    from rich.progress import MofNCompleteColumn, Progress
-
-    from synth.explore.sweep import run_sweep
-
+def _run(plan: SweepPlan, folder: Path, runner: Runner) -> Swept:
     console = Console(stderr=True)
     bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console, transient=True)
     task = bar.add_task("sweeping", total=None)
@@ -105,13 +101,9 @@ def _run(plan: "SweepPlan", folder: Path, runner: "Runner") -> "Swept":
         raise typer.Exit(Exit.UNDECIDED) from None
 
 
-def _conclude(swept: "Swept", folder: Path) -> None:
-    from synth.explore.sweep import HEAT_MAP
-    from synth.explore.table import CSV_TABLE, FAILED, JSON_TABLE, REFUSED
-
-    problems = [row for row in swept.rows if row.status in (REFUSED, FAILED)]
-    for row in problems[:_PROBLEMS_SHOWN]:
-        say(f"{row.status}: {row.note if row.note.startswith(row.name) else f'{row.name}: {row.note}'}")
+def _conclude(swept: Swept, folder: Path) -> None:
+    for line in sweep_report(swept.rows):
+        say(line)
     counts = ", ".join(f"{count} {status}" for status, count in Counter(row.status for row in swept.rows).items())
     reused = f" ({swept.reused:,} from earlier runs)" if swept.reused else ""
     say(f"{counted(len(swept.rows), 'kernel')}{reused}: {counts}")
@@ -119,5 +111,5 @@ def _conclude(swept: "Swept", folder: Path) -> None:
     if unstored := sum(not row.reproducible for row in swept.rows):
         say(f"no result is stored for {counted(unstored, 'kernel')}, cut short or failed: run again to retry")
         raise typer.Exit(Exit.UNDECIDED)
-    if len(problems) == len(swept.rows):
+    if all(row.status in (REFUSED, FAILED) for row in swept.rows):
         raise typer.Exit(Exit.BAD_INPUT)

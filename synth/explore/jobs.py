@@ -80,7 +80,8 @@ class Job:
     question: Solve | Search
     seconds: float
     software: str
-    # The time that the user's log or table gives the kernel. The answer does not depend on it.
+    # Where the user's file has the kernel, and the time that it gives it. The answer depends on neither.
+    place: str = ""
     microseconds: float | None = None
 
     @cached_property

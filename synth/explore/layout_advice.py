@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from synth.checker.verdict import json_cycles
 from synth.families import Kernel, Schedule, judge
-from synth.families.cms.streams import SIDES
-from synth.families.tiled import tiled_family_of
+from synth.families.tiled import SIDES, tiled_family_of
 from synth.inputs.kernels import KernelInput
 from synth.layout import PricedLayout, best_layout
 from synth.loop.machine import Machine
@@ -20,11 +19,34 @@ FORMAT_VERSION = 1
 PLAIN = "pad:0"
 
 
+class Padded(NamedTuple):
+    """A layout that Tensile's parameters give."""
+
+    parameters: Mapping[str, int]
+    priced: PricedLayout
+
+
 class Side(NamedTuple):
-    # False where the kernel states no layout, so that `current` is the plain tile.
+    # False where the kernel states no layout, so that `current` is Tensile's own or else the plain tile.
     stated: bool
     current: PricedLayout
     best: PricedLayout
+    # The kernel's own padding and the best one, where Tensile's parameters have a say.
+    own_padding: Padded | None
+    best_padding: Padded | None
+
+    def record(self) -> dict[str, Any]:
+        own, best = (
+            padded and {**padded.parameters, **_layout_record(padded.priced)}
+            for padded in (self.own_padding, self.best_padding)
+        )
+        tensile = own and own | {"best": best}
+        return {
+            "stated": self.stated,
+            **_layout_record(self.current),
+            "best": _layout_record(self.best),
+            "tensile": tensile,
+        }
 
 
 class Outcome(NamedTuple):
@@ -51,15 +73,11 @@ class Advice:
 
     def record(self) -> dict[str, Any]:
         """What `layout --json` prints."""
-        sides = {
-            name: {"stated": side.stated, **_layout_record(side.current), "best": _layout_record(side.best)}
-            for name, side in self.sides.items()
-        }
         return {
             "format_version": FORMAT_VERSION,
             "name": self.kernel.name,
             "machine": self.machine.name,
-            **sides,
+            **{name: side.record() for name, side in self.sides.items()},
             "current": _outcome_record(self.current),
             "proposed": _outcome_record(self.proposed),
             "cycles_saved": _json(self.cycles_saved),
@@ -87,10 +105,27 @@ def advise(found: KernelInput, given: Machine | None, seconds: float) -> Advice:
 def _side(kernel: Kernel, name: str, machine: Machine) -> Side:
     family = tiled_family_of(kernel)
     tile, stated = family.operand_tile(kernel, name), family.stated_layouts(kernel).get(name)
+    own, best_padding = _paddings(kernel, name, machine)
+    if own and best_padding and not stated:
+        return Side(False, own.priced, best_padding.priced, own, best_padding)
     current = family.priced_side(kernel, name, stated or PLAIN, machine)
     # The user's own layout wins a tie.
     best = min(current, best_layout(tile, machine), key=lambda layout: (layout.ways, layout.bytes))
-    return Side(stated is not None, current, best)
+    # A kernel of Tensile's that takes no pad has a layout of its own, which stands as the best.
+    is_fixed = not stated and family.kernels.origin(kernel)
+    return Side(stated is not None, best if is_fixed else current, best, own, best_padding)
+
+
+def _paddings(kernel: Kernel, name: str, machine: Machine) -> tuple[Padded | None, Padded | None]:
+    """The kernel's own, and the smallest of those with fewer ways, which is its own if there is none."""
+    family, own, best = tiled_family_of(kernel), None, None
+    for padding in family.kernels.paddings(kernel, name):
+        if best and best.priced.ways == 1:
+            break
+        padded = Padded(padding.parameters, family.priced_side(kernel, name, padding.layout, machine))
+        own = own or padded
+        best = padded if best is None or padded.priced.ways < best.priced.ways else best
+    return own, best
 
 
 def _fits(problem: Problem) -> bool:

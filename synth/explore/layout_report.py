@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from textwrap import indent
 
-from synth.explore.layout_advice import Advice, Outcome, Side
+from synth.explore.layout_advice import PLAIN, Advice, Outcome, Padded, Side
 from synth.layout import PricedLayout, svg_picture, text_picture
 from synth.report.summary import model_note, number
 
@@ -21,7 +21,8 @@ def advice_text(advice: Advice) -> str:
         ]
     lines += ["", f"As it is: {_outcome(advice.current, advice)}"]
     if any(side.best != side.current for side in advice.sides.values()):
-        lines += [f"Proposed: {_outcome(advice.proposed, advice)}", *_saving(advice), _how_to_state(advice)]
+        lines += [f"Proposed: {_outcome(advice.proposed, advice)}", *_saving(advice)]
+    lines += _what_to_set(advice)
     return "\n".join([*lines, model_note(advice.machine)]) + "\n"
 
 
@@ -35,16 +36,32 @@ def advice_svg(advice: Advice) -> str:
 
 
 def _side_lines(name: str, side: Side) -> Iterator[str]:
-    yield f"{name}: {_layout(side.current)}"
-    if not side.stated:
+    own, best = side.own_padding, side.best_padding
+    if own and best and not side.stated:
+        yield f"{name}: {_padded(own)}"
+        yield "  no pad that Tensile can apply does better" if best == own else f"  best: {_padded(best)}"
+        return
+    yield f"{name}: {side.current.text} {_cost(side.current)}"
+    if not side.stated and side.current.text == PLAIN:
         yield "  no layout is stated, so this is the plain unpadded tile; `synth solve` takes it as conflict-free"
-    best = "no pad or swizzle does better" if side.best == side.current else f"best: {_layout(side.best)}"
-    yield f"  {best}"
+    elif not side.stated:
+        yield "  this stands for TensileLite's own layout, which is taken as conflict-free"
+    yield (
+        "  no pad or swizzle does better"
+        if side.best == side.current
+        else f"  best: {side.best.text} {_cost(side.best)}"
+    )
+    if best:
+        yield f"  best in Tensile's terms: {_padded(best)}"
 
 
-def _layout(layout: PricedLayout) -> str:
+def _padded(padded: Padded) -> str:
+    return f"{' with '.join(f'{key} {value}' for key, value in padded.parameters.items())} {_cost(padded.priced)}"
+
+
+def _cost(layout: PricedLayout) -> str:
     ways = "1 way (conflict-free)" if layout.ways == 1 else f"{layout.ways} ways"
-    return f"{layout.text} takes {ways} and {layout.bytes:,} bytes per buffer"
+    return f"takes {ways} and {layout.bytes:,} bytes per buffer"
 
 
 def _outcome(outcome: Outcome, advice: Advice) -> str:
@@ -63,8 +80,15 @@ def _saving(advice: Advice) -> Iterator[str]:
         yield f"That saves {number(advice.cycles_saved)} cycles ({share:.1%}), between the best schedules found."
 
 
-def _how_to_state(advice: Advice) -> str:
-    a, b = (side.best.text for side in advice.sides.values())
-    if a == b:
-        return f"State it with --lds-layout '{a}'."
-    return f"State them in a kernel file: LdsLayoutA is '{a}', and LdsLayoutB is '{b}'."
+def _what_to_set(advice: Advice) -> Iterator[str]:
+    sides = advice.sides.values()
+    changed = [side for side in sides if side.best != side.current]
+    if any(side.stated or not side.own_padding for side in changed):
+        a, b = (side.best.text for side in sides)
+        both = f"State them in a kernel file: LdsLayoutA is '{a}', and LdsLayoutB is '{b}'."
+        yield f"State it with --lds-layout '{a}'." if a == b else both
+    if paddings := [side.best_padding.parameters for side in sides if side.best_padding]:
+        verb = "set" if any(side.best_padding != side.own_padding for side in sides) else "keep"
+        yield f"In Tensile, {verb} {', '.join(f'{key}: [{value}]' for one in paddings for key, value in one.items())}."
+    else:
+        yield "In Tensile there is nothing to set: this family has a layout of its own, and ignores LdsPad."

@@ -27,6 +27,7 @@ class Rejected:
     name: str
     message: str
     cause: str = ""
+    place: str = ""
     microseconds: float | None = None
 
 
@@ -86,7 +87,7 @@ class SweepPlan:
     def _of_each(self, spec: KernelSpec, name: str) -> Iterator[Job | Rejected]:
         for found in each_kernel(spec, self.options):
             if isinstance(found, EntryError):
-                yield Rejected(name, str(found), found.cause, found.microseconds)
+                yield Rejected(name, str(found), found.cause, found.place, found.microseconds)
             else:
                 yield self._of_kernel(found)
 
@@ -94,9 +95,9 @@ class SweepPlan:
         has = configuration_of(found.kernel)
         if not (self.search and has):
             solve = Solve(found, machine_for(found.kernel, self.options.machine), self.limits)
-            return self._job(solve, found.microseconds)
+            return self._job(solve, found.place, found.microseconds)
         options = replace(self.options, dtype=has.dtype, layout=has.layout, arch=has.arch)
-        return self._job(self._search((has.macro_tile_0, has.macro_tile_1), options), found.microseconds)
+        return self._job(self._search((has.macro_tile_0, has.macro_tile_1), options), found.place, found.microseconds)
 
     def _search(self, tile: tuple[int, ...], options: KernelOptions) -> Search:
         given = options.choices()
@@ -104,5 +105,5 @@ class SweepPlan:
         choices = given._replace(dtype=dtype, layout=layout, arch=arch)
         return Search(tile, choices, given.machine or builtin_machine(arch), self.beyond_tensile)
 
-    def _job(self, question: Solve | Search, microseconds: float | None = None) -> Job:
-        return Job(question, self.seconds, installed_software(), microseconds)
+    def _job(self, question: Solve | Search, place: str = "", microseconds: float | None = None) -> Job:
+        return Job(question, self.seconds, installed_software(), place, microseconds)

@@ -26,22 +26,25 @@ class Swept(NamedTuple):
 def run_sweep(
     plan: SweepPlan, folder: Path, runner: Runner, on_progress: Callable[[int, int], object] = lambda *_: None
 ) -> Swept:
-    """`on_progress` gets the rows done and their total. Only rows stay in memory: no job, and no schedule."""
-    total = _count(plan)
+    """`on_progress` gets the rows done and their total. No schedule stays in memory."""
+    entries = list(plan.entries())
+    _require_a_job(entries)
+    total = len(entries)
     store = Store(folder)
     rows: dict[int, Row] = {}
     running: dict[str, int] = {}
     reused = 0
 
     def finish(position: int, row: Row) -> None:
-        rows[position] = row
+        entry = entries[position]
+        rows[position] = row._replace(place=entry.place, microseconds=entry.microseconds)
         on_progress(len(rows), total)
 
     def missing_jobs() -> Iterator[Job]:
         nonlocal reused
-        for position, entry in enumerate(plan.entries()):
+        for position, entry in enumerate(entries):
             if isinstance(entry, Rejected):
-                finish(position, Row(entry.name, None, REFUSED, note=entry.message))
+                finish(position, Row(entry.name, None, REFUSED, note=entry.message, cause=entry.cause))
             elif record := store.load(entry):
                 reused += 1
                 finish(position, result_row(record, store.file_of(entry)))
@@ -58,16 +61,13 @@ def run_sweep(
     return Swept(ordered, reused)
 
 
-def _count(plan: SweepPlan) -> int:
-    """Also reads all of the input once, so that a bad file is refused before any work."""
-    total, usable, complaint = 0, False, "no kernel of the catalogue has these options: drop some"
-    for total, entry in enumerate(plan.entries(), 1):
-        usable |= isinstance(entry, Job)
-        if total == 1 and isinstance(entry, Rejected):
-            complaint = entry.message
-    if not usable:
-        raise InputError(complaint)
-    return total
+def _require_a_job(entries: list[Job | Rejected]) -> None:
+    """Several kernels of Tensile's that are all refused still make a table, which counts them by cause."""
+    rejected = [entry for entry in entries if isinstance(entry, Rejected)]
+    if not entries:
+        raise InputError("no kernel of the catalogue has these options: drop some")
+    if len(rejected) == len(entries) and not (entries[1:] and any(one.cause and one.place for one in rejected)):
+        raise InputError(rejected[0].message)
 
 
 def _stored_row(store: Store, job: Job, answer: Answer) -> Row:

@@ -11,10 +11,11 @@ from pydantic import BaseModel
 
 from synth.errors import InputError, validated
 from synth.explore.configuration import configuration_of
-from synth.families import kernel_from_record
+from synth.explore.gain import Basis, gain_of
 from synth.families.choices import Configuration
 from synth.files import write_atomically
 from synth.inputs.documents import read_json
+from synth.result import Result
 
 FORMAT_VERSION = 1
 JSON_TABLE, CSV_TABLE = "table.json", "table.csv"
@@ -40,6 +41,14 @@ class Row(NamedTuple):
     # The stored result, from the sweep's folder.
     file: str | None = None
     note: str = ""
+    # For a refused one, the parameter or the feature at fault.
+    cause: str = ""
+    # Where a file has it, and the time that a log or a profiler's table gives it.
+    place: str = ""
+    microseconds: float | None = None
+    # The share of the loop's cycles that the schedule saves.
+    gain: float | None = None
+    gain_basis: Basis | None = None
 
     def record(self) -> dict[str, Any]:
         name, configuration, *_ = self
@@ -50,16 +59,21 @@ class Row(NamedTuple):
 
 
 def result_row(record: Mapping[str, Any], file: str | None) -> Row:
-    configuration, cycles = configuration_of(kernel_from_record(record["problem"])), record["cycles"]
+    result = Result.from_record(record)
+    configuration, cycles = configuration_of(result.kernel), record["cycles"]
+    # A search's winner is another kernel than the user's.
+    gain, basis = (None, None) if "candidates" in record else gain_of(result)
     return Row(
         record["name"],
         configuration,
         record["status"],
         **{name: record[name] for name in _FIGURES},
-        cycles_per_k=cycles and cycles / configuration.depth_u,
+        cycles_per_k=cycles / configuration.depth_u if cycles and configuration else None,
         reproducible=record["reproducible"],
         file=file,
         note="; ".join(record["warnings"] if cycles else record["reasons"] or record["conflict"].values()),
+        gain=gain,
+        gain_basis=basis,
     )
 
 

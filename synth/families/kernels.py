@@ -2,16 +2,23 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any, ClassVar, Generic
+from typing import Any, ClassVar, Generic, NamedTuple
 
 from synth.families.choices import Choices, Configuration, flag
 from synth.families.protocol import K
-from synth.families.tensile.origin import Solution
+from synth.families.tensile.origin import Origin, Solution
 from synth.loop.machine import Machine
 
 SEARCHED_WAVE_GROUPS = ((2, 2), (4, 1), (1, 4))
 
 Assumptions = tuple[str, ...]
+
+
+class Padding(NamedTuple):
+    """One side's LdsPad and LdsBlockSizePerPad, under their names, and the LDS layout that they give."""
+
+    parameters: dict[str, int]
+    layout: str
 
 
 class Kernels(ABC, Generic[K]):
@@ -44,6 +51,9 @@ class Kernels(ABC, Generic[K]):
     def of_record(self, record: Mapping[str, Any], choices: Choices) -> K: ...
 
     @abstractmethod
+    def origin(self, kernel: K) -> Origin: ...
+
+    @abstractmethod
     def catalogue(self, dtype: str | None = None) -> Mapping[str, K]:
         """The shipped kernels, by name. One whose name gives only the size of its type takes a `dtype` of that size."""
 
@@ -60,6 +70,10 @@ class Kernels(ABC, Generic[K]):
     def variants(self, kernel: K, choices: Choices, machine: Machine) -> Iterator[K]:
         """The kernel of a tile, and others that a search tries under the same choices."""
         yield kernel
+
+    def paddings(self, kernel: K, side: str) -> list[Padding]:
+        """What Tensile's parameters can make of a side, the kernel's own first. Empty if they have no say."""
+        return []
 
     @abstractmethod
     def vgprs(self, kernel: K, machine: Machine) -> int:

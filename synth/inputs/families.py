@@ -5,10 +5,8 @@ from typing import Any
 
 from synth.errors import InputError
 from synth.families import Kernel, holder_of
-from synth.families.choices import LDS_LAYOUT_KEYS, USUAL_LAYOUT, Choices  # noqa: F401
-from synth.families.cms.reading import assumed_parameters, cms_kernel  # noqa: F401
+from synth.families.choices import Choices
 from synth.families.kernels import Assumptions, Kernels
-from synth.families.tensile.data_types import problem_type  # noqa: F401
 from synth.families.tensile.origin import Solution
 from synth.families.tiled import TiledFamily, tiled_families
 

@@ -45,7 +45,8 @@ def expand_forks(document: Mapping[str, Any]) -> Iterator[tuple[str, Solution]]:
             labels = [f"{key} {value!s:.60}" for alternative in varying for key, value in alternative.items()]
             others = {key: value for key, value in chosen.items() if key not in known}
             problem = {key: value for key, value in group.fixed["ProblemType"].items() if key not in table().problem}
-            parameters = _DEFAULTS | chosen | group.fixed
+            # A benchmark file switches custom schedules on to try them: that does not say that one exists.
+            parameters = _DEFAULTS | chosen | group.fixed | {"UseCustomMainLoopSchedule": None}
             solution = Solution("the benchmark file", parameters, group.assumptions, group.sizes, others, problem)
             yield ", ".join([group.place, *labels]), solution
 

@@ -41,14 +41,16 @@ class KernelInput:
     partition_given: bool = False
     # All its runs together, where a log or a profiler's table has timed them.
     microseconds: float | None = None
+    # The file that holds it, and where.
+    place: str = ""
 
 
 class EntryError(InputError):
     """An entry of the input that gives no kernel."""
 
-    def __init__(self, message: str, cause: str = "", microseconds: float | None = None) -> None:
+    def __init__(self, message: str, cause: str = "", place: str = "", microseconds: float | None = None) -> None:
         super().__init__(message)
-        self.cause, self.microseconds = cause, microseconds
+        self.cause, self.place, self.microseconds = cause, place, microseconds
 
 
 KernelSpec = str | os.PathLike[str] | Mapping[str, Any] | Kernel | KernelInput
@@ -79,16 +81,17 @@ def each_kernel(spec: KernelSpec, options: KernelOptions = NO_OPTIONS) -> Iterat
     with documents.located(origin):
         entries = _listed(_entries(spec) if text is None else _text_entries(text, Path(origin).suffix.lower()))
     distinct: dict[object, KernelInput | EntryError] = {}
-    for position, (place, entry) in enumerate(entries):
+    for position, (where, entry) in enumerate(entries):
+        place = within(origin, where)
         microseconds = entry.microseconds if isinstance(entry, Logged) else None
         try:
             found = _kernel_input(entry, options)
         except InputError as error:
             cause = error.cause if isinstance(error, UnmodelledError) else ""
-            distinct[position] = EntryError(within(within(origin, place), str(error)), cause, microseconds)
+            distinct[position] = EntryError(within(place, str(error)), cause, place, microseconds)
             continue
         identity = found.kernel, tuple(sorted(found.pins.items()))
-        first = distinct.setdefault(identity, found)
+        first = distinct.setdefault(identity, replace(found, place=place))
         if microseconds is not None and isinstance(first, KernelInput):
             distinct[identity] = replace(first, microseconds=(first.microseconds or 0) + microseconds)
     return iter(distinct.values())

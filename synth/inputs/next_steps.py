@@ -11,7 +11,8 @@ from synth.families.tensile.target import architecture
 from synth.families.tensile.values import Parameters
 from synth.families.tiled import tiled_families
 from synth.inputs.families import tile_kernel
-from synth.loop.machine import builtin_machine
+from synth.loop.machine import architectures
+from synth.loop.wait_states import instruction_set
 
 # DepthU as bytes of one row of a tile, tried after the kernel's own.
 _USUAL_ROW_BYTES = (128, 256)
@@ -19,18 +20,15 @@ _USUAL_ROW_BYTES = (128, 256)
 
 def next_steps(solution: Solution) -> str:
     given, steps = Parameters(solution.parameters), []
-    if _has_machine(architecture(given)):
+    if _reads_assembly_of(architecture(given)):
         steps.append("`synth solve kernel.s -o fast.s` reschedules this very kernel from its assembly")
     with suppress(InputError):
         steps += [f"`{command}` schedules its tile" for command in _tile_commands(solution)][:1]
     return ", and ".join(steps) or "`synth search 256x256` finds a kernel that synth can schedule"
 
 
-def _has_machine(arch: str | None) -> bool:
-    try:
-        return arch is None or builtin_machine(arch).calibrated
-    except InputError:
-        return False
+def _reads_assembly_of(arch: str | None) -> bool:
+    return arch is None or (arch in architectures() and bool(instruction_set(arch).opcodes))
 
 
 def _tile_commands(solution: Solution) -> Iterator[str]:

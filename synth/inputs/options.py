@@ -7,8 +7,7 @@ from typing import TypeVar
 
 from synth.errors import InputError, unknown_choice
 from synth.families import FAMILIES
-from synth.families.choices import LAYOUTS, Choices, Sizes, as_typed  # noqa: F401
-from synth.families.cms.data_types import DTYPE_OF_LETTER  # noqa: F401
+from synth.families.choices import LAYOUTS, Choices, Sizes
 from synth.families.tensile.data_types import dtype_named
 from synth.loop.machine import Machine, builtin_machine
 

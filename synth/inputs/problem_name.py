@@ -6,6 +6,7 @@ from typing import Any
 from synth.errors import InputError
 
 _TYPE = r"(?:[FB]8N?|I8|[FB][46]|[SDCZHBIX])"
+_GRADIENT = "_(?:FDM?N_)?GRAD"
 _SWITCHES: dict[str, dict[str, Any]] = {
     "MX": {"F32XdlMathOp": "X"},
     "STA": {"SwizzleTensorA": True},
@@ -24,7 +25,7 @@ _SWITCHES: dict[str, dict[str, Any]] = {
 # Older names join an option and its data types, and newer ones part them with an underscore.
 _TYPES = re.compile(rf"(?:({_TYPE}{{2}})_(?={_TYPE}{{2,3}}[SI]_))?({_TYPE}+)_")
 _OPTION = re.compile(
-    rf"(?:BIAS(?:_?(?P<bias>{_TYPE}+))?(?:_(?P<bias_source>[ABD])(?=_(?:FD|GRAD)))?"
+    rf"(?:BIAS(?:_?(?P<bias>{_TYPE}+)(?!{_GRADIENT}))?(?:_?(?P<bias_source>[ABD])(?={_GRADIENT}))?"
     rf"|(?P<activation>H?A)_?(?P<activation_type>[SHI])(?P<unguarded>NG)?"
     rf"|(?P<extra>AUX|GRAD)(?P<extra_type>{_TYPE})"
     r"|MX(?P<scaled>[AB])(?P<scale_type>[A-Z0-9]+?)?B?(?P<block>16|32)"

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from synth.families.choices import LAYOUTS
 from synth.families.cms.data_types import DATA_TYPES
 from synth.families.cms.defaults import REQUIRED
-from synth.families.cms.kernel import LAYOUTS
 from synth.inputs.python_expressions import MISUSE, at_line
 from synth.inputs.python_operations import Native
 from synth.inputs.python_values import Deferred, Literal, Meter, Namespace, Opaque, Table, Unreadable

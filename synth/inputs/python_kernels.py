@@ -6,11 +6,12 @@ from itertools import product
 from typing import Any
 
 from synth.errors import InputError
+from synth.families.choices import USUAL_LAYOUT, Choices
 from synth.families.cms import streams
-from synth.families.cms.data_types import DATA_TYPES
+from synth.families.cms.data_types import DATA_TYPES, DTYPE_OF_LETTER
 from synth.families.cms.kernel import CmsKernel
-from synth.inputs.families import USUAL_LAYOUT, assumed_parameters, cms_kernel, problem_type
-from synth.inputs.options import DTYPE_OF_LETTER, Choices
+from synth.families.cms.reading import assumed_parameters, cms_kernel
+from synth.families.tensile.data_types import problem_type
 from synth.inputs.python_branches import CANDIDATES, DTYPE, LAYOUT, WIDTHS, Branch, Other, branches
 from synth.inputs.python_module import Criteria
 from synth.inputs.python_values import Instance, Meter, Unreadable

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from synth.errors import InputError, unknown_choice
-from synth.families.cms.kernel import LAYOUTS, CmsKernel
+from synth.families.choices import LAYOUTS, Choices
+from synth.families.cms.kernel import CmsKernel
 from synth.inputs.documents import require_short, within
-from synth.inputs.options import Choices
 from synth.inputs.python_branches import LAYOUT, Branch, branches
 from synth.inputs.python_expressions import Display
 from synth.inputs.python_kernels import Registration, branch_words, fitting_kernel, registration

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from synth.errors import InputError, validated
 from synth.families import Schedule, kernel_from_record, schedule_from_record, schedule_record
 from synth.families.answer import Answer
+from synth.families.choices import LDS_LAYOUT_KEYS
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.schedule import CmsSchedule, live_record
 from synth.families.subtile.inference import infer_kernel
@@ -21,7 +22,6 @@ from synth.files import STANDARD_STREAM, name_of
 from synth.inputs import documents
 from synth.inputs.assembly import assembly_kernels, content_of, holds_assembly
 from synth.inputs.documents import located, within
-from synth.inputs.families import LDS_LAYOUT_KEYS
 from synth.inputs.kernels import KernelInput, KernelSpec, names_a_kernel, read_kernel
 from synth.inputs.options import ASSEMBLY, CMS, NO_OPTIONS, SUBTILE, KernelOptions
 from synth.loop.machine import Machine, builtin_machine

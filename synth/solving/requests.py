@@ -10,10 +10,10 @@ from typing import Any
 from synth.checker.verdict import Verdict
 from synth.errors import InputError, unknown_choice, validated
 from synth.families import Kernel, corner_cycles, family_of, judge, problem_of
+from synth.families.choices import LDS_LAYOUT_KEYS
 from synth.families.cms.family import FAMILY as CMS_FAMILY
 from synth.families.cms.verdict import RULES, check_cms
 from synth.inputs.documents import located
-from synth.inputs.families import LDS_LAYOUT_KEYS
 from synth.inputs.kernels import KernelInput
 from synth.inputs.options import CMS
 from synth.inputs.schedules import ScheduleInput

@@ -11,6 +11,7 @@ from synth.inputs.options import KernelOptions
 from synth.inputs.schedules import read_schedules
 from tests.families.cms.samples import small_record
 from tests.inputs.samples import EXAMPLES, FUNCTION, PATHS_RECORD, read_kernels
+from tests.inputs.test_solutions import NAME, SOLUTION, TABLES, benchmark, logic
 
 ODD_TOKENS = [
     *("null", "true", "None", "-1", "0", "1.5", "1e999", "NaN", "9" * 30, "[]", "{}", "[[]]", '"x"', '""', "kernel"),
@@ -39,6 +40,10 @@ def with_options(text):
 
 CASES = {
     **{name: (read_kernels, (EXAMPLES / name).read_text()) for name in ("pinned.toml", "tiles.txt", "benchmark.yaml")},
+    "name": (read_kernels, NAME),
+    "logic": (read_kernels, logic(SOLUTION)),
+    "subtile": (read_kernels, benchmark(UseSubtileImpl=True)),
+    "log": (read_kernels, TABLES[0]),
     "config": (read_kernels, json.dumps(PATHS_RECORD | {"paths": ""})),
     "options": (with_options, "8x3,5;2x2"),
     "record": (schedules, json.dumps(small_record())),

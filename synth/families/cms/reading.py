@@ -14,14 +14,14 @@ from synth.families.choices import (
     as_typed,
     without_none,
 )
-from synth.families.cms import capacity, streams
+from synth.families.cms import capacity, padding, streams
 from synth.families.cms.catalogue import known_kernels
 from synth.families.cms.data_types import DATA_TYPES, DTYPE_OF_LETTER, data_type_letter
 from synth.families.cms.defaults import ARCHITECTURE, WAVE_GROUPS, completed, tile_parameters
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.support import require_buildable
-from synth.families.kernels import SEARCHED_WAVE_GROUPS, Assumptions, Kernels
-from synth.families.tensile.origin import ORIGIN_KEY, Solution
+from synth.families.kernels import SEARCHED_WAVE_GROUPS, Assumptions, Kernels, Padding
+from synth.families.tensile.origin import ORIGIN_KEY, Origin, Solution
 from synth.families.tensile.values import CHOOSE, Parameters
 from synth.loop.machine import Machine
 
@@ -64,6 +64,9 @@ class CmsKernels(Kernels[CmsKernel]):
     def of_record(self, record: Mapping[str, Any], choices: Choices) -> CmsKernel:
         return cms_kernel(record["kernel"], choices)
 
+    def origin(self, kernel: CmsKernel) -> Origin:
+        return kernel.origin
+
     def catalogue(self, dtype: str | None = None) -> Mapping[str, CmsKernel]:
         if dtype not in DTYPE_OF_LETTER.values():
             return known_kernels()
@@ -83,6 +86,9 @@ class CmsKernels(Kernels[CmsKernel]):
 
     def searched(self, tile: tuple[int, ...], beyond_tensile: bool) -> Mapping[str, Collection[Any]]:
         return {"wave_group": SEARCHED_WAVE_GROUPS, "lds_buffers": (2, 3)}
+
+    def paddings(self, kernel: CmsKernel, side: str) -> list[Padding]:
+        return padding.paddings(kernel, side)
 
     def vgprs(self, kernel: CmsKernel, machine: Machine) -> int:
         return capacity.vgprs(kernel, machine)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from synth.errors import validated
+from synth.errors import refuse_misspelt, validated
 from synth.families.subtile.config import Config, GivenParameters, Parameters
 from synth.families.subtile.geometry import Geometry
 from synth.families.subtile.validation import check_agreement, check_config
@@ -42,6 +42,8 @@ class SubtileKernel(BaseModel):
             return record
         parts = {key: part.model_dump() if isinstance(part, BaseModel) else part for key, part in record.items()}
         given = validated(_GivenRecord, parts, "Subtile kernel")
+        for key, model in (("config", Config), ("kernel", GivenParameters)):
+            refuse_misspelt(parts.get(key) or (), model.model_fields, f"the Subtile `{key}`")
         check_config(given.config)
         parameters = (given.kernel or GivenParameters()).completed(given.config)
         origin = (parts.get("kernel") or {}).get(ORIGIN_KEY) or parts.get(ORIGIN_KEY, {})

@@ -99,6 +99,9 @@ class SubtileKernels(Kernels[SubtileKernel]):
         )
         return kernel
 
+    def origin(self, kernel: SubtileKernel) -> Origin:
+        return kernel.origin
+
     def catalogue(self, dtype: str | None = None) -> Mapping[str, SubtileKernel]:
         return known_kernels()
 

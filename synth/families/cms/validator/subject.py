@@ -4,8 +4,8 @@ from typing import Any, NamedTuple, Self
 
 from synth.errors import InputError, validated
 from synth.families.cms.kernel import CmsKernel
-from synth.families.cms.parameters import Parameters
 from synth.families.cms.schedule import CmsSchedule, ScheduleInfo, require_record
+from synth.families.tensile.values import Parameters
 
 
 class Abort(Exception):

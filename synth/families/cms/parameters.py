@@ -1,3 +1,0 @@
-from synth.families.tensile.values import Parameters
-
-__all__ = ["Parameters"]
