@@ -38,7 +38,7 @@ def sweep(
         list[str] | None,
         Argument(
             metavar="[KERNELS]...",
-            help="Ranges of tiles, tiles, kernel names, or files: benchmarks, logic, logs or profiles.",
+            help="Tiles, their ranges, names, or YAML, logs and profiles.",
         ),
     ] = None,
     catalogue: Annotated[

@@ -40,13 +40,8 @@ class Side(NamedTuple):
             padded and {**padded.parameters, **_layout_record(padded.priced)}
             for padded in (self.own_padding, self.best_padding)
         )
-        tensile = own and own | {"best": best}
-        return {
-            "stated": self.stated,
-            **_layout_record(self.current),
-            "best": _layout_record(self.best),
-            "tensile": tensile,
-        }
+        layouts = {**_layout_record(self.current), "best": _layout_record(self.best)}
+        return {"stated": self.stated, **layouts, "tensile": own and own | {"best": best}}
 
 
 class Outcome(NamedTuple):

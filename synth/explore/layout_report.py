@@ -46,11 +46,8 @@ def _side_lines(name: str, side: Side) -> Iterator[str]:
         yield "  no layout is stated, so this is the plain unpadded tile; `synth solve` takes it as conflict-free"
     elif not side.stated:
         yield "  this stands for TensileLite's own layout, which is taken as conflict-free"
-    yield (
-        "  no pad or swizzle does better"
-        if side.best == side.current
-        else f"  best: {side.best.text} {_cost(side.best)}"
-    )
+    proposal = f"  best: {side.best.text} {_cost(side.best)}"
+    yield "  no pad or swizzle does better" if side.best == side.current else proposal
     if best:
         yield f"  best in Tensile's terms: {_padded(best)}"
 

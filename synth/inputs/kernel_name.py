@@ -7,6 +7,7 @@ from typing import Any
 from synth.errors import InputError
 from synth.families.tensile.origin import Solution
 from synth.families.tensile.parameters import table
+from synth.families.tensile.refusal import UnmodelledError
 from synth.inputs.problem_name import parse_problem
 
 MAX_NAME_LENGTH = 4096
@@ -22,6 +23,7 @@ _PROBLEM = re.compile(r"CIJK_A(LIK|ILK)_B(LJK|JLK)_(.*?)_?(?<![A-Z0-9])MT(?=[0-9
 _TYPE = re.compile(r"[FB]8N?|I8|[FB][46]|[A-Z]")
 _ELLIPSIS = re.compile(r"\.{2,}|\N{HORIZONTAL ELLIPSIS}")
 _LAST_FIELD = re.compile(r"WG[0-9]+_[0-9]+_[0-9]+")
+_CUT_SHORT = "name cut short"
 _DEPTHS = ("32", "64", "128", "256")
 
 
@@ -42,9 +44,10 @@ def parse_kernel_name(name: str, arch: str | None = None) -> Solution:
     if not found and marks["CustomKernelName"]:
         return Solution("the name", marks)
     if not found:
-        raise InputError(
+        raise UnmodelledError(
             f"the kernel name {name.strip()[:60]!r} lacks its layout or its MT field: "
-            "give it at least as far as in Cijk_Alik_Bljk_BBS_BH_MT256x256x64"
+            "give it at least as far as in Cijk_Alik_Bljk_BBS_BH_MT256x256x64",
+            _CUT_SHORT,
         )
     problem, unknown = parse_problem(found[3])
     problem |= {"TransposeA": found[1] == "LIK", "TransposeB": found[2] == "JLK"}
@@ -98,7 +101,9 @@ def _reliable_part(field: str, before: list[str], letter: str) -> str:
 def _completed_tile(field: str) -> str:
     found = re.fullmatch(r"(MT[0-9]+X(?:[0-9]+(?=X)|[0-9]{3}))X?([0-9]*)", field)
     if not found:
-        raise InputError(f"the kernel name ends inside its tile, at {field[:30]}: give all of it, as in MT256x256x64")
+        raise UnmodelledError(
+            f"the kernel name ends inside its tile, at {field[:30]}: give all of it, as in MT256x256x64", _CUT_SHORT
+        )
     if not found[2]:
         return found[1]
     return f"{found[1]}X{next((depth for depth in _DEPTHS if depth.startswith(found[2])), found[2])}"

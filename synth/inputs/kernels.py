@@ -187,7 +187,8 @@ def _named(text: str, options: KernelOptions) -> KernelInput:
     if _CATALOGUE_NAME.fullmatch(text):
         return _recorded(kernel_record(_of_catalogue(text, choices.dtype)), options)
     raise InputError(
-        f"cannot read {text[:60]!r} as a kernel: give a tile such as 256x256x64, a kernel name, or a file that exists"
+        f"cannot read {text[:60]!r} as a kernel: give a tile such as 256x256x64, a name of Tensile's (Cijk_...), "
+        "or a file that exists, such as the kernel's assembly"
     )
 
 

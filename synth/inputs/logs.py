@@ -13,6 +13,8 @@ from synth.inputs.options import is_tile
 _BENCH_HEADER = re.compile(
     r"^[ \t]*\"?(?:\[[0-9]+\]:)?(?:function,)?transA,transB,|^[ \t]*hipBLASLt version", re.MULTILINE
 )
+# Tensile's helper kernels, which scale or sum the output, name no A.
+_HAS_A_LOOP = re.compile("Cijk_A[ikl]{3}", re.IGNORECASE)
 _MICROSECONDS = {"ns": 1e-3, "nsec": 1e-3, "us": 1.0, "usec": 1.0, "ms": 1e3, "msec": 1e3, "s": 1e6, "sec": 1e6}
 _UNITS = "|".join(_MICROSECONDS)
 # Headings, in lower-case letters alone. Where a heading has no unit, its cells do.
@@ -54,11 +56,16 @@ def logged_kernels(text: str) -> Iterator[tuple[str, Logged | str]]:
     arch = devices.pop() if len(devices) == 1 else None
     found: dict[str, tuple[str, Logged | str]] = {}
     for number, name, row in _bench_rows(text) if is_bench_log(text) else _table_rows(text):
+        if not (is_tile(name) or _HAS_A_LOOP.search(name)):
+            continue
         _, kernel = found.setdefault(name, (f"line {number}", name if is_tile(name) else Logged(name, arch)))
         if isinstance(kernel, Logged):
             _add_run(kernel, row, number)
     if not found:
-        raise InputError("no line names a Tensile kernel (Cijk_...): for hipblaslt-bench, add --print_kernel_info")
+        raise InputError(
+            "no line names a GEMM kernel of Tensile's (Cijk_A...): run hipblaslt-bench with --print_kernel_info, "
+            "or give another kernel's assembly to `synth solve kernel.s -o fast.s`"
+        )
     return iter(found.values())
 
 

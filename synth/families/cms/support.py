@@ -33,8 +33,8 @@ def require_buildable(kernel: CmsKernel) -> None:
     """Refuses kernels that a stored result may hold, but for which no schedule of ours would be right."""
     if kernel.element_bytes == 1 and kernel.layout != "TN":
         raise UnmodelledError(
-            f"8-bit data in layout {kernel.layout} is packed through a shared temporary register, which neither "
-            "TensileLite's validator nor synth models: use layout TN",
+            f"8-bit data in layout {kernel.layout} needs packs that share a temporary register, which neither "
+            "TensileLite's validator nor synth's CMS loop models: use layout TN, or give the kernel's assembly",
             "8-bit packs",
         )
     if kernel.data_type == "I8" and kernel.matrix_instruction in FLOAT_SHAPES_8:
