@@ -66,7 +66,8 @@ Format = Annotated[
     str | None,
     Option(
         "--format",
-        help="paths, cms, cms-branch, patch, tensile-yaml, listing, json, html or perfetto. Default: the family's own.",
+        help="paths, subtile, cms, cms-branch, patch, tensile-yaml, listing, json, html or perfetto. "
+        "Default: the family's own.",
     ),
 ]
 Against = Annotated[

@@ -1,8 +1,8 @@
 """What a kernel family provides. Everything outside its own folder reaches it through this."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 from synth.checker.profile import Profile, profile
 from synth.checker.program import Program
@@ -39,6 +39,16 @@ S = TypeVar("S", bound=Schedule)
 
 # A change to a kernel in the user's words, and how to make the changed kernel.
 Change = tuple[str, Callable[[], Kernel]]
+
+
+class Collected(NamedTuple):
+    """Many schedules in one file."""
+
+    file_name: str
+    text: str
+    held: int
+    # Why each of the others is not in it.
+    left_out: list[str]
 
 
 class Family(ABC, Generic[K, S]):
@@ -117,6 +127,13 @@ class Family(ABC, Generic[K, S]):
 
     def require_part(self, kernel: K, part: str) -> None:
         """Refuses a `--part` that this kernel's schedules lack."""
+
+    def require_format(self, kernel: K, format: str) -> None:
+        """Refuses, before any solving, a kernel whose schedules one of `formats` cannot hold."""
+
+    def collected(self, schedules: Iterable[tuple[S, Sequence[str]]], format: str) -> Collected | None:
+        """Schedules with their remarks, the fastest first, as one file. None if the format holds only one."""
+        return None
 
     def require_patchable(self, kernel: K, checkout: Checkout) -> None:
         """Refuses, before any solving, a kernel or a checkout for which `patch` could do nothing."""

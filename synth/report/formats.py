@@ -13,6 +13,7 @@ from synth.report.summary import figures
 # Each format, with the family that a bare tile is taken to be of. Another family may have the format too.
 FORMATS = {
     "paths": "subtile",
+    "subtile": "subtile",
     "cms": "cms",
     "cms-branch": "cms",
     "tensile-yaml": "cms",
@@ -61,6 +62,7 @@ def require_printable(kernel: Kernel, format: str | None, part: str = "main", ag
     if part != "main" and name not in ("paths", "json"):
         raise InputError(f"only the paths format has a {part} of its own: drop --part")
     family_of(kernel).require_part(kernel, part)
+    family_of(kernel).require_format(kernel, name)
     family_for(format, against)
     if is_patch(name):
         family_of(kernel).require_patchable(kernel, _checkout(against))

@@ -1,2 +1,2 @@
 # The stand-in's own tests run in a patched copy of it.
-collect_ignore = ["Tensile"]
+collect_ignore = ["Tensile", "rocisa"]

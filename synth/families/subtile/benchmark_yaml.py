@@ -1,12 +1,12 @@
 """A Subtile kernel in the terms of a Tensile benchmark file."""
 
-from synth.errors import InputError
+from synth.families.subtile.adapter.upstream import SWITCH
 from synth.families.subtile.config import DATA_TYPES
+from synth.families.subtile.geometry import SCALE_BLOCK
 from synth.families.subtile.kernel import SubtileKernel
 from synth.families.tensile.benchmark import Benchmark
 from synth.families.tensile.data_types import letters_of
 
-SCALE_BLOCK = 32
 # Without a StreamK mode, Tensile rejects a Subtile kernel.
 STREAM_K = 3
 
@@ -14,16 +14,13 @@ STREAM_K = 3
 def benchmark_yaml(kernel: SubtileKernel) -> str:
     """No parameter chooses the scheduler, so the file is run twice."""
     given, config = kernel.kernel, kernel.config
-    if given.enableTDM or config.ldsBuffers != 2:
-        raise InputError(f"no patch makes TensileLite build {kernel.name}, so it has no benchmark: use --format paths")
     is_scaled, letters = DATA_TYPES[given.dtype].scaled, letters_of(given.dtype.removeprefix("mx"), "dtype")
-    layout = given.layout or "TN"
     problem = {
         "DataType": letters,
         "DestDataType": letters if letters in ("B", "H") else "S",
         "HighPrecisionAccumulate": True,
-        "TransposeA": layout[0] == "T",
-        "TransposeB": layout[1] == "T",
+        "TransposeA": True,
+        "TransposeB": False,
         **dict.fromkeys(("MXBlockA", "MXBlockB") if is_scaled else (), SCALE_BLOCK),
     }
     needed = {
@@ -39,7 +36,7 @@ def benchmark_yaml(kernel: SubtileKernel) -> str:
     client = {"MXScaleFormat": 1} if is_scaled else {}
     remarks = (
         f"{kernel.name} on {kernel.arch}. Run it twice in the patched checkout, into two output folders:",
-        "with TENSILE_SYNTH_SCHEDULES=0 in the environment for the control, and without that for the schedule.",
+        f"with {SWITCH}=0 in the environment for the control, and without that for the schedule.",
     )
     tile = given.MacroTile0, given.MacroTile1, given.DepthU
     return Benchmark(kernel.origin, tile, problem, needed, usual, global_parameters=client).file(remarks)

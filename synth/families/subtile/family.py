@@ -1,6 +1,6 @@
 """Subtile's dependency paths as a Family."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -8,8 +8,12 @@ from synth.checker import clock
 from synth.checker.program import Program
 from synth.checker.verdict import Verdict
 from synth.errors import InputError
-from synth.families.protocol import Change
+from synth.families.protocol import Change, Collected
 from synth.families.subtile import variants
+from synth.families.subtile.adapter.entries import entry
+from synth.families.subtile.adapter.module import collected, module_text
+from synth.families.subtile.adapter.patch import patch, require_patchable
+from synth.families.subtile.adapter.refusals import require_buildable_kernel
 from synth.families.subtile.baseline import baseline, why_no_baseline
 from synth.families.subtile.benchmark_yaml import benchmark_yaml
 from synth.families.subtile.config import MI_SIZE
@@ -31,6 +35,8 @@ from synth.loop.graph import Loop
 from synth.loop.instruction import Instruction
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
+from synth.patches.checkout import Checkout
+from synth.patches.patch import Patch
 
 if TYPE_CHECKING:
     from synth.layout import OperandTile
@@ -40,7 +46,7 @@ _LEAST_PGR = {"nll": 1, "ngll": 2}
 
 class SubtileFamily(TiledFamily[SubtileKernel, PathsSchedule]):
     kernels = SubtileKernels()
-    formats = ("paths", "tensile-yaml")
+    formats = ("paths", "subtile", "tensile-yaml")
 
     def holds(self, record: Mapping[str, Any]) -> bool:
         return "config" in record
@@ -83,11 +89,27 @@ class SubtileFamily(TiledFamily[SubtileKernel, PathsSchedule]):
     def text(self, schedule: PathsSchedule, format: str, part: str, remarks: Sequence[str]) -> str:
         if format == "tensile-yaml":
             return benchmark_yaml(schedule.kernel)
+        if format == "subtile":
+            return module_text([entry(schedule, remarks)])
         return print_preloop(schedule.preloop or ()) if part == "preloop" else print_paths(getattr(schedule, part))
 
     def require_part(self, kernel: SubtileKernel, part: str) -> None:
         if kernel.config.pgr < _LEAST_PGR.get(part, 0):
             raise InputError(f"a kernel with PGR {kernel.config.pgr} has no {part.upper()}: use --part main or preloop")
+
+    def require_format(self, kernel: SubtileKernel, format: str) -> None:
+        if format in ("subtile", "tensile-yaml"):
+            require_buildable_kernel(kernel)
+
+    def collected(self, schedules: Iterable[tuple[PathsSchedule, Sequence[str]]], format: str) -> Collected | None:
+        return collected(schedules) if format == "subtile" else None
+
+    def require_patchable(self, kernel: SubtileKernel, checkout: Checkout) -> None:
+        require_buildable_kernel(kernel)
+        require_patchable(checkout)
+
+    def patch(self, schedule: PathsSchedule, machine: Machine, checkout: Checkout, remarks: Sequence[str]) -> Patch:
+        return patch(schedule, checkout, remarks)
 
     def result_fields(self, schedule: PathsSchedule) -> dict[str, Any]:
         geometry, main = schedule.kernel.geometry, schedule.main

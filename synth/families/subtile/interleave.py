@@ -60,6 +60,11 @@ class Interleaver:
         slots = (self.slot(slot, merge) for slot, merge in zip(body, merges, strict=True))
         return [*(emitted.instruction for slot in slots for emitted in slot), loop_branch(self._machine)]
 
+    def order(self, body: Body) -> Order:
+        """The order that TensileLite's interleaver gives."""
+        merges = (self._as_tensile_merges(slot, self._mfmas(slot.shape, slot.place(MFMA_NODE))) for slot in body)
+        return tuple(tuple(each.node.number if each.node else MFMA_NODE for each in merge) for merge in merges)
+
     def slot(self, slot: Slot, merge: Merge | None = None) -> tuple[Emitted, ...]:
         """One slot in issue order. It does not depend on the slots around it."""
         return self._remembered(slot, merge)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from math import lcm
-from typing import Any
+from typing import Any, NamedTuple
 
 from synth.families.subtile.geometry import Geometry, TileAtom
 from synth.families.subtile.paths import Body, Node, NodeKind
@@ -23,6 +23,26 @@ class Lifetime:
     @property
     def end(self) -> int:
         return max(self.uses, default=self.start)
+
+
+class Colouring(NamedTuple):
+    """One tensor's register tiles in an iteration: those held on entry, those written, and the next iteration's."""
+
+    entry: dict[Lifetime, int]
+    written: dict[Lifetime, int]
+    rotation: list[int]
+
+    @property
+    def period(self) -> int:
+        """The iterations after which it repeats."""
+        period, unseen = 1, set(self.rotation)
+        while unseen:
+            tile, length = unseen.pop(), 1
+            while (tile := self.rotation[tile]) in unseen:
+                unseen.remove(tile)
+                length += 1
+            period = lcm(period, length)
+        return period
 
 
 def lifetimes(geometry: Geometry, body: Body) -> dict[str, list[Lifetime]]:
@@ -66,7 +86,7 @@ def assign_registers(geometry: Geometry, body: Body) -> dict[str, Any]:
     tensors: dict[str, Any] = {}
     first_vgpr, unroll = 0, 1
     for name, lives in lifetimes(geometry, body).items():
-        entry, written, rotation = _colour(lives, len(body))
+        entry, written, rotation = colouring = colour_by_lifetime(lives, len(body))
         reads = [
             {
                 "place": body[life.slot].place(life.node.number),
@@ -80,12 +100,12 @@ def assign_registers(geometry: Geometry, body: Body) -> dict[str, Any]:
         size = geometry.tensors[name].vgprs
         tensors[name] = {"firstVgpr": first_vgpr, "vgprsPerTile": size, "rotation": rotation, "reads": reads}
         first_vgpr += size * len(rotation)
-        unroll = lcm(unroll, _order(rotation))
+        unroll = lcm(unroll, colouring.period)
     return {"operandVgprs": first_vgpr, "unrollFactor": unroll, "tensors": tensors}
 
 
-def _colour(lives: list[Lifetime], period: int) -> tuple[dict[Lifetime, int], dict[Lifetime, int], list[int]]:
-    """Colour one iteration as a straight line: the tiles held on entry, the tiles written, and how they rotate."""
+def colour_by_lifetime(lives: list[Lifetime], period: int) -> Colouring:
+    """Colours one iteration of `period` slots as a straight line."""
     entry = {life: tile for tile, life in enumerate(life for life in lives if life.start < 0 <= life.end)}
     busy_until = [life.end for life in entry]
     written = {}
@@ -105,14 +125,4 @@ def _colour(lives: list[Lifetime], period: int) -> tuple[dict[Lifetime, int], di
         while tile not in moves and head in sources:
             head = sources[head]
         rotation.append(moves.get(tile, head))
-    return entry, written, rotation
-
-
-def _order(permutation: list[int]) -> int:
-    order = 1
-    for start, tile in enumerate(permutation):
-        length = 1
-        while tile != start:
-            tile, length = permutation[tile], length + 1
-        order = lcm(order, length)
-    return order
+    return Colouring(entry, written, rotation)

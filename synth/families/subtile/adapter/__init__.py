@@ -1,0 +1,1 @@
+"""The Python module, and the patch, that make TensileLite build our Subtile schedules."""

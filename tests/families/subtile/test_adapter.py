@@ -1,0 +1,212 @@
+import ast
+import pickle
+import random
+from dataclasses import replace
+
+import pytest
+
+from synth.errors import InputError
+from synth.families.subtile.adapter.module import entries_in
+from synth.families.subtile.adapter.upstream import SWITCH
+from synth.families.subtile.baseline import baseline
+from synth.families.subtile.family import FAMILY
+from synth.families.subtile.instructions import node_instructions
+from synth.families.subtile.interleave import interleave
+from synth.families.subtile.order import carried_order
+from synth.families.subtile.paths import Node, NodeKind, PathsSchedule
+from synth.families.subtile.tiles import kernel_from_tile
+from synth.families.subtile.verdict import completed
+from synth.loop.instruction import Kind, Unit
+from synth.patches.checkout import Checkout
+from synth.patches.source import Source
+from tests.families.subtile.loops import safe_loops
+from tests.families.subtile.test_order import MACHINE, shuffled
+from tests.stand_in import subtile
+from tests.stand_in.checkout import apply
+
+KERNEL = kernel_from_tile(64, 64, 64)
+FOLDER = "Tensile/Components/Subtile"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return subtile.copy_into(tmp_path)
+
+
+def patched(folder, schedule):
+    apply(FAMILY.patch(schedule, MACHINE, Checkout.at(folder), ["A remark."]).diff(), folder)
+    return folder
+
+
+def judged(schedule, trips):
+    """The instructions that the checker and the clock see at this trip count."""
+    kernel, ran = schedule.kernel, []
+    bodies = [schedule.main] * (trips - kernel.config.pgr) + [schedule.ngll, schedule.nll][2 - kernel.config.pgr :]
+    for node in schedule.preloop:
+        if node.kind is NodeKind.SKIP and trips <= node.remaining:
+            break
+        ran += node_instructions(kernel.geometry, MACHINE, node)
+    for body in bodies[-trips:]:
+        order = schedule.order and carried_order(kernel.geometry, schedule.main, schedule.order, body)
+        ran += interleave(kernel, body, MACHINE, order=order)[:-1]
+    return list(map(ours_in_words, ran))
+
+
+def ours_in_words(instruction):
+    if instruction.cost.unit is Unit.WAIT:
+        return "wait", instruction.loads_left, instruction.reads_left
+    if instruction.kind in (Kind.LR, Kind.GR):
+        tensor, _, rest = instruction.text.split(maxsplit=1)[1].partition("[")
+        tile, step = (int(part.split("-")[0].split()[0]) for part in rest.split("] k"))
+        return instruction.kind, tensor, tile, step
+    return instruction.text if instruction.kind is Kind.MFMA else instruction.stream
+
+
+def theirs_in_words(instruction):
+    match instruction.action, instruction.operands:
+        case "wait", _:
+            return "wait", *(None if count < 0 else count for count in (instruction.vlcnt, instruction.dscnt))
+        case "read", (tensor, tile, step, _):
+            return Kind.LR, tensor, tile, step
+        case "load", (tensor, tiles, steps):
+            return Kind.GR, tensor, tiles[0], steps[0]
+        case "mfma", (a, b, step, _):
+            return f"mfma A[{a}] x B[{b}] k{step}"
+        case "m0", (tensor,):
+            return f"GR {tensor}"
+        case inc, (tensor,):
+            return f"{inc.removeprefix('part of ')}({tensor})"
+    return "sync"
+
+
+def assert_built_as_judged(folder, schedule):
+    schedule = completed(schedule)
+    kernel, items = schedule.kernel, subtile.built(patched(folder, schedule), schedule.kernel)
+    assert [each.action for each in subtile.executed(items, 0)] == ["initC"]
+    for trips in (1, 2, 3, 4, 5, 9):
+        ran = subtile.executed(items, trips)
+        assert [theirs_in_words(each) for each in ran if each.action != "initC"] == judged(schedule, trips)
+        found, pointers = subtile.products(ran)
+        assert len(found) == sum(found.values()) == trips * kernel.geometry.mfmas
+        for name in kernel.geometry.tensors:
+            assert (pointers["gr_inc", name], pointers["lr_inc", name] % 2) == (trips, trips % 2)
+
+
+@pytest.mark.parametrize(
+    "schedule",
+    [
+        shuffled(KERNEL),
+        shuffled(kernel_from_tile(64, 64, 256, dtype="fp4", pgr=1)),
+        shuffled(kernel_from_tile(64, 32, 128, dtype="fp8", wave_group=(4, 1))),
+        shuffled(kernel_from_tile(32, 32, 128, wave_group=(1, 1), pgr=0)),
+        shuffled(kernel_from_tile(128, 128, 64, partition=(2, 2))),
+        baseline(kernel_from_tile(64, 128, 64, dtype="fp16", partition=(2, 1))),
+    ],
+    ids=lambda schedule: schedule.kernel.name,
+)
+def test_tensilelite_builds_the_order_that_was_judged(folder, schedule):
+    assert_built_as_judged(folder, schedule)
+
+
+def test_loops_that_tensilelite_would_never_make_are_built_too(tmp_path):
+    kernel = kernel_from_tile(32, 64, 64, partition=(1, 1))
+    for index, body in enumerate(list(safe_loops(kernel, random.Random(2), 200))[20::20]):
+        assert_built_as_judged(subtile.copy_into(tmp_path / str(index)), PathsSchedule(kernel, body))
+    assert index > 1
+
+
+def is_stock(items):
+    return [each.action for each in subtile.executed(items, 3)] == ["initC"]
+
+
+def test_any_other_kernel_gets_the_stock_scheduler(folder, monkeypatch, capsys):
+    patched(folder, shuffled(KERNEL))
+    assert not is_stock(subtile.built(folder, KERNEL))
+    for other in (kernel_from_tile(64, 64, 64, dtype="fp16"), kernel_from_tile(64, 64, 64, pgr=1)):
+        assert is_stock(subtile.built(folder, other))
+    assert is_stock(subtile.built(folder, KERNEL, ISA=[12, 5, 0]))
+    assert capsys.readouterr().err == ""
+    assert is_stock(subtile.built(folder, KERNEL, PrefetchAcrossPersistent=1))
+    assert "the kernel has PrefetchAcrossPersistent" in capsys.readouterr().err
+    assert is_stock(subtile.built(folder, KERNEL, free_vgprs=8))
+    assert "8 are free" in capsys.readouterr().err
+    monkeypatch.setenv(SWITCH, "0")
+    assert is_stock(subtile.built(folder, KERNEL))
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "words"),
+    [
+        (
+            "InstructionEmitter",
+            'TextBlock("advance the pointer")',
+            'isa.Instruction("more")',
+            "'....' instead of '...'",
+        ),
+        ("LogicalScheduler", "class SyncOp", "class BarrierOp", "has no class SyncOp"),
+        ("LogicalScheduler", "emitted_3d, schedule=True", "emitted_3d, tag=0, schedule=True", "other arguments"),
+        ("LogicalScheduler", "in module.instructions:", "in module.instructions[::-1]:", "changed the order"),
+        ("LogicalScheduler", "[[preloop]]", "[[preloop[::-1]]]", "rearranged"),
+        ("LogicalScheduler", "add(self._emitLoop(w", "add(LogicalScheduler._emitLoop(self, w", "did not pass"),
+    ],
+)
+def test_a_tensilelite_that_has_changed_stops_the_build(folder, file, old, new, words):
+    path = patched(folder, shuffled(KERNEL)) / FOLDER / f"{file}.py"
+    path.write_text(path.read_text().replace(old, new))
+    with pytest.raises(RuntimeError, match=f"cannot build {KERNEL.name}") as stopped:
+        subtile.built(folder, KERNEL)
+    assert words in str(pickle.loads(pickle.dumps(stopped.value)))
+
+
+def test_patches_add_up_and_change_kernel_py_once(folder):
+    other = kernel_from_tile(64, 128, 64)
+    for schedule in (shuffled(KERNEL), shuffled(other), shuffled(KERNEL, seed=1)):
+        patched(folder, schedule)
+    module = Source.read(folder / FOLDER / "SynthSchedules.py")
+    assert [entry["name"] for entry in entries_in(module)] == [other.name, KERNEL.name]
+    assert not any(
+        "synth" in ast.unparse(node) for node in ast.walk(module.tree) if isinstance(node, ast.Import | ast.ImportFrom)
+    )
+    assert (folder / FOLDER / "Kernel.py").read_text().count("makeScheduler") == 2
+    assert_built_as_judged(folder, shuffled(other, seed=2))
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "words"),
+    [
+        ("LogicalScheduler", "def _make_initC_op", "def _init", "lacks LogicalScheduler._make_initC_op"),
+        ("Kernel", "LogicalScheduler(cfg)", "LogicalScheduler(cfg, kernel)", "use --format subtile"),
+        ("SynthSchedules", "", "SCHEDULES = load()", "would be lost"),
+    ],
+)
+def test_a_checkout_that_does_not_fit_is_refused(folder, file, old, new, words):
+    path = folder / FOLDER / f"{file}.py"
+    path.write_text(path.read_text().replace(old, new) if old else new)
+    with pytest.raises(InputError, match=words):
+        FAMILY.require_patchable(KERNEL, Checkout.at(folder))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("64x64x64 --lds-buffers 3", "--lds-buffers 2"),
+        ("64x64x64 --arch gfx1250", "use gfx950"),
+        ("64x64x256 --dtype mxfp8 --pgr 1", "--data-depth 256"),
+        ("64x48x128 --wave-group 4x1", "loses loads"),
+    ],
+)
+def test_what_cannot_be_built_is_refused_before_solving(arguments, words, run):
+    code, _, message = run("solve", *arguments.split(), "--format", "subtile")
+    assert code == 2 and words in message
+
+
+def test_an_unsafe_schedule_or_a_foreign_preloop_is_refused():
+    safe = baseline(KERNEL)
+    start = next(index for index, node in enumerate(safe.preloop) if node.kind is NodeKind.INLINE)
+    for preloop, words in [
+        (tuple(node for node in safe.preloop if node.kind is not NodeKind.SYNC), "not safe"),
+        ((safe.preloop[start], *safe.preloop[:start], *safe.preloop[start + 1 :]), "must open with"),
+        ((*safe.preloop[:-1], Node(NodeKind.LR, "A", 0, range(1, 2), range(1)), safe.preloop[-1]), "disagree"),
+    ]:
+        with pytest.raises(InputError, match=words):
+            FAMILY.text(replace(safe, preloop=preloop), "subtile", "main", [])

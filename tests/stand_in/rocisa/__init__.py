@@ -1,0 +1,1 @@
+"""A stand-in for TensileLite's instruction library: each instruction records what it would do."""
