@@ -16,6 +16,7 @@ from synth.cli.exits import Exit, say
 from synth.errors import InputError, validated
 from synth.explore.candidates import SEARCH_TIME_LIMIT
 from synth.explore.cluster import run_on_cluster
+from synth.explore.collection import collecting_family, write_collection
 from synth.explore.plan import SweepPlan
 from synth.explore.sweep import HEAT_MAP, Runner, Swept, run_sweep
 from synth.explore.sweep_report import sweep_report
@@ -46,6 +47,9 @@ def sweep(
     ] = False,
     search: Annotated[bool, Option("--search", help="Find each tile's best configuration.")] = False,
     beyond_tensile: opt.BeyondTensile = False,
+    format: Annotated[
+        str | None, Option("--format", help="subtile: also write one module that makes TensileLite build them all.")
+    ] = None,
     options: KernelOptions = NO_OPTIONS,
     time_limit: Annotated[float | None, Option(metavar="SECONDS", help=_TIME_LIMIT_HELP)] = None,
     max_barriers: opt.MaxBarriers = None,
@@ -65,6 +69,8 @@ def sweep(
         raise InputError("--max-barriers and --max-vgprs are for a plain solve: drop them, or --search")
     if beyond_tensile and not search:
         raise InputError("--beyond-tensile widens a search: add --search")
+    if format is not None:
+        collecting_family(format)
     default = SEARCH_TIME_LIMIT if search else DEFAULT_TIME_LIMIT
     plan = SweepPlan(
         sources=sources or (),
@@ -75,7 +81,7 @@ def sweep(
         search=search,
         beyond_tensile=beyond_tensile,
     )
-    _conclude(_run(plan, output, _runner(jobs, scheduler)), output)
+    _conclude(_run(plan, output, _runner(jobs, scheduler)), output, format)
 
 
 def _runner(jobs: int | None, scheduler: str | None) -> Runner:
@@ -101,13 +107,15 @@ def _run(plan: SweepPlan, folder: Path, runner: Runner) -> Swept:
         raise typer.Exit(Exit.UNDECIDED) from None
 
 
-def _conclude(swept: Swept, folder: Path) -> None:
+def _conclude(swept: Swept, folder: Path, format: str | None) -> None:
     for line in sweep_report(swept.rows):
         say(line)
     counts = ", ".join(f"{count} {status}" for status, count in Counter(row.status for row in swept.rows).items())
     reused = f" ({swept.reused:,} from earlier runs)" if swept.reused else ""
     say(f"{counted(len(swept.rows), 'kernel')}{reused}: {counts}")
     say(f"wrote {CSV_TABLE}, {JSON_TABLE} and {HEAT_MAP} in {folder}; cycles are a model's")
+    for line in write_collection(folder, swept.rows, format) if format else ():
+        say(line)
     if unstored := sum(not row.reproducible for row in swept.rows):
         say(f"no result is stored for {counted(unstored, 'kernel')}, cut short or failed: run again to retry")
         raise typer.Exit(Exit.UNDECIDED)

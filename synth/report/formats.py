@@ -75,7 +75,7 @@ def patch_of(result: Answer, against: Against) -> Patch:
     assert result.schedule
     if violations := judge(result.schedule, result.machine, timed=False).violations:
         raise InputError(f"the schedule is not safe ({violations[0].message}): mend it with `synth repair`")
-    return family_of(result.kernel).patch(result.schedule, result.machine, _checkout(against), _remarks(result))
+    return family_of(result.kernel).patch(result.schedule, result.machine, _checkout(against), remarks_on(result))
 
 
 def render(result: Answer, format: str | None = None, part: str = "main", against: Against = None) -> str:
@@ -98,14 +98,14 @@ def render(result: Answer, format: str | None = None, part: str = "main", agains
         from synth.report.perfetto import trace
 
         return trace(schedule, result.machine)
-    return family_of(result.kernel).text(schedule, name, part.lower(), _remarks(result))
+    return family_of(result.kernel).text(schedule, name, part.lower(), remarks_on(result))
+
+
+def remarks_on(result: Answer) -> list[str]:
+    return [f"Made by synth: {figures(result)}.", "These cycles are a model's: measure them."]
 
 
 def _checkout(against: Against) -> Checkout:
     if against is None:
         raise InputError(NO_CHECKOUT)
     return Checkout.at(against)
-
-
-def _remarks(result: Answer) -> list[str]:
-    return [f"Made by synth: {figures(result)}.", "These cycles are a model's: measure them."]

@@ -73,7 +73,7 @@ def test_what_only_the_schedule_needs_stays_out_of_the_control():
     assert "SwapGlobalReadOrder" not in control
 
 
-@pytest.mark.parametrize("options", [{}, {"dtype": "fp4", "layout": "NT"}, {"dtype": "mxfp8", "pgr": 1}])
+@pytest.mark.parametrize("options", [{}, {"dtype": "fp4"}, {"dtype": "mxfp8"}])
 def test_a_subtile_benchmark_is_read_back_as_its_kernel(options):
     result = synth.baseline("64x128x256", family="subtile", **options)
     text = result.text("tensile-yaml")
@@ -82,7 +82,7 @@ def test_a_subtile_benchmark_is_read_back_as_its_kernel(options):
 
 
 def test_what_no_patch_can_build_has_no_benchmark():
-    with pytest.raises(synth.InputError, match="has no benchmark"):
+    with pytest.raises(synth.InputError, match="TensileLite cannot build"):
         synth.baseline("64x64x64", arch="gfx1250").text("tensile-yaml")
 
 

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from synth.errors import InputError
+from synth.errors import InputError, refuse_misspelt
 from synth.families.subtile.kernel import SubtileKernel
 from synth.families.subtile.order import parse_order, print_order
 from synth.families.subtile.paths import PathsSchedule
 from synth.families.subtile.text import parse_paths, parse_preloop, print_paths, print_preloop
 
 Part = TypeVar("Part")
+
+_KEYS = ("kernel", "paths", "order", "preloop", "ngll", "nll")
 
 
 def paths_record(schedule: PathsSchedule) -> dict[str, Any]:
@@ -27,6 +29,7 @@ def paths_record(schedule: PathsSchedule) -> dict[str, Any]:
 
 def paths_from_record(record: Mapping[str, Any], kernel: SubtileKernel | None = None) -> PathsSchedule:
     """From a parsed JSON record. `kernel` takes the place of the record's own."""
+    refuse_misspelt(record, _KEYS, "the schedule")
     main = _part(record, "paths", parse_paths)
     if main is None:
         raise InputError("the record holds no schedule: add the main loop's text under `paths`")

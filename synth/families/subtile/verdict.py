@@ -137,11 +137,13 @@ def _excesses(schedule: PathsSchedule, machine: Machine) -> Iterator[str]:
 
 def _departures(schedule: PathsSchedule) -> Iterator[str]:
     """Where the schedule needs something else than what TensileLite would put around it."""
+    if schedule.order is not None:
+        return  # only our module can build an order, and it brings the registers and the preloop too
     if clobbers := two_set_clobbers(schedule.kernel.geometry, schedule.main):
         tensor, slot = clobbers[0]
         yield (
             f"TensileLite's two-set register scheme would overwrite operands of {tensor} that the MFMAs at "
-            f"{schedule.main[slot].place(0)} need: assign registers by lifetime"
+            f"{schedule.main[slot].place(0)} need: assign registers by lifetime, as --format subtile does"
         )
     if list(map(describe, schedule.preloop or ())) != list(map(describe, tensile_preloop(schedule.kernel))):
         yield "the preloop differs from TensileLite's: enter the loop through the one that comes with it"

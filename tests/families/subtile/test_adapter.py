@@ -1,4 +1,5 @@
 import ast
+import json
 import pickle
 import random
 from dataclasses import replace
@@ -210,3 +211,33 @@ def test_an_unsafe_schedule_or_a_foreign_preloop_is_refused():
     ]:
         with pytest.raises(InputError, match=words):
             FAMILY.text(replace(safe, preloop=preloop), "subtile", "main", [])
+
+
+def test_one_module_holds_many_kernels_and_the_first_schedule_of_each(folder):
+    cut, unbuildable = KERNEL.with_config(partitionSizeN=1), kernel_from_tile(64, 64, 64, arch="gfx1250")
+    schedules = [shuffled(cut), shuffled(KERNEL), shuffled(unbuildable), shuffled(kernel_from_tile(32, 32, 64))]
+    collected = FAMILY.collected([(schedule, []) for schedule in schedules], "subtile")
+    assert collected.held == 2
+    assert "is the same kernel" in collected.left_out[0] and "use gfx950" in collected.left_out[1]
+    (patched(folder, schedules[1]) / FOLDER / collected.file_name).write_text(collected.text)
+    for schedule in schedules[::3]:
+        ran = subtile.executed(subtile.built(folder, schedule.kernel), 3)
+        assert [theirs_in_words(each) for each in ran if each.action != "initC"] == judged(schedule, 3)
+
+
+@pytest.mark.slow
+def test_a_solved_sweep_is_built_from_its_module(run, folder):
+    assert run("sweep", "32,64x32x64", "-o", folder / "sweep", "--format", "subtile", "-j", 1).status == 0
+    (patched(folder, shuffled(KERNEL)) / FOLDER / "SynthSchedules.py").write_text(
+        (folder / "sweep/SynthSchedules.py").read_text()
+    )
+    first, second = (folder / "sweep/results").iterdir()
+    for path in (first, second):
+        schedule = FAMILY.schedule_from_record(json.loads(path.read_text())["schedule"])
+        ran = subtile.executed(subtile.built(folder, schedule.kernel), 4)
+        assert [theirs_in_words(each) for each in ran if each.action != "initC"] == judged(schedule, 4)
+
+
+def test_a_sweep_refuses_a_format_of_one_schedule(run, tmp_path):
+    status, _, message = run("sweep", "32x32x64", "-o", tmp_path, "--format", "paths")
+    assert status == 2 and "use subtile" in message

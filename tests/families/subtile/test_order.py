@@ -91,3 +91,11 @@ def test_the_text_of_an_order():
     for bad in ("M 1", [1], ["M*0"], ["m"], ["0"], ["M*999999"], ["M,1"]):
         with pytest.raises(InputError, match="order"):
             parse_order(bad)
+
+
+@pytest.mark.parametrize(("key", "typo"), [("order", "oder"), ("preloop", "preLoop"), ("nll", "NLL")])
+def test_a_misspelt_part_is_not_taken_for_an_absent_one(key, typo):
+    record = FAMILY.schedule_record(shuffled(KERNELS[0]))
+    record[typo] = record.pop(key)
+    with pytest.raises(InputError, match=f"did you mean {key}"):
+        FAMILY.schedule_from_record(record)
