@@ -7,12 +7,13 @@ from typer import Argument
 
 from synth.cli import options as opt
 from synth.cli.exits import say
-from synth.cli.output import emit_result, require_writable
+from synth.cli.output import emit_patch, emit_result, require_writable
 from synth.inputs.options import NO_OPTIONS, KernelOptions
 from synth.inputs.schedules import read_schedule
 from synth.repairer.outcome import REPAIR_TIME_LIMIT, Repair
 from synth.repairer.request import repair_of
-from synth.report.formats import require_printable
+from synth.repairer.rewriting.patch import repair_patch, require_rewritable
+from synth.report.formats import is_patch, require_printable
 from synth.report.summary import counted
 
 
@@ -29,8 +30,15 @@ def repair(
     """Make an invalid schedule valid with the fewest edits, and show them."""
     require_writable(output)
     given = read_schedule(file, kernel, options)
-    require_printable(given.schedule.kernel, format, against=against)
+    if is_patch(format):
+        require_rewritable(given, against)
+    else:
+        require_printable(given.schedule.kernel, format, against=against)
     result = repair_of(given, time_limit)
+    if result.schedule and is_patch(format):
+        written, patch = repair_patch(result, given, [edit.message for edit in result.edits], against)
+        emit_patch(written, patch, output, given.schedule)
+        return
     if result.schedule:
         say(_account(result))
     emit_result(result, format, output, against=against)

@@ -47,6 +47,8 @@ class ScheduleInput:
     machine: Machine | None = None
     # Where its parts were written, if it was read from Python.
     origin: "Origin | None" = None
+    # The file that it was read from.
+    path: Path | None = None
     # The record as its family has read it, if that is done.
     parsed: Schedule | None = None
     # Those of the kernel that was named in place of its own.
@@ -105,7 +107,8 @@ def read_schedules(
         if isinstance(found, InputError):
             refuse(InputError(within(reader.origin, str(found))))
         else:
-            yield replace(found, pins=reader.named[found.family].pins) if found.family in reader.named else found
+            pins = reader.named[found.family].pins if found.family in reader.named else found.pins
+            yield replace(found, pins=pins, path=None if path == STANDARD_STREAM else path)
 
 
 def _path_of(source: object) -> Path | None:

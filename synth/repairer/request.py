@@ -14,4 +14,4 @@ def repair_of(given: ScheduleInput, time_limit: float) -> Repair:
     seconds, schedule = checked_time_limit(time_limit), given.schedule
     with located(given.place):
         result = repair_schedule(schedule, machine_for(schedule.kernel, given.machine), seconds)
-    return replace(result, name=given.name, assumptions=given.assumptions)
+    return replace(result, name=given.name, given=given, assumptions=given.assumptions)

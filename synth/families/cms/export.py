@@ -169,7 +169,7 @@ def _sync_table(schedule: CmsSchedule) -> list[str]:
         raise InputError(
             f"SYNC has {len(slots)} slots for {len(schedule.sync_code)} entries of syncCode: make them equal"
         )
-    rows = (f"{slot}, {_call(sync)}," for slot, sync in zip(slots, schedule.sync_code, strict=True))
+    rows = (f"{slot}, {call_source(sync)}," for slot, sync in zip(slots, schedule.sync_code, strict=True))
     return ["syncTable = [", *_indented(rows), "]"]
 
 
@@ -207,13 +207,13 @@ def _schedule_info(schedule: CmsSchedule) -> list[str]:
         lines += [f"mfmaReorder = {first}", *_indented(others)]
         keywords.append("mfmaReorder=mfmaReorder")
     if schedule.snop_code:
-        lines += ["snopCode = [", *_indented(f"{_call(nop)}," for nop in schedule.snop_code), "]"]
+        lines += ["snopCode = [", *_indented(f"{call_source(nop)}," for nop in schedule.snop_code), "]"]
         keywords.append("snopCode=snopCode")
     arguments = ["numCodePaths", "numMfma", "optSchedule", "syncCode", "nglshift", "nllshift", *keywords]
     return [*lines, f"return True, ScheduleInfo({', '.join(arguments)})"]
 
 
-def _call(instruction: Wait | Barrier | Nop) -> str:
+def call_source(instruction: Wait | Barrier | Nop) -> str:
     counts = [f"{name}={value}" for name, value in instruction.record().items() if name not in ("op", "comment")]
     return f"{instruction.op}({', '.join([*counts, f'comment={_string(instruction.comment)}'])})"
 
