@@ -1,11 +1,9 @@
 """A result as a patch, and the description that goes with it."""
 
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 
-from synth.checker import clock
 from synth.errors import InputError
-from synth.families import Schedule, bodies, family_of, judge
+from synth.families import Schedule, corner_cycles, family_of, judge
 from synth.families.answer import Answer
 from synth.inputs.schedules import read_schedule
 from synth.loop.machine import Machine
@@ -56,21 +54,16 @@ def _present(patch: Patch) -> Schedule | None:
 
 
 def _table(schedules: dict[str, Schedule], machine: Machine) -> Iterator[str]:
-    corners = machine.corners().values()
     yield "| Schedule | Cycles per iteration | Over the corners | `synth check` |\n|---|---|---|---|"
     for name, schedule in schedules.items():
         verdict = judge(schedule, machine)
-        spread = [_cycles(schedule, one) for one in (machine, *corners)] if verdict.cycles and corners else []
+        spread = [verdict.cycles, *corner_cycles(schedule, machine).values()] if verdict.cycles else []
         cells = (
             number(verdict.cycles) if verdict.cycles else "unknown",
-            f"{number(min(spread))} to {number(max(spread))}" if spread else "unknown",
+            f"{number(min(spread))} to {number(max(spread))}" if spread[1:] else "unknown",
             "valid" if verdict.valid else f"invalid ({verdict.violations[0].kind})",
         )
         yield f"| {' | '.join([name, *cells])} |"
-
-
-def _cycles(schedule: Schedule, machine: Machine) -> Fraction:
-    return max(clock.cycles(body, machine) for body in bodies(schedule, machine))
 
 
 def _standing(result: Answer) -> Iterator[str]:

@@ -65,7 +65,7 @@ def test_goldens_pass_outside_the_checkout_until_a_wait_count_changes(run, files
 
 def test_goldens_carry_their_machine_and_ignore_comments(run, results, files, folder):
     shipped = results["cms"].machine
-    machine = shipped.model_copy(update={"issue": shipped.issue.model_copy(update={"branch": 400})})
+    machine = shipped.model_copy(update={"issue": shipped.issue.model_copy(update={"branch": 4000})})
     cycles = synth.check(results["cms"], machine=machine).cycles
     assert cycles != results["cms"].cycles
     files["cms"].write_text(replace(results["cms"], machine=machine, cycles=cycles).text("json"))

@@ -88,7 +88,7 @@ def test_a_result_has_its_members_and_formats(family, formats):
 
 def test_repair_and_search_have_their_members():
     record = synth.solve("64x64x64", family="cms", time_limit=0.05).record()["schedule"]
-    next(sync for sync in record["syncCode"] if sync.get("vlcnt", -1) >= 0)["vlcnt"] = 60
+    record["syncCode"] = [sync | {"vlcnt": 60} if sync.get("vlcnt", -1) >= 0 else sync for sync in record["syncCode"]]
     assert not missing(synth.check(record).violations[0], "kind message places")
     mended = synth.repair(record, time_limit=1)
     assert not missing(mended, f"{RESULT_MEMBERS} edits_proved_minimal diff")

@@ -10,8 +10,9 @@ from synth.explore.configuration import why_tensile_cannot_run
 from synth.explore.golden.records import Golden
 from synth.explore.golden.settings import Settings
 from synth.explore.golden.templates import filled, items
-from synth.families import family_of, judge, kernel_from_record
+from synth.families import family_of, judge, kernel_from_record, kernel_record
 from synth.families.cms.upstream.suite import arriving_kernel, type_answers
+from synth.inputs.schedules import read_schedule
 from synth.patches.checkout import REVISION
 
 _WIDTH = 104
@@ -58,11 +59,12 @@ def _subtile(goldens: Mapping[str, Golden], settings: Settings) -> str:
 
 
 def _gap_of_today(golden: Golden) -> int:
-    """Both loops are timed afresh, as the test will time them."""
+    """Both loops are timed as the test will time them: afresh, and ours as bare text, without its order."""
     kernel, machine = golden.result.kernel, golden.result.machine
     baseline = family_of(kernel).baseline(kernel)
     live = judge(baseline, machine).cycles if baseline else None
-    return max(0, ceil(100 * ((live or 0) / (golden.verdict.cycles or golden.cycles) - 1)))
+    best = judge(read_schedule(golden.text(), kernel_record(kernel)).schedule, machine).cycles
+    return max(0, ceil(100 * (live / best - 1))) if live and best else 0
 
 
 _WRITERS: dict[str, Callable[[Mapping[str, Golden], Settings], str]] = {"cms": _cms, "subtile": _subtile}

@@ -1,11 +1,23 @@
 import re
+from collections import defaultdict
+from dataclasses import replace
 from functools import cache
+from importlib import import_module
 
 import pytest
 
 import synth
+from synth.checker.program import Block
+from synth.families.cms import streams
 from synth.families.cms.kernel import CmsKernel
+from synth.families.cms.program import CmsPrograms
 from synth.families.cms.schedule import CmsSchedule
+from synth.families.cms.timeline import Emitter
+from synth.families.cms.upstream.patch import cms_patch
+from synth.loop.instruction import Fill, Unit
+from synth.patches.checkout import Checkout
+from tests.families.cms.samples import small_record
+from tests.reference import needs_reference, records
 from tests.stand_in.checkout import SCHEDULES, apply, copy_into, imported, live, run_unit_tests
 
 KERNELS = {
@@ -73,6 +85,68 @@ def test_the_patched_checkout_serves_the_schedule_and_passes_its_own_tests(folde
     assert is_served(folder, result)
     assert any(result.kernel.name in name for name in run_unit_tests(folder))
     assert result.text("patch", against=folder) == ""
+
+
+def as_built(entry):
+    """A dscnt above 15 is emitted as 15."""
+    key, index, item = entry
+    if hasattr(item, "dscnt"):
+        return f"{key}[{index}]", *(None if count < 0 else count for count in (min(item.dscnt, 15), item.vlcnt))
+    return f"{key}[{index}]", item if item in ("A", "B") else None
+
+
+def as_judged(instruction):
+    if instruction.cost.unit is Unit.WAIT:
+        return instruction.place, instruction.reads_left, instruction.loads_left
+    return instruction.place, instruction.effect[0] if isinstance(instruction.effect, Fill) else None
+
+
+def assert_builds_what_was_judged(folder, result):
+    kernel, schedule = result.kernel, result.schedule
+    lengths = streams.stream_lengths(kernel.replace(swap_global_read_order=False)) | {"MFMA": kernel.num_mfma}
+    program = CmsPrograms(schedule, Emitter(kernel, result.machine)).as_generated()
+    for path, judged in enumerate(program.code_paths):
+        with imported(folder):
+            built = import_module("Tensile.KernelWriter").kernel_body(live(kernel.record()), lengths, path)
+        mfmas = [item for key, _, item in built["main loop"] if key == "MFMA"]
+        assert mfmas == list(schedule.mfma_reorder or range(kernel.num_mfma))
+        if kernel.use_plr_pack:
+            # The NLL also packs for an iteration that never comes, and the checker does not count on those.
+            built["NLL"] = [entry for entry in built["NLL"] if not re.fullmatch("Pack.[13]", entry[0])]
+        expected = defaultdict(list)
+        for block in (*(part for part in judged.preloop if isinstance(part, Block)), judged.loop, *judged.drains):
+            ((strand,),) = block.stages
+            expected[block.name] += [as_judged(each) for each in strand if each.place not in ("prologue", "branch")]
+        assert {name: list(map(as_built, body)) for name, body in built.items()} == expected
+
+
+@pytest.mark.parametrize("case", KERNELS)
+def test_prologue_loop_and_drains_are_built_in_the_order_that_was_judged(folder, case):
+    apply(solved(case).text("patch", against=folder), folder)
+    assert_builds_what_was_judged(folder, solved(case))
+
+
+@needs_reference
+@pytest.mark.slow
+def test_every_shipped_schedule_is_built_from_its_patch_as_it_was_judged(tmp_path):
+    for record in records("cms/expert/*.json"):
+        schedule, folder = CmsSchedule.from_record(record), copy_into(tmp_path / record["name"])
+        result = replace(solved("new tile"), kernel=schedule.kernel, schedule=schedule)
+        apply(result.text("patch", against=folder), folder)
+        assert_builds_what_was_judged(folder, result)
+        assert len(run_unit_tests(folder)) == 3
+
+
+def test_swapped_loads_are_built_as_judged_but_not_by_an_emitter_that_puts_shared_lists_first(folder):
+    swapped = CmsKernel.from_tile((64, 64, 64)).replace(swap_global_read_order=True)
+    schedule = CmsSchedule.from_record(small_record() | {"numCodePaths": 2}, swapped)
+    schedule = schedule.replace(opt_schedule=schedule.opt_schedule | {"SYNC": [[-1, 2, 2, 5, 5], [-1, 2, 2, 4, 5]]})
+    result = replace(solved("new tile"), kernel=schedule.kernel, schedule=schedule)
+    apply(cms_patch(schedule, Checkout.at(folder), ()).diff(), folder)
+    assert_builds_what_was_judged(folder, result)
+    rewrite(folder / SCHEDULES, ONE_LOOP, SHARED_FIRST)
+    with pytest.raises(AssertionError):
+        assert_builds_what_was_judged(folder, result)
 
 
 @pytest.mark.parametrize("case", ["new layout", "same kernel"])
