@@ -27,10 +27,12 @@ class Cause(StrEnum):
     LOAD_QUEUE = "load queue full"
     READ_LATENCY = "LDS read in flight"
     LOAD_LATENCY = "load in flight"
+    AFTER_BARRIER = "loads queue after a barrier"
+    OTHER_WAVES = "waiting for other waves"
 
 
-_QUEUE = {Unit.READ: Cause.READ_QUEUE, Unit.LOAD: Cause.LOAD_QUEUE}
-_LATENCY = {Unit.READ: Cause.READ_LATENCY, Unit.LOAD: Cause.LOAD_LATENCY}
+QUEUE_FULL = {Unit.READ: Cause.READ_QUEUE, Unit.LOAD: Cause.LOAD_QUEUE}
+IN_FLIGHT = {Unit.READ: Cause.READ_LATENCY, Unit.LOAD: Cause.LOAD_LATENCY}
 
 
 class Timed(NamedTuple):
@@ -47,6 +49,9 @@ class Timed(NamedTuple):
 class Timeline:
     cycles: Fraction
     entries: tuple[Timed, ...]
+    # How many share the SIMD, and from when to when the others keep its matrix pipe busy.
+    waves: int = 1
+    other_mfmas: tuple[tuple[int, int], ...] = ()
 
 
 def cycles(body: Sequence[Instruction], machine: Machine) -> Fraction:
@@ -103,6 +108,8 @@ class _EventGraph:
         self._services: dict[Unit, list[int]] = {unit: [] for unit in MEMORY_UNITS}
         # The event and the cost of the body's last matrix instruction, which its first follows an iteration later.
         self._last_matrix: tuple[int, Cost, int] | None = None
+        # Likewise the event of its last barrier that no load follows.
+        self._last_barrier: tuple[int, int, int] | None = None
         self.size = 0
         for instruction in body:
             unit = instruction.cost.unit
@@ -110,13 +117,16 @@ class _EventGraph:
             if unit in self._services:
                 self._services[unit].append(self.size + 1)
                 self.size += 1
+                self._last_barrier = None if unit is Unit.LOAD else self._last_barrier
             elif unit in MATRIX_UNITS:
                 self._last_matrix = (self.size, instruction.cost, 1)
+            elif unit is Unit.BARRIER:
+                self._last_barrier = (self.size, instruction.cost.issue + machine.issue.load_after_barrier, 1)
             self.size += 1
         self.arcs = self._arcs(body, machine)
 
     def _arcs(self, body: Sequence[Instruction], machine: Machine) -> list[Arc[Cause]]:
-        accesses, last_matrix = self._services, self._last_matrix
+        accesses, last_matrix, barrier = self._services, self._last_matrix, self._last_barrier
         arcs: list[Arc[Cause]] = []
         issued = dict.fromkeys(MEMORY_UNITS, 0)
         mfma_hold = machine.mfma_hold
@@ -143,12 +153,17 @@ class _EventGraph:
                 arcs.append((source, event, busy, laps, matrix_pipe))
                 last_matrix, shadow = (event, cost, 0), event
             elif unit in issued:
-                from_access(unit, machine.pipe(unit).queue, event, 0, _QUEUE[unit])
+                if barrier and unit is Unit.LOAD:
+                    arcs.append((barrier[0], event, barrier[1], barrier[2], Cause.AFTER_BARRIER))
+                    barrier = None
+                from_access(unit, machine.pipe(unit).queue, event, 0, QUEUE_FULL[unit])
                 arcs.append((event, event + 1, service, 0, in_order))
-                from_access(unit, 1, event + 1, service, _QUEUE[unit])
+                from_access(unit, 1, event + 1, service, QUEUE_FULL[unit])
                 issued[unit] += 1
             elif unit is wait:
                 for counter, left in ((Unit.READ, instruction.reads_left), (Unit.LOAD, instruction.loads_left)):
                     if left is not None:
-                        from_access(counter, left + 1, event, machine.pipe(counter).latency, _LATENCY[counter])
+                        from_access(counter, left + 1, event, machine.pipe(counter).latency, IN_FLIGHT[counter])
+            elif unit is Unit.BARRIER:
+                barrier = (event, issue + machine.issue.load_after_barrier, 0)
         return arcs

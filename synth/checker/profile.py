@@ -1,15 +1,17 @@
 """Where a loop's cycles go: each cycle in which the matrix pipe stands idle is charged to one instruction and cause."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
-from synth.checker.clock import Cause, Timed, timeline
-from synth.loop.instruction import MEMORY_UNITS, Instruction, Unit
+from synth.checker.clock import Cause, Timed
+from synth.checker.waves import shared_timeline
+from synth.loop.instruction import MEMORY_UNITS, Instruction, Kind, Unit
 from synth.loop.machine import Machine
+from synth.loop.occupancy import ALONE, Occupancy
 
 LANES = {
     Unit.MFMA: "MFMA",
@@ -35,6 +37,7 @@ _ISSUING = {
     Unit.BARRIER: "barrier",
     Unit.BRANCH: "loop branch",
 }
+_ISSUING_KIND = {Kind.LW: "issuing LDS writes", Kind.GW: "issuing stores"}
 
 
 class Idle(NamedTuple):
@@ -48,6 +51,13 @@ class Idle(NamedTuple):
     unit: Unit
 
 
+class Measured(NamedTuple):
+    """A trace's mean cycles for an iteration, and for each instruction from the end of the one before to its own."""
+
+    cycles: float
+    steps: tuple[float, ...]
+
+
 @dataclass(frozen=True)
 class Profile:
     """One code path in the steady state."""
@@ -55,10 +65,14 @@ class Profile:
     cycles: Fraction
     steps: tuple[Timed, ...]
     idle: tuple[Idle, ...]
+    # Those that share the SIMD. The steps are one's, and the MFMA cycles are all of theirs.
+    waves: int = 1
+    measured: Measured | None = None
 
     @property
     def mfma_cycles(self) -> int:
-        return sum(step.instruction.cost.service for step in self.steps if step.instruction.cost.unit is Unit.MFMA)
+        costs = (step.instruction.cost for step in self.steps)
+        return self.waves * sum(cost.service for cost in costs if cost.unit is Unit.MFMA)
 
     @property
     def idle_by_cause(self) -> dict[str, Fraction]:
@@ -84,31 +98,40 @@ class Profile:
         return levels[:1] + [now for before, now in pairwise(levels) if now[1] != before[1]]
 
 
-def profile(body: Sequence[Instruction], machine: Machine) -> Profile:
-    timed = timeline(body, machine)
+def profile(body: Sequence[Instruction], machine: Machine, occupancy: Occupancy = ALONE) -> Profile:
+    timed = shared_timeline(body, machine, occupancy)
     ends = [step.start + cost.service for step in timed.entries if (cost := step.instruction.cost).unit is Unit.MFMA]
     # The previous iteration's last MFMA may still be running.
-    busy_until = max(ends, default=Fraction(0)) - timed.cycles
-    idle = []
+    last = timed.entries[-1]
+    busy_until = max(ends, default=Fraction(0)) - last.start - last.instruction.cost.issue
+    idle, others = [], deque(timed.other_mfmas)
 
     def charge(step: int, start: Fraction, end: Fraction, cause: str, unit: Unit) -> None:
-        if end > (start := max(start, busy_until)):
-            idle.append(Idle(step, start, end - start, cause, unit))
+        start = max(start, busy_until)
+        while start < end:
+            while others and others[0][1] <= start:
+                others.popleft()
+            taken, freed = map(Fraction, others[0]) if others else (end, end)
+            if taken > start:
+                idle.append(Idle(step, start, min(taken, end) - start, cause, unit))
+            start = freed
 
     for index, (instruction, start, stall, cause, _) in enumerate(timed.entries):
         unit, issue, service = instruction.cost
         charge(index, start - stall, start, _PACKS if cause is Cause.MATRIX_PIPE else cause.value, blamed_unit(cause))
         if unit is Unit.MFMA:
             busy_until = start + service
-        charge(index, start, start + issue, _ISSUING[unit], unit)
-    return Profile(timed.cycles, timed.entries, tuple(idle))
+        charge(index, start, start + issue, _ISSUING_KIND.get(instruction.kind, _ISSUING[unit]), unit)
+    return Profile(timed.cycles, timed.entries, tuple(idle), timed.waves)
 
 
 def blamed_unit(cause: Cause) -> Unit:
     """Whose work an instruction was waiting for. Only a pack's MFMA makes one wait for a pipe that counts as idle."""
     if cause in (Cause.READ_QUEUE, Cause.READ_LATENCY):
         return Unit.READ
-    return Unit.LOAD if cause in (Cause.LOAD_QUEUE, Cause.LOAD_LATENCY) else Unit.PACK_MFMA
+    if cause in (Cause.LOAD_QUEUE, Cause.LOAD_LATENCY, Cause.AFTER_BARRIER):
+        return Unit.LOAD
+    return Unit.BARRIER if cause is Cause.OTHER_WAVES else Unit.PACK_MFMA
 
 
 def is_stalled(step: Timed) -> bool:

@@ -49,6 +49,9 @@ LdsBuffers = Annotated[str | None, Option(metavar="N", help="2 (default) or 3.")
 DataDepth = Annotated[str | None, Option(metavar="N", help="Multi-DU: how much of DepthU one load of data covers.")]
 LdsLayout = Annotated[str | None, Option(help="Both sides' LDS layout: pad:8, swizzle:3,3,3 or 'row*64+col'.")]
 Label = Annotated[str | None, Option(help="In assembly: a label of the loop that is meant. Default: the main loops.")]
+Waves = Annotated[
+    str | None, Option(metavar="N", help="In assembly: the waves on a SIMD. Default: by its registers and LDS.")
+]
 TimeLimit = Annotated[
     float,
     Option(metavar="SECONDS", help="Converted to a fixed amount of work, so that equal input gives equal output."),
@@ -88,6 +91,7 @@ _KERNEL_OPTIONS: dict[str, Any] = {
     "data_depth": DataDepth,
     "lds_layout": LdsLayout,
     "label": Label,
+    "waves": Waves,
 }
 NOT_FOR_ASSEMBLY = dict.fromkeys(ASSEMBLY_OPTIONS)
 

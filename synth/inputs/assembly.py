@@ -1,4 +1,4 @@
-"""Kernels from assembly and code objects."""
+"""Kernels from assembly, code objects and thread traces."""
 
 from collections.abc import Iterator
 from dataclasses import fields
@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from synth.errors import InputError
-from synth.families.assembly.signs import SUFFIXES, is_assembly, is_code_object
+from synth.families.assembly.signs import SUFFIXES, is_assembly, is_code_object, is_trace, trace_files
 from synth.files import name_of, read_text
 from synth.inputs.documents import is_json, uniform_text
 from synth.inputs.options import ASSEMBLY, ASSEMBLY_OPTIONS, KernelOptions
+from synth.loop.occupancy import MOST_WAVES
 
 if TYPE_CHECKING:
     from synth.families.assembly.kernel import AssemblyKernel
@@ -17,11 +18,13 @@ if TYPE_CHECKING:
 
 def content_of(path: Path) -> str | None:
     """A file's text, or None if only `assembly_kernels` can read it."""
-    return None if is_code_object(path) else read_text(path)
+    return None if is_code_object(path) or (path.is_dir() and trace_files(path)) else read_text(path)
 
 
 def holds_assembly(path: Path | None, text: str | None) -> bool:
-    return text is None or (not is_json(text) and (is_assembly(text) or bool(path and path.suffix.lower() in SUFFIXES)))
+    if text is None or is_trace(path, text):
+        return True
+    return not is_json(text) and (is_assembly(text) or bool(path and path.suffix.lower() in SUFFIXES))
 
 
 def assembly_kernels(
@@ -31,15 +34,24 @@ def assembly_kernels(
     from synth.families.assembly.files import read_file
     from synth.families.assembly.kernel import kernels_in
     from synth.families.assembly.listing import read_listing
+    from synth.families.assembly.trace import read_trace
 
     _require_fitting(options)
-    arch = options.arch.strip().lower() if options.arch else None
-    if path and text is None:
+    arch, origin = options.arch.strip().lower() if options.arch else None, name_of(path) if path else "the text"
+    text = text and uniform_text(text)
+    if (path and path.is_dir()) or (text is not None and is_trace(path, text)):
+        listing = read_trace(path, text, origin, arch)
+    elif path and text is None:
         listing = read_file(path, arch)
     else:
-        origin = name_of(path) if path else "the text"
-        listing = read_listing(uniform_text(text or ""), origin, arch, path.parent if path else None)
-    return kernels_in(listing, None if name is None else str(name), options.label)
+        listing = read_listing(text or "", origin, arch, path.parent if path else None)
+    return kernels_in(listing, None if name is None else str(name), options.label, _waves(options.waves))
+
+
+def _waves(given: int | str | None) -> int | None:
+    if given is not None and str(given).strip() not in map(str, range(1, MOST_WAVES + 1)):
+        raise InputError(f"--waves is {str(given)[:20]!r}: a SIMD holds 1 to {MOST_WAVES} waves")
+    return None if given is None else int(given)
 
 
 def _require_fitting(options: KernelOptions) -> None:

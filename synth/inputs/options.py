@@ -13,7 +13,7 @@ from synth.loop.machine import Machine, builtin_machine
 
 SUBTILE, CMS = "subtile", "cms"
 ASSEMBLY = "assembly"
-ASSEMBLY_OPTIONS = ("label",)
+ASSEMBLY_OPTIONS = ("label", "waves")
 
 _NUMBER = "[0-9]{1,7}"
 TIMES = "[x*\N{MULTIPLICATION SIGN}]"
@@ -37,6 +37,7 @@ class KernelOptions:
     data_depth: int | str | None = None
     lds_layout: str | None = None
     label: str | None = None
+    waves: int | str | None = None
     # Its registers decide the partition of a tile that is given none.
     machine: Machine | None = None
 

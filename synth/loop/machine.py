@@ -34,6 +34,8 @@ class IssuePort(_Table):
     slot: Positive
     barrier: Positive
     branch: Positive
+    # From a barrier's end to the next load: the waves leave it together, and queue for the one memory port.
+    load_after_barrier: Natural = 0
 
 
 class MatrixPipe(_Table):
@@ -57,6 +59,8 @@ class Pipe(_Table):
 class Lds(Pipe):
     narrow_issue: Positive
     narrow_service: Positive
+    # What a write takes for its address and for each word, on a bus that two SIMDs share. With 0 it costs as a read.
+    write_word: Natural = 0
     bytes: Annotated[int, Field(gt=0)]
     banks: Positive
     bank_bytes: Positive
@@ -64,9 +68,17 @@ class Lds(Pipe):
     lane_groups: dict[int, list[list[int]]]
 
 
+class Loads(Pipe):
+    # However few bytes a load moves.
+    least_service: Natural = 0
+
+
 class Registers(_Table):
     vgprs: Positive
     agprs: Natural
+    # They are allocated in multiples of this. Further workgroups join a SIMD up to `most_waves` waves.
+    granule: Positive = 8
+    most_waves: Annotated[int, Field(gt=0, le=8)] = 1
 
 
 class Machine(_Table):
@@ -81,7 +93,7 @@ class Machine(_Table):
     issue: IssuePort
     matrix: MatrixPipe
     lds: Lds
-    loads: Pipe
+    loads: Loads
     registers: Registers
     # Per uncertain figure, such as "loads.queue": the least and the most that it may be.
     ranges: dict[str, tuple[int, int]] = {}
@@ -149,8 +161,13 @@ class Machine(_Table):
             return Cost(Unit.READ, self.lds.issue, self.lds.service * ways)
         return Cost(Unit.READ, self.lds.narrow_issue, self.lds.narrow_service * ways)
 
+    def write(self, bytes_per_lane: int) -> Cost:
+        read, transfer = self.read(bytes_per_lane), self.lds.write_word * (1 + -(-bytes_per_lane // 4))
+        return Cost(Unit.READ, max(read.issue, transfer), max(read.service, 2 * transfer))
+
     def load(self, bytes_per_wave: int) -> Cost:
-        return Cost(Unit.LOAD, self.loads.issue, -(-self.loads.service * bytes_per_wave // WIDE_LOAD_BYTES))
+        service = -(-self.loads.service * bytes_per_wave // WIDE_LOAD_BYTES)
+        return Cost(Unit.LOAD, self.loads.issue, max(service, self.loads.least_service))
 
     def plain(self, unit: Unit) -> Cost:
         """An instruction whose cost depends on its unit alone."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from synth.checker.profile import Profile
 from synth.checker.verdict import Verdict
 from synth.families.assembly.kernel import AssemblyKernel, AssemblySchedule
 from synth.families.assembly.record import KEY, kernel_from_record, kernel_record
@@ -32,6 +33,9 @@ class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
 
     def bodies(self, schedule: AssemblySchedule, machine: Machine) -> list[list[Instruction]]:
         return [schedule.kernel.body(loop, machine) for loop in schedule.kernel.loops]
+
+    def profiles(self, schedule: AssemblySchedule, machine: Machine) -> list[Profile]:
+        return [schedule.kernel.profile(loop, machine) for loop in schedule.kernel.loops]
 
     def judge(self, schedule: AssemblySchedule, machine: Machine, *, timed: bool = True) -> Verdict:
         return check_assembly(schedule.kernel, machine, timed=timed)

@@ -54,7 +54,7 @@ def _cost(statement: Statement, machine: Machine, taken: bool) -> Cost:
         issue = machine.matrix.scaled_issue if "_scale_" in statement.opcode else slot
         return Cost(unit, issue, machine.matrix.cycles.get(statement.shape, passes * _PASS_CYCLES))
     if unit is Unit.READ:
-        return machine.read(bytes_per_lane(statement))
+        return (machine.write if statement.kind is Kind.LW else machine.read)(bytes_per_lane(statement))
     if unit is Unit.LOAD:
         # A lane takes a whole word of the pipe, however little it asks for.
         return machine.load(max(bytes_per_lane(statement), 4) * machine.wave_size)

@@ -1,17 +1,20 @@
 """A kernel of an assembly file, with its main loops."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
+from synth.checker.profile import Measured, Profile, profile
 from synth.errors import InputError, unknown_choice
 from synth.families.assembly.flow import Flow, MatrixLoop
 from synth.families.assembly.instructions import body_instructions
 from synth.families.assembly.listing import Function, Listing
+from synth.families.assembly.sharing import Sharing, sharing
 from synth.families.assembly.statement import Statement
 from synth.loop.instruction import MAX_INSTRUCTIONS, Instruction, Kind, Unit
 from synth.loop.machine import Machine
+from synth.loop.occupancy import Occupancy
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +25,8 @@ class AssemblyKernel:
     function: Function
     # The one loop that the user means, in place of the main ones.
     label: str | None = None
+    # How many share a SIMD, if the user says so.
+    waves: int | None = None
 
     @property
     def name(self) -> str:
@@ -49,12 +54,37 @@ class AssemblyKernel:
         if self.label is not None:
             at = self.function.labels.get(self.label)
             return tuple(loop for loop in self.flow.loops if at in loop.members or loop.label == self.label)
-        loading = [loop for loop in self.flow.loops if self._count(loop, Kind.GR)] or self.flow.loops
+        ran = [loop for loop in self.flow.loops if not self.listing.measured or self.measured(loop)]
+        loading = [loop for loop in ran if self._count(loop, Kind.GR)] or ran
         most = max((self._count(loop, Kind.MFMA) for loop in loading), default=0)
         return tuple(loop for loop in loading if 2 * self._count(loop, Kind.MFMA) > most)
 
     def body(self, loop: MatrixLoop, machine: Machine) -> list[Instruction]:
         return body_instructions(self.statements, loop.body, machine)
+
+    def sharing(self, machine: Machine) -> Sharing:
+        if self.waves is None and self.listing.measured and self.listing.measured.occupancy:
+            return Sharing(self.listing.measured.occupancy, "as traced")
+        return sharing(self.flow, self.loops[0], machine, self.waves)
+
+    def occupancy(self, machine: Machine) -> Occupancy:
+        return self.sharing(machine).occupancy
+
+    def profile(self, loop: MatrixLoop, machine: Machine) -> Profile:
+        """With all the waves that share the SIMD."""
+        return replace(
+            profile(self.body(loop, machine), machine, self.occupancy(machine)), measured=self.measured(loop)
+        )
+
+    def measured(self, loop: MatrixLoop) -> Measured | None:
+        """None unless a trace saw the loop run."""
+        if not self.listing.measured:
+            return None
+        samples = {index: self.listing.measured.samples[self.statements[index].place.line] for index in loop.members}
+        iterations, total = samples[loop.body[0]].hits, sum(sample.cycles for sample in samples.values())
+        if not (iterations and total):
+            return None
+        return Measured(total / iterations, tuple(samples[index].cycles / iterations for index in loop.body))
 
     def _count(self, loop: MatrixLoop, kind: Kind) -> int:
         return sum(self.statements[index].kind is kind for index in loop.body)
@@ -67,12 +97,14 @@ class AssemblySchedule:
     kernel: AssemblyKernel
 
 
-def kernels_in(listing: Listing, name: str | None = None, label: str | None = None) -> Iterator[AssemblyKernel]:
+def kernels_in(
+    listing: Listing, name: str | None = None, label: str | None = None, waves: int | None = None
+) -> Iterator[AssemblyKernel]:
     """Each kernel that has a loop of MFMAs. `name` is a kernel's name or a part of it, and `label` lies in a loop."""
     passed_over = []
     functions = _named(listing.functions, name)
     for function in functions:
-        kernel = AssemblyKernel(listing, function, label)
+        kernel = AssemblyKernel(listing, function, label, waves)
         if kernel.loops:
             _require_usable(kernel)
             yield kernel
@@ -108,5 +140,7 @@ def _no_loop(kernels: Sequence[AssemblyKernel], label: str | None) -> InputError
     if foreign := next((one for one in statements if not one.known and "mfma" in one.opcode), None):
         return InputError(f"{foreign.place}: {foreign.opcode[:60]} is no instruction of {kernels[0].arch}: see --arch")
     if any(statement.unit is Unit.MFMA for statement in statements):
+        if kernels[0].listing.measured:
+            return InputError("no loop of MFMAs ran in it: is the trace cut short?")
         return InputError("it has MFMAs, but none in a loop, and synth works on main loops")
     return InputError("it has no MFMA, and synth works on loops of MFMAs")

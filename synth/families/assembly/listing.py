@@ -6,15 +6,18 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from synth.errors import InputError
 from synth.families.assembly.disassembly import as_assembly, is_disassembly
 from synth.families.assembly.lines import SYMBOL, Line, expanded, split_lines
 from synth.families.assembly.opcodes import forms_of
 from synth.families.assembly.resources import Resources, declared_resources
+from synth.families.assembly.signs import CODE_FILE
 from synth.families.assembly.statement import NotPlainError, Place, Statement, decode, unknown
 from synth.loop.instruction import Unit
 from synth.loop.machine import architectures
+from synth.loop.occupancy import Occupancy
 from synth.loop.wait_states import instruction_set
 
 # Its wait states are the stricter.
@@ -64,6 +67,19 @@ class Function:
         return ending | {label: index for index, one in enumerate(self.statements) for label in one.place.labels}
 
 
+class Sample(NamedTuple):
+    """How often a traced instruction ran, and the cycles of all those runs."""
+
+    hits: int
+    cycles: int
+
+
+class Measurements(NamedTuple):
+    # By line.
+    samples: Mapping[int, Sample]
+    occupancy: Occupancy | None
+
+
 @dataclass(frozen=True, eq=False)
 class Listing:
     # What messages call the file.
@@ -77,12 +93,22 @@ class Listing:
     # Its statements are LLVM's rendering of the text, which has symbols or macros.
     is_expanded: bool
     assumptions: tuple[str, ...]
+    measured: Measurements | None = None
 
 
 def read_listing(
-    text: str, name: str, arch: str | None = None, folder: Path | None = None, *, is_printed: bool = False
+    text: str,
+    name: str,
+    arch: str | None = None,
+    folder: Path | None = None,
+    *,
+    is_printed: bool = False,
+    is_fragment: bool = False,
 ) -> Listing:
-    """`arch` is for a text that names none, and `folder` holds what it includes. LLVM wrote one that `is_printed`."""
+    """`arch` is for a text that names none, and `folder` holds what it includes.
+
+    LLVM wrote a text that `is_printed`. In one that `is_fragment`, a function may stop anywhere.
+    """
     if is_disassembly(text):
         text, is_printed = "\n".join(as_assembly(text.split("\n"))), True
     target = _TARGET.search(text)
@@ -92,10 +118,17 @@ def read_listing(
     arch = _readable(target[1] if target else arch or DEFAULT_ARCH)
     lines = list(split_lines(text.split("\n")))
     printed = None if is_printed else _through_llvm(lines, arch, folder)
-    functions = tuple(_functions(printed or lines, arch, declared_resources(text), Path(name).stem))
+    functions = tuple(_functions(printed or lines, arch, declared_resources(text), _stem(Path(name))))
+    if is_fragment:
+        functions = tuple(replace(function, is_whole=False) for function in functions)
     features = target[2] if target else ""
     replays = "xnack+" in features if "xnack" in features else None
     return Listing(name, text, arch, functions, replays, printed is not None, assumed)
+
+
+def _stem(path: Path) -> str:
+    """A trace is named by its folder."""
+    return (path.absolute().parent if path.name == CODE_FILE else path).stem or "kernel"
 
 
 def _readable(arch: str) -> str:

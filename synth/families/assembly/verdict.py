@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from synth.checker.profile import Profile, profile
+from synth.checker.comparison import Stretch, partings, stretches
+from synth.checker.profile import Profile
 from synth.checker.verdict import Verdict, json_cycles
 from synth.families.assembly.flow import MatrixLoop
 from synth.families.assembly.kernel import AssemblyKernel
@@ -19,10 +20,15 @@ def check_assembly(kernel: AssemblyKernel, machine: Machine, *, timed: bool = Tr
     found = kernel.name, rules.violations(), tuple(rules.warnings())
     if not timed:
         return Verdict(*found, notes=tuple(rules.limits()))
-    profiles = {loop: profile(kernel.body(loop, machine), machine) for loop in kernel.loops}
+    profiles = {loop: kernel.profile(loop, machine) for loop in kernel.loops}
     slowest = max(profiles.values(), key=lambda each: each.cycles)
+    occupancy, basis = kernel.sharing(machine)
     notes = [line for loop, each in profiles.items() for line in _loop_lines(kernel, loop, each, each is slowest)]
-    details = {"loops": [_loop_record(kernel, loop, each) for loop, each in profiles.items()]}
+    notes.append(f"{occupancy}, {basis}" + ": each makes an iteration in these cycles" * (occupancy.waves > 1))
+    details: dict[str, Any] = {"waves": occupancy.waves, "workgroups": occupancy.workgroups}
+    if slowest.measured:
+        details["measured_cycles"] = round(slowest.measured.cycles, 1)
+    details["loops"] = [_loop_record(kernel, loop, each) for loop, each in profiles.items()]
     return Verdict(*found, slowest.cycles, slowest.mfma_cycles, notes=(*notes, *rules.limits()), details=details)
 
 
@@ -37,10 +43,15 @@ def _loop_lines(kernel: AssemblyKernel, loop: MatrixLoop, timed: Profile, in_ful
     for cause, cycles in list(timed.idle_by_cause.items())[: _MOST_CAUSES * in_full]:
         worst = max((idle for idle in timed.idle if idle.cause == cause), key=lambda idle: idle.cycles)
         yield f"  {float(cycles):7,.0f}  {cause}, most at {timed.steps[worst.step].instruction.place}"
+    if timed.measured:
+        error = float(timed.cycles) / timed.measured.cycles - 1
+        side = "high" if error > 0 else "low"
+        yield f"measured: {timed.measured.cycles:,.0f} cycles, and the model is {abs(error):.1%} {side}"
+        yield from (f"  {stretch}" for stretch in partings(timed)[: _MOST_CAUSES * in_full])
 
 
 def _loop_record(kernel: AssemblyKernel, loop: MatrixLoop, timed: Profile) -> dict[str, Any]:
-    return {
+    record = {
         "label": loop.label,
         "line": kernel.statements[loop.body[0]].place.outer_line,
         "instructions": len(loop.body),
@@ -48,3 +59,12 @@ def _loop_record(kernel: AssemblyKernel, loop: MatrixLoop, timed: Profile) -> di
         "mfma_cycles": timed.mfma_cycles,
         "idle": {cause: json_cycles(cycles) for cause, cycles in timed.idle_by_cause.items()},
     }
+    if timed.measured:
+        record["measured_cycles"] = round(timed.measured.cycles, 1)
+        record["between_mfmas"] = [_stretch_record(stretch) for stretch in stretches(timed)]
+    return record
+
+
+def _stretch_record(stretch: Stretch) -> dict[str, Any]:
+    lost = {"lost": round(stretch.lost, 1), "measured_lost": round(stretch.measured_lost, 1)}
+    return {"place": stretch.instruction.place, **lost}

@@ -1,0 +1,106 @@
+"""rocprofv3's thread traces, as assembly with the cycles measured on each line."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from synth.errors import InputError
+from synth.families.assembly.disassembly import labelled
+from synth.families.assembly.lines import SYMBOL
+from synth.families.assembly.listing import Listing, Measurements, Sample, read_listing
+from synth.families.assembly.signs import CODE_FILE, trace_files
+from synth.families.assembly.traced_waves import traced_occupancy
+from synth.files import read_text
+
+_COLUMNS = ("instruction", "vaddr", "hitcount", "latency")
+_CUT_SHORT = "it is cut short, or is no thread trace of rocprofv3"
+
+
+class Row(NamedTuple):
+    text: str
+    address: int
+    sample: Sample
+    # What the waves' own files call it.
+    key: int | None = None
+
+
+def read_trace(path: Path | None, text: str | None, name: str, arch: str | None) -> Listing:
+    """From a folder, or from the text of code.json or of the statistics. A line's number is its row's."""
+    if path and text is None:
+        path = _only_trace(path)
+        text = read_text(path)
+    assert text is not None
+    rows = list(_json_rows(text) if text.lstrip().startswith("{") else _csv_rows(text))
+    if not any(row.sample.hits for row in rows):
+        raise InputError("the trace holds no instruction that ran: trace a compute unit that the kernel runs on")
+    listing = read_listing(_assembly(rows), name, arch, is_printed=True, is_fragment=True)
+    barriers = {row.key for row in rows if row.text == "s_barrier" and row.key is not None}
+    seen = traced_occupancy(path.parent, barriers) if path and path.name == CODE_FILE else None
+    return replace(listing, measured=Measurements({line: row.sample for line, row in enumerate(rows, 1)}, seen))
+
+
+def _only_trace(folder: Path) -> Path:
+    found = trace_files(folder)
+    if len(found) > 1:
+        raise InputError(f"it holds {len(found)} traces: name one, such as {found[0]}")
+    return found[0]
+
+
+def _assembly(rows: Sequence[Row]) -> str:
+    """A row that names a function is a comment, and declares the label of the next."""
+    is_code = [bool(row.text) and not row.text.startswith(";") for row in rows]
+    addresses = [row.address if code else None for row, code in zip(rows, is_code, strict=True)]
+    lines = labelled([f" {row.text}" for row in rows], addresses)
+    for index, row in enumerate(rows[:-1]):
+        if not is_code[index] and is_code[index + 1] and re.fullmatch(SYMBOL, symbol := row.text.lstrip("; ")):
+            lines[index], lines[index + 1] = f".type {symbol},@function", f"{symbol}: {lines[index + 1]}"
+    return "\n".join(lines) + "\n"
+
+
+def _json_rows(text: str) -> Iterator[Row]:
+    try:
+        code = json.loads(text).get("code") or []
+    except (ValueError, RecursionError):
+        raise InputError(f"{_CUT_SHORT}: it is not valid JSON") from None
+    for number, row in enumerate(code if isinstance(code, list) else [code], 1):
+        if not (isinstance(row, list) and len(row) >= 8 and isinstance(row[0], str)):
+            raise InputError(f"row {number} lacks the eight fields from instruction to latency: {_CUT_SHORT}")
+        yield _row(number, row[0], row[5], row[6], row[7], row[9] if len(row) > 9 else 0)._replace(
+            key=_count(row[2], number)
+        )
+
+
+def _csv_rows(text: str) -> Iterator[Row]:
+    try:
+        heading, *rows = [row for row in csv.reader(io.StringIO(text), strict=True) if any(map(str.strip, row))] or [[]]
+    except csv.Error as error:
+        raise InputError(f"{_CUT_SHORT}: {error}") from None
+    names = [name.strip().lower() for name in heading]
+    if missing := [name for name in _COLUMNS if name not in names]:
+        raise InputError(
+            f"it has no column {missing[0].capitalize()}: give rocprofv3's statistics, with commas between fields"
+        )
+    # The heading takes the first line.
+    yield Row("", 0, Sample(0, 0))
+    for number, row in enumerate(rows, 2):
+        if len(row) < len(names):
+            raise InputError(f"row {number} has {len(row)} of {len(names)} fields: {_CUT_SHORT}")
+        fields = dict(zip(names, row, strict=False))
+        instruction, address, hits, latency = (fields[name] for name in _COLUMNS)
+        yield _row(number, instruction, address, hits, latency, fields.get("idle", 0))
+
+
+def _row(number: int, text: str, address: Any, hits: Any, latency: Any, idle: Any) -> Row:
+    sample = Sample(_count(hits, number), _count(latency, number) + _count(idle, number))
+    return Row(" ".join(text.encode(errors="replace").decode().split()), _count(address, number), sample)
+
+
+def _count(value: Any, row: int) -> int:
+    if not re.fullmatch("[0-9]{1,20}", text := str(value).strip()):
+        raise InputError(f"row {row} has {text[:20]!r} where a count belongs: {_CUT_SHORT}")
+    return int(text)
