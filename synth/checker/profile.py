@@ -4,12 +4,13 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 from synth.checker.clock import Cause, Timed
 from synth.checker.waves import shared_timeline
-from synth.loop.instruction import MEMORY_UNITS, Instruction, Kind, Unit
+from synth.loop.instruction import MATRIX_UNITS, MEMORY_UNITS, Cost, Instruction, Kind, Unit
 from synth.loop.machine import Machine
 from synth.loop.occupancy import ALONE, Occupancy
 
@@ -37,7 +38,7 @@ _ISSUING = {
     Unit.BARRIER: "barrier",
     Unit.BRANCH: "loop branch",
 }
-_ISSUING_KIND = {Kind.LW: "issuing LDS writes", Kind.GW: "issuing stores"}
+STORES = {Kind.LW: "issuing LDS writes", Kind.GW: "issuing stores"}
 
 
 class Idle(NamedTuple):
@@ -56,6 +57,15 @@ class Measured(NamedTuple):
 
     cycles: float
     steps: tuple[float, ...]
+
+
+class Loss(NamedTuple):
+    """Idle stretches of one cause with no break between them, by their indices."""
+
+    cycles: Fraction
+    cause: str
+    unit: Unit
+    stretches: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -82,6 +92,17 @@ class Profile:
             totals[stretch.cause] += stretch.cycles
         return dict(sorted(totals.items(), key=lambda total: -total[1]))
 
+    @cached_property
+    def losses(self) -> list[Loss]:
+        """The largest first."""
+        losses: list[Loss] = []
+        end = None
+        for index, (_, start, cycles, cause, unit) in enumerate(self.idle):
+            run = losses.pop() if start == end and cause == losses[-1].cause else Loss(Fraction(0), cause, unit, ())
+            losses.append(run._replace(cycles=run.cycles + cycles, stretches=(*run.stretches, index)))
+            end = start + cycles
+        return sorted(losses, key=lambda loss: -loss.cycles)
+
     def in_flight(self, unit: Unit) -> list[tuple[Fraction, int]]:
         """From each time on, how many of the unit's accesses are issued and not done, counting earlier iterations'."""
         changes: dict[Fraction, int] = defaultdict(int, {Fraction(0): 0})
@@ -100,14 +121,20 @@ class Profile:
 
 def profile(body: Sequence[Instruction], machine: Machine, occupancy: Occupancy = ALONE) -> Profile:
     timed = shared_timeline(body, machine, occupancy)
-    ends = [step.start + cost.service for step in timed.entries if (cost := step.instruction.cost).unit is Unit.MFMA]
-    # The previous iteration's last MFMA may still be running.
-    last = timed.entries[-1]
-    busy_until = max(ends, default=Fraction(0)) - last.start - last.instruction.cost.issue
+
+    def held(cost: Cost) -> int:
+        return max(cost.service, machine.mfma_hold) if cost.unit is Unit.PACK_MFMA else cost.service
+
+    # Until when each kind of MFMA has the pipe. The previous iteration's last may still be running.
+    lap = timed.entries[-1].start + timed.entries[-1].instruction.cost.issue
+    until = dict.fromkeys(MATRIX_UNITS, -lap)
+    for step in timed.entries:
+        if (cost := step.instruction.cost).unit in until:
+            until[cost.unit] = step.start + held(cost) - lap
     idle, others = [], deque(timed.other_mfmas)
 
-    def charge(step: int, start: Fraction, end: Fraction, cause: str, unit: Unit) -> None:
-        start = max(start, busy_until)
+    def note(step: int, start: Fraction, end: Fraction, cause: str, unit: Unit) -> None:
+        """The parts of a stretch in which no other wave has the pipe either."""
         while start < end:
             while others and others[0][1] <= start:
                 others.popleft()
@@ -116,12 +143,18 @@ def profile(body: Sequence[Instruction], machine: Machine, occupancy: Occupancy 
                 idle.append(Idle(step, start, min(taken, end) - start, cause, unit))
             start = freed
 
+    def charge(step: int, start: Fraction, end: Fraction, cause: str, unit: Unit) -> None:
+        start = max(start, until[Unit.MFMA])
+        under_pack = end if cause == _PACKS else min(end, until[Unit.PACK_MFMA])
+        note(step, start, under_pack, _PACKS, Unit.PACK_MFMA)
+        note(step, max(start, under_pack), end, cause, unit)
+
     for index, (instruction, start, stall, cause, _) in enumerate(timed.entries):
-        unit, issue, service = instruction.cost
+        unit, issue, _ = instruction.cost
         charge(index, start - stall, start, _PACKS if cause is Cause.MATRIX_PIPE else cause.value, blamed_unit(cause))
-        if unit is Unit.MFMA:
-            busy_until = start + service
-        charge(index, start, start + issue, _ISSUING_KIND.get(instruction.kind, _ISSUING[unit]), unit)
+        if unit in until:
+            until[unit] = start + held(instruction.cost)
+        charge(index, start, start + issue, STORES.get(instruction.kind, _ISSUING[unit]), unit)
     return Profile(timed.cycles, timed.entries, tuple(idle), timed.waves)
 
 

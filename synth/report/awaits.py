@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 from enum import StrEnum
+from itertools import product
 from typing import NamedTuple
 
 from synth.checker.lds import Accesses
@@ -33,24 +34,45 @@ class Link(NamedTuple):
 
 def awaits(
     schedule: Schedule, code_path: int, body: Sequence[Instruction], machine: Machine
-) -> dict[int, dict[Role, list[Link]]] | None:
-    """Per wait, by its index in `body`. None if streams are incomplete, so that there is no dataflow to follow."""
+) -> dict[int, dict[Role, list[Link]]]:
+    """Per wait, by its index in `body`."""
     program = family_of(schedule.kernel).program(schedule, machine)
-    if program is None:
-        return None
-    trace = Trace(program, code_path, 2 * _REACH + 1 + len(program.code_paths[code_path].drains))
-    steps, needs = _steps(trace), _needs(program, trace)
     found: dict[int, dict[Role, set[Link]]] = {
         step: defaultdict(set) for step, instruction in enumerate(body) if instruction.cost.unit is Unit.WAIT
     }
+    for wait, role, link in _by_dataflow(program, code_path) if program else _by_operands(body):
+        found[wait][role].add(link)
+    return {step: {role: sorted(links[role]) for role in Role if role in links} for step, links in found.items()}
+
+
+def _by_operands(body: Sequence[Instruction]) -> Iterator[tuple[int, Role, Link]]:
+    """Where the data in LDS is unknown: what the counts retire, and the first use of each register that it writes."""
+    queues: dict[Unit, deque[tuple[Link, Instruction]]] = {unit: deque() for unit in MEMORY_UNITS}
+    retired_by: dict[str, int] = {}
+    for laps, (step, instruction) in product(range(-_REACH, 2), enumerate(body)):
+        for register in {value.register for value in instruction.uses} & retired_by.keys():
+            yield retired_by.pop(register), Role.OPERAND, Link(laps, step)
+        if instruction.counter:
+            queues[instruction.counter].append((Link(laps, step), instruction))
+        counts = (Unit.READ, Role.READ, instruction.reads_left), (Unit.LOAD, Role.LOAD, instruction.loads_left)
+        for unit, role, left in counts:
+            while left is not None and len(queues[unit]) > left:
+                link, access = queues[unit].popleft()
+                if laps == 0:
+                    yield step, role, link
+                    retired_by |= {value.register: step for value in access.writes}
+
+
+def _by_dataflow(program: Program, code_path: int) -> Iterator[tuple[int, Role, Link]]:
+    trace = Trace(program, code_path, 2 * _REACH + 1 + len(program.code_paths[code_path].drains))
+    steps, needs = _steps(trace), _needs(program, trace)
     for wait, access in _retirements(trace):
         if wait.context.iteration == _REACH:
             own = Role.READ if access.instruction.counter is Unit.READ else Role.LOAD
             for role, event in [(own, access), *needs[access]]:
                 # A load that the loop never awaited may still date from the preloop.
                 if event in steps:
-                    found[steps[wait]][role].add(Link(event.context.iteration - _REACH, steps[event]))
-    return {step: {role: sorted(links[role]) for role in Role if role in links} for step, links in found.items()}
+                    yield steps[wait], role, Link(event.context.iteration - _REACH, steps[event])
 
 
 def _steps(trace: Trace) -> dict[Event, int]:

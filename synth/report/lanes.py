@@ -2,16 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from synth.checker.clock import Timed
-from synth.checker.profile import LANES, Profile, blamed_unit, is_stalled
-from synth.checker.verdict import Violation
-from synth.loop.instruction import MATRIX_UNITS, MEMORY_UNITS, Unit
+from synth.checker.profile import LANES, STORES, Profile, blamed_unit, is_stalled
+from synth.loop.instruction import MATRIX_UNITS, MEMORY_UNITS, Kind, Unit
 from synth.report.awaits import Link, Role
 from synth.report.markup import Html, joined, tag
+from synth.report.subject import Fault, Subject, Track
 from synth.report.summary import number
 
 _IN_FLIGHT = {Unit.READ: "Reads in flight", Unit.LOAD: "Loads in flight"}
@@ -19,39 +18,42 @@ _LABELS = {"Sync": joined("Sync: waits", tag("small", "", "barriers"))}
 _AWAITED = (Role.READ, Role.LOAD)
 _MOST_LINES = 5
 _MOST_FLAGS = 30
+# A mark's last resort for a label.
+_SHORT: dict[Kind | Unit, str] = {
+    Kind.GR_INC: "inc",
+    Kind.SWAP: "swp",
+    Kind.PACK: "pk",
+    Kind.COUNTER: "cnt",
+    Unit.WAIT: "w",
+    Unit.BARRIER: "bar",
+    Unit.BRANCH: "br",
+    Unit.VECTOR: "v",
+    Unit.SCALAR: "s",
+}
 
 
-@dataclass(frozen=True)
-class Track:
-    title: str
-    profile: Profile
-    awaits: Mapping[int, Mapping[Role, Sequence[Link]]] | None
-    # Those to mark here, by their number in the page's list.
-    violations: Mapping[str, Violation]
-
-    def steps_at(self, places: Sequence[str]) -> list[int]:
-        return [index for index, step in enumerate(self.profile.steps) if step.instruction.place in places]
-
-
-def tracks_html(tracks: Sequence[Track]) -> list[Html]:
+def tracks_html(subjects: Sequence[Subject]) -> list[Html]:
     """The tracks' accesses in flight share one scale, like their cycles."""
-    most = {unit: max(count for each in tracks for _, count in each.profile.in_flight(unit)) for unit in MEMORY_UNITS}
-    return [_track(track, most) for track in tracks]
+    paths = [track.profile for subject in subjects for track in subject.tracks]
+    most = {unit: max(count for path in paths for _, count in path.in_flight(unit)) for unit in MEMORY_UNITS}
+    return [_track(track, subject.faults, most) for subject in subjects for track in subject.tracks]
 
 
-def _track(track: Track, most_in_flight: Mapping[Unit, int]) -> Html:
+def _track(track: Track, faults: Sequence[Fault], most_in_flight: Mapping[Unit, int]) -> Html:
     path = track.profile
     marks = defaultdict(list)
-    offenders = {step for violation in track.violations.values() for step in track.steps_at(violation.places[:1])}
+    flagged = [(steps, fault) for fault in faults for where, steps in fault.offenders if where is track]
+    offenders = {step for steps, _ in flagged for step in steps}
     for index, step in enumerate(path.steps):
         marks[LANES[step.instruction.cost.unit]].append(_instruction(track, index, index in offenders))
-    rows = [_row("Violations", *flags, css="flags")] if (flags := list(_flags(track))) else []
+    rows = [_row("Violations", *_flags(path, flagged), css="flags")] if flagged else []
     rows += [
         _row(_LABELS.get(lane, lane), *marks[lane], css=lane.lower())
         for lane in dict.fromkeys(LANES.values())
         if marks[lane]
     ]
-    rows += [_row("Stalls", *_stalls(path)), _row("Matrix pipe idle", *_idle(path))]
+    rows += [_row("Instruction", css="names"), _row("Stalls", *_stalls(track)), _row("Matrix pipe idle", *_idle(track))]
+    rows += [_row("Measured", *_measured(track, track.measured), css="measured")] if track.measured else []
     rows += [_in_flight(path, unit, most) for unit, most in most_in_flight.items()]
     bands = (tag("i", "band", style=_span(idle.start, idle.cycles)) for idle in path.idle)
     heading = tag("h3", "", track.title, tag("small", "", f"{number(path.cycles)} cycles"))
@@ -63,43 +65,72 @@ def _row(label: str, *marks: Html, css: str = "") -> Html:
     return tag("div", f"row {css}".strip(), tag("span", "label", label), tag("div", "lane", *marks))
 
 
-def _span(start: Fraction, cycles: Fraction | int) -> str:
+def _span(start: Fraction | float, cycles: Fraction | float) -> str:
     return f"--t:{float(start):.10g};--d:{float(cycles):.10g}"
 
 
-def _mark(css: str, start: Fraction, cycles: Fraction | int, label: str, tip: Sequence[str], **more: object) -> Html:
-    return tag("i", f"mark {css}", tag("span", "", label), style=_span(start, cycles), data_tip="\n".join(tip), **more)
+def _mark(
+    css: str,
+    start: Fraction | float,
+    cycles: Fraction | float,
+    labels: Sequence[str],
+    tip: Sequence[str],
+    **more: object,
+) -> Html:
+    """The script writes the first of the `labels` that fits."""
+    texts = {"data_labels": "\n".join(dict.fromkeys(filter(None, labels))), "data_tip": "\n".join(tip)}
+    return tag("i", f"mark {css}", style=_span(start, cycles), **texts, **more)
 
 
 def _instruction(track: Track, index: int, offends: bool) -> Html:
     step = track.profile.steps[index]
-    (unit, issue, service), text = step.instruction.cost, step.instruction.text
-    tip = [text, f"{step.instruction.place}, at cycle {number(step.start)}"]
+    instruction, site = step.instruction, track.site(index)
+    unit, issue, service = instruction.cost
+    tip = [instruction.text, f"{site}, at cycle {number(step.start)}"]
     if unit in MEMORY_UNITS:
-        tip.append(f"Arrives {number(step.done - step.start)} cycles later")
+        tip.append(
+            f"{'Is done' if instruction.kind in STORES else 'Arrives'} {number(step.done - step.start)} cycles later"
+        )
     if is_stalled(step):
         tip.append(f"Stalled for {number(step.stall)} cycles: {step.cause}")
-    more: dict[str, object] = {}
+    if track.measured:
+        tip.append(_against_the_model(step, track.measured[index]))
+    brief = " ".join([instruction.place, instruction.text.partition(" ")[0]]) if site == instruction.place else site
+    more: dict[str, object] = {"data_key": track.marks([index]), "data_name": "" if unit is Unit.MFMA else brief}
     if unit is Unit.WAIT:
-        links = track.awaits[index] if track.awaits else {}
+        links = track.awaits[index]
         tip += _wait_lines(track, links)
-        more = {
-            "data_sources": _indices([link.step for role in links if role in _AWAITED for link in links[role]]),
-            "data_targets": _indices([link.step for role in links if role not in _AWAITED for link in links[role]]),
+        more |= {
+            "data_sources": track.marks([link.step for role in links if role in _AWAITED for link in links[role]]),
+            "data_targets": track.marks([link.step for role in links if role not in _AWAITED for link in links[role]]),
             "tabindex": 0,
         }
-    css, cycles = unit + " offends" * offends, service if unit in MATRIX_UNITS else issue
-    return _mark(css, step.start, cycles, text.removeprefix("mfma "), tip, data_step=index, **more)
+    css = unit + " offends" * offends + " store" * (instruction.kind in STORES)
+    return _mark(css, step.start, service if unit in MATRIX_UNITS else issue, _labels(track, index), tip, **more)
 
 
-def _indices(steps: Sequence[int]) -> str:
-    return " ".join(map(str, steps))
+def _labels(track: Track, index: int) -> list[str]:
+    instruction = track.profile.steps[index].instruction
+    text, place, unit = instruction.text.removeprefix("mfma "), instruction.place, instruction.cost.unit
+    if unit is Unit.MFMA:
+        ordinal = str(track.slots[index])
+        return (
+            [f"slot {ordinal}: {text}", f"slot {ordinal}", ordinal]
+            if track.has_slots
+            else [f"{place}: {text}", text, place, "MFMA"]
+        )
+    by_unit = instruction.kind in (Kind.SYNC, Kind.BRANCH, Kind.OTHER)
+    short = _SHORT.get(unit if by_unit else instruction.kind, instruction.kind)
+    names = [track.site(index), place, instruction.stream] if track.has_slots else [text, text.partition(" ")[0]]
+    return [f"{track.site(index)}: {text}", *([text] if unit is Unit.WAIT else []), *names, short]
+
+
+def _against_the_model(step: Timed, measured: float) -> str:
+    return f"Measured: {measured:,.1f} cycles. In the model: {number(step.stall + step.instruction.cost.issue)}"
 
 
 def _wait_lines(track: Track, links: Mapping[Role, Sequence[Link]]) -> Iterator[str]:
-    if track.awaits is None:
-        yield "What it awaits is unknown while the schedule's streams are incomplete"
-    elif not links:
+    if not links:
         yield "Awaits nothing: its count allows all that earlier waits left in flight"
     for role, linked in links.items():
         yield f"{role} ({len(linked)}):"
@@ -129,41 +160,51 @@ def _when(laps: int) -> str:
     return near.get(laps, f", {abs(laps)} iterations {'later' if laps > 0 else 'earlier'}")
 
 
-def _flags(track: Track) -> Iterator[Html]:
+def _flags(path: Profile, flagged: Sequence[tuple[list[int], Fault]]) -> Iterator[Html]:
     """Violations that lie too close together for a flag each share one."""
-    path = track.profile
-    starts = {
-        label: path.steps[steps[0]].start
-        for label, violation in track.violations.items()
-        if (steps := track.steps_at(violation.places[:1]))
-    }
-    flags: dict[Fraction, list[str]] = {}
-    for label in sorted(starts, key=starts.__getitem__):
-        near = (start for start in flags if starts[label] - start < path.cycles / _MOST_FLAGS)
-        flags.setdefault(next(near, starts[label]), []).append(label)
-    for start, labels in flags.items():
-        found = [track.violations[label] for label in labels]
-        lines = [f"{label}. {each.kind}: {each.message}" for label, each in zip(labels, found, strict=True)]
-        tip = ["Violations" if len(lines) > 1 else "Violation", *_first_few(lines)]
-        involved = _indices(track.steps_at([place for each in found for place in each.places]))
-        text = labels[0] + "+" * (len(labels) > 1)
-        yield _mark("flag", start, 0, text, tip, data_sources=involved, data_flags=" ".join(labels), tabindex=0)
+    flags: dict[Fraction, list[Fault]] = {}
+    for steps, fault in sorted(flagged, key=lambda pair: pair[0][0]):
+        own = path.steps[steps[0]].start
+        near = (start for start in flags if own - start < path.cycles / _MOST_FLAGS)
+        flags.setdefault(next(near, own), []).append(fault)
+    for start, faults in flags.items():
+        tip = ["Violations" if len(faults) > 1 else "Violation", *_first_few([fault.text for fault in faults])]
+        yield tag(
+            "i",
+            "mark flag",
+            faults[0].label + "+" * (len(faults) > 1),
+            style=_span(start, 0),
+            data_tip="\n".join(tip),
+            data_sources=" ".join(fault.sources for fault in faults),
+            data_targets=" ".join(fault.others for fault in faults),
+            data_flags=" ".join(fault.label for fault in faults),
+            tabindex=0,
+        )
 
 
-def _stalls(path: Profile) -> Iterator[Html]:
-    for index, step in enumerate(path.steps):
+def _stalls(track: Track) -> Iterator[Html]:
+    for index, step in enumerate(track.profile.steps):
         if is_stalled(step):
-            held = f"Holds up {step.instruction.text} at {step.instruction.place}"
-            tip = [f"Stall of {number(step.stall)} cycles: {step.cause}", held]
-            css = f"stall {blamed_unit(step.cause)}"
-            yield _mark(css, step.start - step.stall, step.stall, step.cause, tip, data_sources=index)
+            size = number(step.stall)
+            tip = [f"Stall of {size} cycles: {step.cause}", f"Holds up {step.instruction.text}, {track.site(index)}"]
+            css, start = f"stall {blamed_unit(step.cause)}", step.start - step.stall
+            yield _mark(css, start, step.stall, [f"{size}: {step.cause}", size], tip, data_sources=track.marks([index]))
 
 
-def _idle(path: Profile) -> Iterator[Html]:
-    for idle in path.idle:
-        instruction = path.steps[idle.step].instruction
-        tip = [f"Idle for {number(idle.cycles)} cycles: {idle.cause}", f"At {instruction.text}, {instruction.place}"]
-        yield _mark(idle.unit, idle.start, idle.cycles, idle.cause, tip, data_sources=idle.step)
+def _idle(track: Track) -> Iterator[Html]:
+    for index, idle in enumerate(track.profile.idle):
+        size, text = number(idle.cycles), track.profile.steps[idle.step].instruction.text
+        tip = [f"Idle for {size} cycles: {idle.cause}", f"At {text}, {track.site(idle.step)}"]
+        links = {"data_key": f"{track.key}.idle{index}", "data_sources": track.marks([idle.step])}
+        yield _mark(idle.unit, idle.start, idle.cycles, [f"{size}: {idle.cause}", size], tip, **links)
+
+
+def _measured(track: Track, measured: Sequence[float]) -> Iterator[Html]:
+    """The instructions end to end, each as long as it took on the GPU."""
+    for index, (step, cycles, end) in enumerate(zip(track.profile.steps, measured, accumulate(measured), strict=True)):
+        tip = [step.instruction.text, track.site(index), _against_the_model(step, cycles)]
+        labels = [f"{cycles:.0f}: {step.instruction.place}", f"{cycles:.0f}"]
+        yield _mark(step.instruction.cost.unit, end - cycles, cycles, labels, tip, data_sources=track.marks([index]))
 
 
 def _in_flight(path: Profile, unit: Unit, full_height: int) -> Html:

@@ -2,52 +2,152 @@
 
 const REACH = 8; // pixels within which the pointer finds a mark, since many are thinner than a pointer can hit
 const TICK_GAP = 70; // least pixels between ticks
-const UNKNOWN_WIDTH = 600; // pixels taken for the ruler of a frame that has no size yet
+const UNKNOWN_WIDTH = 600; // pixels taken for the lanes of a frame that has no size yet
 const MAX_CYCLE_WIDTH = 40; // pixels, at the closest zoom
+const NAMED_CYCLE_WIDTH = 2.75; // pixels from which the shortest instruction has room for its name, upright
+const LETTER_WIDTH = 5.5; // pixels, in a mark's label
+const LEAST_CONTEXT = 160; // cycles shown around what a button leads to
+const MOST_CALLED = 4; // outlined marks that get their name beside them
 
-const [chart, canvas, ruler, tip, selection] = ["chart", "canvas", "ruler", "tip", "selection"].map((id) =>
-  document.getElementById(id),
-);
-const span = Number(canvas?.style.getPropertyValue("--span"));
+const [timeline, head, scale, ruler, pan, chart, canvas, selection, tip, pinned] =
+  "timeline head scale ruler pan chart canvas selection tip pinned".split(" ").map((id) => document.getElementById(id));
+const span = Number(timeline?.style.getPropertyValue("--span"));
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const startOf = (mark) => Number(mark.style.getPropertyValue("--t"));
+const endOf = (mark) => startOf(mark) + Number(mark.style.getPropertyValue("--d"));
+const labelled = all("[data-labels]").map((mark) => ({ mark, start: startOf(mark), end: endOf(mark) }));
+const byKey = new Map(all("[data-key]").map((mark) => [mark.dataset.key, mark]));
 let zoom = 1;
 let dragStart = null;
+let pin = null; // the mark, or the stop of a button, whose outlines stay
 
-function cycleAt(x) {
-  const box = ruler.getBoundingClientRect();
-  return ((x - box.left) / box.width) * span;
+// The view
+
+const cycleWidth = () => (ruler.getBoundingClientRect().width || UNKNOWN_WIDTH) / span;
+const cycleAt = (x) => (x - ruler.getBoundingClientRect().left) / cycleWidth();
+
+function visibleCycles() {
+  const from = chart.scrollLeft / cycleWidth();
+  return [from, from + span / zoom];
 }
 
-function visibleEdges() {
-  const box = chart.getBoundingClientRect();
-  return [box.left + ruler.previousElementSibling.offsetWidth, box.right];
+function show(from, to) {
+  const closest = (MAX_CYCLE_WIDTH * zoom) / cycleWidth();
+  zoom = Math.max(1, Math.min(span / (to - from), closest));
+  timeline.style.setProperty("--zoom", zoom);
+  chart.scrollLeft = ((from + to) / 2 - span / zoom / 2) * cycleWidth();
+  redraw();
 }
 
-function middle() {
-  const [left, right] = visibleEdges();
-  return (left + right) / 2;
+function zoomBy(factor, fixed) {
+  const [from, to] = visibleCycles();
+  fixed ??= (from + to) / 2;
+  show(fixed - (fixed - from) / factor, fixed + (to - fixed) / factor);
 }
 
-function drawRuler() {
-  const least = (TICK_GAP * span) / (ruler.offsetWidth || UNKNOWN_WIDTH);
-  const power = 10 ** Math.floor(Math.log10(least));
-  const step = [1, 2, 5, 10].map((factor) => factor * power).find((size) => size >= least);
-  ruler.replaceChildren();
-  for (let cycle = 0; cycle < span - least / 2; cycle += step) {
-    const tick = ruler.appendChild(document.createElement("i"));
-    tick.className = "tick";
-    tick.style.setProperty("--t", cycle);
-    tick.textContent = cycle.toLocaleString("en");
+function placed(css, cycle, text) {
+  const element = Object.assign(document.createElement("i"), { className: css, textContent: text });
+  element.style.setProperty("--t", cycle);
+  return element;
+}
+
+// Only what is in view gets ticks, labels and names, since a loop may have 20,000 instructions.
+function redraw() {
+  const [[from, to], width] = [visibleCycles(), cycleWidth()];
+  scale.scrollLeft = chart.scrollLeft;
+  pan.value = zoom > 1 ? from / (span - span / zoom) : 0;
+  pan.disabled = zoom === 1;
+  timeline.classList.toggle("close", width >= NAMED_CYCLE_WIDTH);
+  drawRuler(from, to, TICK_GAP / width);
+  for (const lane of all(".names .lane")) lane.replaceChildren();
+  for (const { mark, start, end } of labelled.filter(({ start, end }) => end >= from && start <= to + span / zoom / 20)) {
+    const room = (end - start) * width;
+    const label = mark.dataset.labels.split("\n").find((text) => text.length * LETTER_WIDTH <= room - 1) ?? "";
+    if (mark.textContent !== label) mark.textContent = label;
+    mark.classList.toggle("parted", room >= 4);
+    if (width >= NAMED_CYCLE_WIDTH && mark.dataset.name) {
+      const name = placed("name", start, mark.dataset.name);
+      name.style.setProperty("--d", end - start);
+      mark.closest(".rows").querySelector(".names .lane").append(name);
+    }
   }
 }
 
-// Leaves `cycle` at the screen position `x`.
-function zoomBy(factor, x, cycle = cycleAt(x)) {
-  zoom = Math.max(1, Math.min(zoom * factor, (MAX_CYCLE_WIDTH * span) / chart.clientWidth));
-  canvas.style.setProperty("--zoom", zoom);
-  const box = ruler.getBoundingClientRect();
-  chart.scrollLeft += box.left + (cycle / span) * box.width - x;
-  drawRuler();
+function drawRuler(from, to, least) {
+  const power = 10 ** Math.floor(Math.log10(least));
+  const step = [1, 2, 5, 10].map((factor) => factor * power).find((size) => size >= least);
+  ruler.replaceChildren();
+  for (let cycle = Math.floor(from / step) * step; cycle < Math.min(to + step, span - least / 2); cycle += step) {
+    ruler.append(placed("tick", cycle, cycle.toLocaleString("en")));
+  }
 }
+
+// Outlines and their explanations
+
+const linked = (keys) => (keys ?? "").split(" ").flatMap((key) => byKey.get(key) ?? []);
+const outlined = () => all(".source, .target", canvas);
+
+function outline(owner) {
+  const roles = ["hovered", "source", "target", "called", "tracing"];
+  for (const lit of all(roles.map((role) => `.${role}`).join(), canvas)) lit.classList.remove(...roles);
+  if (!owner) return;
+  owner.classList.toggle("hovered", canvas.contains(owner));
+  for (const mark of linked(owner.dataset.sources)) mark.classList.add("source");
+  for (const mark of linked(owner.dataset.targets)) mark.classList.add(mark.matches(".source") ? "source" : "target");
+  for (const mark of outlined()) mark.closest(".track").classList.add("tracing");
+}
+
+function explain(mark) {
+  if (!pin) outline(mark);
+  tip.textContent = mark && mark !== pin ? mark.dataset.tip : "";
+  if (tip.textContent) placeTip(mark);
+}
+
+// As near the mark as it can be without hiding that, or what it points out.
+function placeTip(mark) {
+  const boxes = [mark, ...outlined()].map((each) => each.getBoundingClientRect());
+  const [own, height, width] = [boxes[0], tip.offsetHeight, tip.offsetWidth];
+  const within = (value, most) => Math.max(0, Math.min(value, most));
+  const tops = [own.bottom + REACH, Math.max(...boxes.map((box) => box.bottom)) + REACH];
+  tops.push(Math.min(...boxes.map((box) => box.top)) - height - REACH, innerHeight);
+  const spots = [own.left, own.left - width - REACH, 0, innerWidth].flatMap((x) =>
+    tops.map((y) => [within(x, document.documentElement.clientWidth - width), within(y, innerHeight - height)]),
+  );
+  const hidden = ([x, y]) =>
+    boxes.filter((box) => box.right > x && box.left < x + width && box.bottom > y && box.top < y + height).length;
+  const [x, y] = spots.reduce((best, spot) => (hidden(spot) < hidden(best) ? spot : best));
+  Object.assign(tip.style, { left: `${x}px`, top: `${y}px` });
+}
+
+function setPin(owner) {
+  pin = owner;
+  outline(owner);
+  tip.textContent = "";
+  timeline.classList.remove("compact");
+  pinned.hidden = !owner;
+  pinned.lastChild.textContent = owner?.dataset.tip ?? "";
+}
+
+// Brings everything that `owner` points out into view, between the ruler and the pinned text.
+function goTo(owner) {
+  setPin(owner);
+  const marks = outlined();
+  const [from, to] = [Math.min(...marks.map(startOf)), Math.max(...marks.map(endOf))];
+  const margin = Math.max((to - from) / 4, (LEAST_CONTEXT - (to - from)) / 2);
+  show(from - margin, to + margin);
+  const named = marks.filter((mark) => mark.dataset.name);
+  if (named.length <= MOST_CALLED) for (const mark of named) mark.classList.add("called");
+  const extent = () => {
+    const boxes = marks.map((mark) => mark.getBoundingClientRect());
+    const titles = marks.map((mark) => mark.closest(".track").getBoundingClientRect().top);
+    return [Math.min(...titles), Math.max(...boxes.map((box) => box.bottom)) + REACH];
+  };
+  const room = innerHeight - head.offsetHeight - pinned.offsetHeight;
+  timeline.classList.toggle("compact", extent()[1] - extent()[0] > room);
+  scrollBy(0, extent()[0] - head.offsetHeight);
+}
+
+// The pointer and the keys
 
 function nearestMark({ target, clientX, clientY }) {
   if (target.closest(".mark")) return target.closest(".mark");
@@ -61,29 +161,9 @@ function nearestMark({ target, clientX, clientY }) {
   return nearest;
 }
 
-function explain(mark) {
-  for (const lit of canvas.querySelectorAll(".hovered, .source, .target, .tracing")) {
-    lit.classList.remove("hovered", "source", "target", "tracing");
-  }
-  tip.textContent = mark?.dataset.tip ?? "";
-  if (!mark) return;
-  mark.classList.add("hovered");
-  const track = mark.closest(".track");
-  for (const [role, steps] of Object.entries({ source: mark.dataset.sources, target: mark.dataset.targets })) {
-    for (const step of steps?.split(" ") ?? []) {
-      track.querySelector(`[data-step="${step}"]`).classList.add(role);
-      track.classList.add("tracing");
-    }
-  }
-  placeTip(mark.getBoundingClientRect(), track.querySelector(".rows").getBoundingClientRect());
-}
-
-// Below the mark if there is room, or else above the lanes, so that it hides none of what it points out.
-function placeTip(mark, rows) {
-  const below = mark.bottom + REACH;
-  const top = below + tip.offsetHeight <= innerHeight ? below : rows.top - tip.offsetHeight;
-  tip.style.top = `${Math.max(0, top)}px`;
-  tip.style.left = `${Math.max(0, Math.min(mark.left, document.documentElement.clientWidth - tip.offsetWidth - REACH))}px`;
+function choose(mark) {
+  if (mark?.matches(".flag")) goTo(mark);
+  else setPin(mark === pin ? null : mark);
 }
 
 function drag({ clientX }) {
@@ -91,41 +171,60 @@ function drag({ clientX }) {
   selection.style.width = `${Math.abs(clientX - dragStart)}px`;
 }
 
-function drop({ clientX }) {
-  const width = dragStart === null ? 0 : Math.abs(clientX - dragStart);
-  const [left, right] = visibleEdges();
-  if (width > REACH) zoomBy((right - left) / width, middle(), cycleAt((clientX + dragStart) / 2));
+function drop(event) {
+  if (dragStart === null) return;
+  const [left, right] = [dragStart, event.clientX].sort((a, b) => a - b);
   dragStart = null;
   selection.style.width = 0;
+  if (right - left <= REACH) return choose(nearestMark(event));
+  // An MFMA that the drag touches is shown whole.
+  const [from, to] = [cycleAt(left), cycleAt(right)];
+  const touched = labelled.filter(({ mark, start, end }) => end > from && start < to && mark.matches(".mfma"));
+  show(Math.min(from, ...touched.map(({ start }) => start)), Math.max(to, ...touched.map(({ end }) => end)));
 }
 
 function zoomByWheel(event) {
   if (!event.ctrlKey && !event.metaKey) return;
   event.preventDefault();
-  zoomBy(2 ** (-event.deltaY / 200), event.clientX);
+  zoomBy(2 ** (-event.deltaY / 200), cycleAt(event.clientX));
 }
 
-if (chart) {
-  // A browser holds the observer back while a notebook's frame is hidden or off screen.
-  drawRuler();
-  new ResizeObserver(drawRuler).observe(chart);
-  canvas.addEventListener("mousedown", (event) => (dragStart = event.button ? null : event.clientX));
-  canvas.addEventListener("mousemove", (event) => (dragStart === null ? explain(nearestMark(event)) : drag(event)));
-  canvas.addEventListener("mouseleave", () => explain(null));
-  canvas.addEventListener("focusin", (event) => explain(event.target));
-  canvas.addEventListener("focusout", () => explain(null));
-  canvas.addEventListener("wheel", zoomByWheel, { passive: false });
-  addEventListener("mouseup", drop);
-  for (const button of document.querySelectorAll("[data-zoom]")) {
-    button.addEventListener("click", () => zoomBy(Number(button.dataset.zoom), middle()));
+function press(event) {
+  const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  if (event.key === "Escape") setPin(null);
+  else if (event.key === "Enter" && event.target.matches(".mark")) choose(event.target);
+  else if (direction && !event.altKey && !event.metaKey) {
+    event.preventDefault();
+    chart.scrollLeft += (direction * chart.clientWidth) / 4;
   }
 }
 
-for (const button of document.querySelectorAll("[data-flag]")) {
-  const flag = document.querySelector(`[data-flags~="${button.dataset.flag}"]`);
-  button.disabled = !flag;
-  button.addEventListener("click", () => {
-    flag.scrollIntoView({ block: "center", inline: "center" });
-    flag.focus();
-  });
+if (timeline) {
+  // A browser holds the observer back while a notebook's frame is hidden or off screen.
+  redraw();
+  new ResizeObserver(redraw).observe(scale);
+  chart.addEventListener("scroll", redraw);
+  addEventListener("scroll", () => explain(null), { capture: true });
+  pan.addEventListener("input", () => (chart.scrollLeft = pan.value * (chart.scrollWidth - chart.clientWidth)));
+  for (const area of [scale, canvas]) {
+    area.addEventListener("mousedown", (event) => (dragStart = event.button ? null : event.clientX));
+    area.addEventListener("mousemove", (event) => (dragStart === null ? explain(nearestMark(event)) : drag(event)));
+    area.addEventListener("wheel", zoomByWheel, { passive: false });
+  }
+  canvas.addEventListener("mouseleave", () => explain(null));
+  // After the scrolling that the focus causes.
+  canvas.addEventListener("focusin", ({ target }) => requestAnimationFrame(() => explain(target)));
+  canvas.addEventListener("focusout", () => explain(null));
+  addEventListener("mouseup", drop);
+  addEventListener("keydown", press);
+  pinned.firstChild.addEventListener("click", () => setPin(null));
+  for (const button of all("[data-zoom]")) {
+    const factor = Number(button.dataset.zoom);
+    button.addEventListener("click", () => (factor ? zoomBy(factor) : show(0, span)));
+  }
+  for (const button of all("button:has(data)")) {
+    const stops = all("data", button);
+    let clicks = 0;
+    button.addEventListener("click", () => goTo(stops[clicks++ % stops.length]));
+  }
 }

@@ -1,41 +1,28 @@
 """Schedules as one self-contained HTML page: their figures, their timelines on one scale, and their violations."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from fractions import Fraction
 from importlib.resources import files
 
-from synth.checker.profile import Profile
-from synth.checker.verdict import Verdict, Violation
-from synth.families import Schedule, judge, profiles
+from synth.families import Schedule
 from synth.families.answer import Answer
-from synth.loop.instruction import Unit
 from synth.loop.machine import Machine
-from synth.report.awaits import awaits
-from synth.report.lanes import Track, tracks_html
+from synth.report.cards import card
+from synth.report.lanes import tracks_html
 from synth.report.markup import Html, joined, tag
-from synth.report.summary import counted, figures, model_note, number, summary
+from synth.report.subject import Fault, Subject, subjects_of
+from synth.report.summary import figures, model_note, summary
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
-_HINT = "Hover over a wait to see what it awaits, and for whom. Drag across the lanes to zoom in."
-_CODE_PATH = re.compile(r"Code path (\d+)")
-# The drain loops of the paths form number their nodes afresh.
-_IN_DRAIN_LOOP = ("In the NGLL", "In the NLL")
-
-
-@dataclass(frozen=True)
-class _Subject:
-    name: str
-    schedule: Schedule
-    verdict: Verdict
-    violations: dict[str, Violation]
-    # Empty if there is no loop to time.
-    paths: list[Profile]
-
-    @property
-    def slowest(self) -> Profile:
-        return max(self.paths, key=lambda path: path.cycles)
+_HINT = (
+    "Drag across the lanes to zoom. Pan with the slider, the arrow keys or Shift and the wheel. "
+    "Click a mark to pin it; Escape lets go."
+)
+_LEGEND = {
+    "source": "awaited, or to blame",
+    "target": "needs it, or races with it",
+    "offends": "breaks a rule",
+    "band": "matrix pipe idle",
+}
 
 
 def page(subjects: Sequence[tuple[str, Schedule]], machine: Machine) -> str:
@@ -79,23 +66,13 @@ def _document(title: str, *parts: Html) -> str:
 
 
 def _sections(named: Sequence[tuple[str, Schedule]], machine: Machine) -> Iterator[Html]:
-    subjects: list[_Subject] = []
-    for name, schedule in named:
-        verdict = judge(schedule, machine)
-        first = 1 + sum(len(earlier.violations) for earlier in subjects)
-        numbered = {str(label): violation for label, violation in enumerate(verdict.violations, first)}
-        subjects.append(
-            _Subject(name, schedule, verdict, numbered, profiles(schedule, machine) if verdict.cycles else [])
-        )
-    yield tag("div", "cards", *(_card(subject, subjects) for subject in subjects))
-    if tracks := [track for subject in subjects for track in _tracks(subject, machine)]:
-        yield _chart(tracks)
+    subjects = subjects_of(named, machine)
+    yield tag("div", "cards", *(card(subject, subjects) for subject in subjects))
+    if any(subject.tracks for subject in subjects):
+        yield _chart(subjects)
     for subject in subjects:
-        if subject.violations:
-            items = (
-                tag("li", "", tag("button", "", label, data_flag=label), tag("b", "", each.kind), " ", each.message)
-                for label, each in subject.violations.items()
-            )
+        if subject.faults:
+            items = map(_violation, subject.faults)
             yield joined(tag("h2", "", f"Violations of {subject.name}"), tag("ul", "violations", *items))
         if subject.verdict.warnings:
             yield _listed(f"Warnings for {subject.name}", subject.verdict.warnings)
@@ -105,66 +82,33 @@ def _listed(heading: str, items: Iterable[str]) -> Html:
     return joined(tag("h2", "", heading), tag("ul", "", *(tag("li", "", item) for item in items)))
 
 
-def _card(subject: _Subject, subjects: Sequence[_Subject]) -> Html:
-    count = len(subject.violations)
-    badge = tag("span", "badge bad", counted(count, "violation")) if count else tag("span", "badge", "valid")
-    facts = [] if subject.name == subject.schedule.kernel.name else [subject.schedule.kernel.name]
-    if subject.paths:
-        units = [step.instruction.cost.unit for step in subject.slowest.steps]
-        facts.append(f"instructions {len(units)}, waits {units.count(Unit.WAIT)}, barriers {units.count(Unit.BARRIER)}")
-        longest = max(max(each.slowest.idle_by_cause.values(), default=0) for each in subjects if each.paths)
-        details = [_headline(subject, subjects[0]), _idle_table(subject.slowest, longest)]
+def _violation(fault: Fault) -> Html:
+    if fault.offenders:
+        stop = tag("data", data_tip=f"Violation\n{fault.text}", data_sources=fault.sources, data_targets=fault.others)
+        button = tag("button", "", fault.label, stop, data_flag=fault.label, title="Show it in the lanes")
     else:
-        details = [tag("p", "", "It cannot be timed until its violations are mended.")]
-    heading = joined(tag("h2", "", subject.name, badge), tag("p", "note", " · ".join(facts)))
-    return tag("section", "card", heading, tag("div", "figures", *details))
+        button = tag("button", "", fault.label, disabled=True, title="It has no place in the lanes")
+    return tag("li", "", button, tag("b", "", fault.violation.kind), " ", fault.violation.message)
 
 
-def _headline(subject: _Subject, first: _Subject) -> Html:
-    path = subject.slowest
-    lines = [f"{float(path.mfma_cycles / path.cycles):.1%} of them in MFMAs"]
-    if len(subject.paths) > 1:
-        lines.append(f"on the slowest of {len(subject.paths)} code paths")
-    if subject is not first and first.paths:
-        change = path.cycles - first.slowest.cycles
-        size = f"{number(abs(change))} ({float(abs(change) / first.slowest.cycles):.1%})"
-        lines.append(f"{size} {'more' if change > 0 else 'fewer'} than the first" if change else "as many as the first")
-    cycles = tag("p", "", tag("strong", "", number(path.cycles)), " cycles")
-    return tag("div", "", cycles, *(tag("p", "", line) for line in lines))
-
-
-def _idle_table(path: Profile, longest: Fraction | int) -> Html:
-    units = {idle.cause: idle.unit for idle in path.idle}
-    rows = [tag("tr", "", tag("th", "", "Matrix pipe idle"), tag("th", "", number(path.cycles - path.mfma_cycles)))]
-    for cause, cycles in path.idle_by_cause.items():
-        bar = tag("i", f"bar {units[cause]}", style=f"width:{float(cycles / longest):.1%}")
-        rows.append(tag("tr", "", tag("td", "", cause), tag("td", "", number(cycles)), tag("td", "", bar)))
-    return tag("table", "", *rows)
-
-
-def _tracks(subject: _Subject, machine: Machine) -> Iterator[Track]:
-    for index, path in enumerate(subject.paths):
-        title = f"{subject.name}, code path {index}" if len(subject.paths) > 1 else subject.name
-        links = awaits(subject.schedule, index, [step.instruction for step in path.steps], machine)
-        here = {label: each for label, each in subject.violations.items() if _occurs_on(each, index)}
-        yield Track(title, path, links, here)
-
-
-def _occurs_on(violation: Violation, code_path: int) -> bool:
-    named = _CODE_PATH.match(violation.message)
-    return int(named[1]) == code_path if named else not violation.message.startswith(_IN_DRAIN_LOOP)
-
-
-def _chart(tracks: Sequence[Track]) -> Html:
+def _chart(subjects: Sequence[Subject]) -> Html:
     buttons = (
         tag("button", "", text, data_zoom=factor)
         for text, factor in (("Zoom in", 2), ("Zoom out", 0.5), ("Whole loop", 0))
     )
-    ruler = tag("div", "row", tag("span", "label", "Cycle"), tag("div", "lane", id="ruler"))
-    span = f"--span:{float(max(track.profile.cycles for track in tracks)):.10g}"
-    canvas = tag("div", "", ruler, *tracks_html(tracks), tag("div", id="selection"), id="canvas", style=span)
+    slider = Html('<input id="pan" type="range" min="0" max="1" step="any" value="0" aria-label="Pan">')
+    legend = (tag("span", "note", tag("i", f"swatch {css}-swatch"), text) for css, text in _LEGEND.items())
+    ruler = tag("div", "row wide", tag("span", "label", "Cycle"), tag("div", "lane", id="ruler"))
+    head = tag(
+        "div", "", tag("div", "toolbar", *buttons, slider, *legend), tag("div", "", ruler, id="scale"), id="head"
+    )
+    canvas = tag("div", "wide", *tracks_html(subjects), tag("div", id="selection"), id="canvas")
+    tracks = [track for subject in subjects for track in subject.tracks]
+    span = max(max(float(track.profile.cycles), sum(track.measured or ())) for track in tracks)
+    close = tag("button", "", "Close", title="Escape")
     return joined(
-        tag("div", "toolbar", *buttons, tag("span", "note", _HINT)),
-        tag("div", "", canvas, id="chart"),
+        tag("p", "note hint", _HINT),
+        tag("div", "", head, tag("div", "", canvas, id="chart"), id="timeline", style=f"--span:{span:.10g}"),
         tag("div", id="tip", role="tooltip"),
+        tag("aside", "", close, tag("p", role="status"), id="pinned", hidden=True),
     )

@@ -74,6 +74,9 @@ class Tab:
         self.call("Page.navigate", url=path.as_uri())
         while not self.heard("Page.loadEventFired"):
             self._receive()
+        self.settle()
+
+    def settle(self):
         self.value("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
 
     def value(self, script):
@@ -98,9 +101,26 @@ class Tab:
         return point
 
     def click(self, selector):
+        self.value(f"document.querySelector({json.dumps(selector)}).scrollIntoView({{block: 'nearest'}})")
+        self.settle()
         point = self.hover(selector)
         self.mouse("Pressed", *point)
         self.mouse("Released", *point)
+        self.settle()
+
+    def press(self, key):
+        for kind in ("keyDown", "keyUp"):
+            self.call("Input.dispatchKeyEvent", type=kind, key=key)
+        self.settle()
+
+    def in_view(self, selector):
+        """For each match, whether it is in the window with nothing on top of it, a tooltip included."""
+        return self.value(f"""[...document.querySelectorAll({json.dumps(selector)})].map(each => {{
+            const box = each.getBoundingClientRect(), tip = document.getElementById("tip").getBoundingClientRect();
+            const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
+            const covered = x > tip.left && x < tip.right && y > tip.top && y < tip.bottom;
+            return !covered && each.contains(document.elementFromPoint(x, y));
+        }})""")
 
     def screenshot(self):
         return base64.b64decode(self.call("Page.captureScreenshot")["data"])

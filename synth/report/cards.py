@@ -1,0 +1,89 @@
+"""A schedule's figures, each of which leads to its place in the lanes."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from synth.checker.profile import Loss
+from synth.loop.instruction import Unit
+from synth.report.markup import Html, joined, tag
+from synth.report.subject import Subject, Track
+from synth.report.summary import counted, number, verdict_word
+
+# Of one cause's losses, as many as a click steps through.
+_MOST_STOPS = 20
+
+
+def card(subject: Subject, subjects: Sequence[Subject]) -> Html:
+    count = len(subject.faults)
+    word = counted(count, "violation") if count else verdict_word(subject.verdict)
+    badge = tag("span", "badge" if subject.verdict.valid else "badge bad", word)
+    facts = [] if subject.name == subject.schedule.kernel.name else [subject.schedule.kernel.name]
+    if subject.tracks:
+        track = subject.slowest
+        units = [step.instruction.cost.unit for step in track.profile.steps]
+        facts.append(f"instructions {len(units)}, waits {units.count(Unit.WAIT)}, barriers {units.count(Unit.BARRIER)}")
+        longest = max(max(each.slowest.profile.idle_by_cause.values(), default=0) for each in subjects if each.tracks)
+        details = [tag("div", "figures", _headline(subject, subjects[0]), _idle_table(track, longest))]
+        details += [_largest_loss(track, loss) for loss in track.profile.losses[:1]]
+    else:
+        details = [tag("p", "", "It cannot be timed until its violations are mended.")]
+    return tag("section", "card", tag("h2", "", subject.name, badge), tag("p", "note", " · ".join(facts)), *details)
+
+
+def _headline(subject: Subject, first: Subject) -> Html:
+    cycles = tag("p", "", tag("strong", "", number(subject.slowest.profile.cycles)), " cycles")
+    return tag("div", "", cycles, *(tag("p", "", line) for line in _remarks(subject, first)))
+
+
+def _remarks(subject: Subject, first: Subject) -> Iterator[str]:
+    path = subject.slowest.profile
+    yield f"{float(path.mfma_cycles / path.cycles):.1%} of them in MFMAs"
+    if len(subject.tracks) > 1:
+        yield f"on the slowest of its {len(subject.tracks)} tracks"
+    if measured := subject.slowest.measured:
+        yield f"{sum(measured):,.0f} were measured"
+    if subject is first or not first.tracks:
+        return
+    other = first.slowest.profile
+    if (subject.schedule.kernel.name, path.mfma_cycles) != (first.schedule.kernel.name, other.mfma_cycles):
+        yield "Another kernel than the first: compare the shares in MFMAs, not the cycles"
+    elif change := path.cycles - other.cycles:
+        size = f"{number(abs(change))} ({float(abs(change) / other.cycles):.1%})"
+        yield f"{size} {'more' if change > 0 else 'fewer'} than the first"
+    else:
+        yield "as many as the first"
+
+
+def _idle_table(track: Track, longest: Fraction | int) -> Html:
+    path = track.profile
+    rows = [tag("tr", "", tag("th", "", "Matrix pipe idle"), tag("th", "", number(path.cycles - path.mfma_cycles)))]
+    for cause, cycles in path.idle_by_cause.items():
+        losses = [loss for loss in path.losses if loss.cause == cause]
+        whole = f"{cause}: {number(cycles)} cycles in {counted(len(losses), 'place')}"
+        again = " Click again for the next." * (len(losses) > 1)
+        stops = (
+            _stop(track, loss, f"{whole}\nNumber {rank} by size: {_loss_text(track, loss)}.{again}")
+            for rank, loss in enumerate(losses[:_MOST_STOPS], 1)
+        )
+        bar = tag("i", f"bar {losses[0].unit}", style=f"width:{float(cycles / longest):.1%}")
+        cells = tag("button", "link", cause, *stops), number(cycles), bar
+        rows.append(tag("tr", "", *(tag("td", "", cell) for cell in cells)))
+    return tag("table", "", *rows)
+
+
+def _largest_loss(track: Track, loss: Loss) -> Html:
+    text = _loss_text(track, loss)
+    button = tag("button", "link", text, _stop(track, loss, f"Largest single loss\n{text}"))
+    return tag("p", "loss", joined("Largest single loss: ", button))
+
+
+def _loss_text(track: Track, loss: Loss) -> str:
+    sites = " to ".join(dict.fromkeys(track.site(track.profile.idle[loss.stretches[end]].step) for end in (0, -1)))
+    return f"{number(loss.cycles)} cycles, {loss.cause}, at {sites}"
+
+
+def _stop(track: Track, loss: Loss, text: str) -> Html:
+    """One of the places that its button leads to."""
+    steps = list(dict.fromkeys(track.profile.idle[index].step for index in loss.stretches))
+    idle = " ".join(f"{track.key}.idle{index}" for index in loss.stretches)
+    return tag("data", data_tip=text, data_sources=f"{track.marks(steps)} {idle}")
