@@ -9,7 +9,7 @@ from synth.report.markup import Html, joined, tag
 from synth.report.subject import Subject, Track
 from synth.report.summary import counted, number, verdict_word
 
-# Of one cause's losses, as many as a click steps through.
+# Of one cause's losses, as many as Next steps through.
 _MOST_STOPS = 20
 
 
@@ -31,15 +31,17 @@ def card(subject: Subject, subjects: Sequence[Subject]) -> Html:
 
 
 def _headline(subject: Subject, first: Subject) -> Html:
-    cycles = tag("p", "", tag("strong", "", number(subject.slowest.profile.cycles)), " cycles")
+    cycles = tag("p", "", tag("strong", "", number(subject.cycles)), " cycles")
     return tag("div", "", cycles, *(tag("p", "", line) for line in _remarks(subject, first)))
 
 
 def _remarks(subject: Subject, first: Subject) -> Iterator[str]:
     path = subject.slowest.profile
-    yield f"{float(path.mfma_cycles / path.cycles):.1%} of them in MFMAs"
+    yield f"{subject.verdict.efficiency or 0:.1%} of them in MFMAs"
     if len(subject.tracks) > 1:
-        yield f"on the slowest of its {len(subject.tracks)} tracks"
+        yield f"on the slowest of the {len(subject.tracks)} drawn below"
+    if subject.cycles != path.cycles:
+        yield f"The lanes and the idle cycles are those of one wave by itself, which takes {number(path.cycles)}"
     if measured := subject.slowest.measured:
         yield f"{sum(measured):,.0f} were measured"
     if subject is first or not first.tracks:
@@ -47,8 +49,8 @@ def _remarks(subject: Subject, first: Subject) -> Iterator[str]:
     other = first.slowest.profile
     if (subject.schedule.kernel.name, path.mfma_cycles) != (first.schedule.kernel.name, other.mfma_cycles):
         yield "Another kernel than the first: compare the shares in MFMAs, not the cycles"
-    elif change := path.cycles - other.cycles:
-        size = f"{number(abs(change))} ({float(abs(change) / other.cycles):.1%})"
+    elif change := subject.cycles - first.cycles:
+        size = f"{number(abs(change))} ({float(abs(change) / first.cycles):.1%})"
         yield f"{size} {'more' if change > 0 else 'fewer'} than the first"
     else:
         yield "as many as the first"
@@ -60,9 +62,8 @@ def _idle_table(track: Track, longest: Fraction | int) -> Html:
     for cause, cycles in path.idle_by_cause.items():
         losses = [loss for loss in path.losses if loss.cause == cause]
         whole = f"{cause}: {number(cycles)} cycles in {counted(len(losses), 'place')}"
-        again = " Click again for the next." * (len(losses) > 1)
         stops = (
-            _stop(track, loss, f"{whole}\nNumber {rank} by size: {_loss_text(track, loss)}.{again}")
+            _stop(track, loss, f"{whole}\nNumber {rank} by size: {_loss_text(track, loss)}")
             for rank, loss in enumerate(losses[:_MOST_STOPS], 1)
         )
         bar = tag("i", f"bar {losses[0].unit}", style=f"width:{float(cycles / longest):.1%}")
@@ -79,7 +80,7 @@ def _largest_loss(track: Track, loss: Loss) -> Html:
 
 def _loss_text(track: Track, loss: Loss) -> str:
     sites = " to ".join(dict.fromkeys(track.site(track.profile.idle[loss.stretches[end]].step) for end in (0, -1)))
-    return f"{number(loss.cycles)} cycles, {loss.cause}, at {sites}"
+    return f"{number(loss.cycles)} cycles, {loss.cause}" + f", at {sites}" * (sites not in loss.cause)
 
 
 def _stop(track: Track, loss: Loss, text: str) -> Html:

@@ -24,7 +24,7 @@ _SHORT: dict[Kind | Unit, str] = {
     Kind.SWAP: "swp",
     Kind.PACK: "pk",
     Kind.COUNTER: "cnt",
-    Unit.WAIT: "w",
+    Unit.WAIT: "wait",
     Unit.BARRIER: "bar",
     Unit.BRANCH: "br",
     Unit.VECTOR: "v",
@@ -121,8 +121,9 @@ def _labels(track: Track, index: int) -> list[str]:
         )
     by_unit = instruction.kind in (Kind.SYNC, Kind.BRANCH, Kind.OTHER)
     short = _SHORT.get(unit if by_unit else instruction.kind, instruction.kind)
-    names = [track.site(index), place, instruction.stream] if track.has_slots else [text, text.partition(" ")[0]]
-    return [f"{track.site(index)}: {text}", *([text] if unit is Unit.WAIT else []), *names, short]
+    stream = instruction.stream if unit in MEMORY_UNITS else ""
+    names = [track.site(index), place, stream] if track.has_slots else [text, text.partition(" ")[0], place, stream]
+    return [f"{track.site(index)}: {text}", *([text] if unit is Unit.WAIT else []), *names, short, short[:2]]
 
 
 def _against_the_model(step: Timed, measured: float) -> str:

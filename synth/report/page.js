@@ -9,8 +9,8 @@ const LETTER_WIDTH = 5.5; // pixels, in a mark's label
 const LEAST_CONTEXT = 160; // cycles shown around what a button leads to
 const MOST_CALLED = 4; // outlined marks that get their name beside them
 
-const [timeline, head, scale, ruler, pan, chart, canvas, selection, tip, pinned] =
-  "timeline head scale ruler pan chart canvas selection tip pinned".split(" ").map((id) => document.getElementById(id));
+const [timeline, head, scale, ruler, pan, chart, canvas, selection, tip, pinned, next] =
+  "timeline head scale ruler pan chart canvas selection tip pinned next".split(" ").map((id) => document.getElementById(id));
 const span = Number(timeline?.style.getPropertyValue("--span"));
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const startOf = (mark) => Number(mark.style.getPropertyValue("--t"));
@@ -62,7 +62,8 @@ function redraw() {
   for (const lane of all(".names .lane")) lane.replaceChildren();
   for (const { mark, start, end } of labelled.filter(({ start, end }) => end >= from && start <= to + span / zoom / 20)) {
     const room = (end - start) * width;
-    const label = mark.dataset.labels.split("\n").find((text) => text.length * LETTER_WIDTH <= room - 1) ?? "";
+    const fits = (text) => Math.max(text.length, 2) * LETTER_WIDTH < room;
+    const label = mark.dataset.labels.split("\n").find(fits) ?? "";
     if (mark.textContent !== label) mark.textContent = label;
     mark.classList.toggle("parted", room >= 4);
     if (width >= NAMED_CYCLE_WIDTH && mark.dataset.name) {
@@ -125,6 +126,7 @@ function setPin(owner) {
   tip.textContent = "";
   timeline.classList.remove("compact");
   pinned.hidden = !owner;
+  next.hidden = !(owner?.matches("data") && owner.parentNode.children.length > 1);
   pinned.lastChild.textContent = owner?.dataset.tip ?? "";
 }
 
@@ -222,9 +224,6 @@ if (timeline) {
     const factor = Number(button.dataset.zoom);
     button.addEventListener("click", () => (factor ? zoomBy(factor) : show(0, span)));
   }
-  for (const button of all("button:has(data)")) {
-    const stops = all("data", button);
-    let clicks = 0;
-    button.addEventListener("click", () => goTo(stops[clicks++ % stops.length]));
-  }
+  for (const button of all("button:has(data)")) button.addEventListener("click", () => goTo(button.firstElementChild));
+  next.addEventListener("click", () => goTo(pin.nextElementSibling ?? pin.parentNode.firstElementChild));
 }

@@ -96,7 +96,7 @@ def _chart(subjects: Sequence[Subject]) -> Html:
         tag("button", "", text, data_zoom=factor)
         for text, factor in (("Zoom in", 2), ("Zoom out", 0.5), ("Whole loop", 0))
     )
-    slider = Html('<input id="pan" type="range" min="0" max="1" step="any" value="0" aria-label="Pan">')
+    slider = Html('<label class="note">Pan <input id="pan" type="range" min="0" max="1" step="any"></label>')
     legend = (tag("span", "note", tag("i", f"swatch {css}-swatch"), text) for css, text in _LEGEND.items())
     ruler = tag("div", "row wide", tag("span", "label", "Cycle"), tag("div", "lane", id="ruler"))
     head = tag(
@@ -105,10 +105,10 @@ def _chart(subjects: Sequence[Subject]) -> Html:
     canvas = tag("div", "wide", *tracks_html(subjects), tag("div", id="selection"), id="canvas")
     tracks = [track for subject in subjects for track in subject.tracks]
     span = max(max(float(track.profile.cycles), sum(track.measured or ())) for track in tracks)
-    close = tag("button", "", "Close", title="Escape")
+    controls = tag("button", "", "Close", title="Escape"), tag("button", "", "Next", id="next")
     return joined(
         tag("p", "note hint", _HINT),
         tag("div", "", head, tag("div", "", canvas, id="chart"), id="timeline", style=f"--span:{span:.10g}"),
         tag("div", id="tip", role="tooltip"),
-        tag("aside", "", close, tag("p", role="status"), id="pinned", hidden=True),
+        tag("aside", "", *controls, tag("p", role="status"), id="pinned", hidden=True),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
 
@@ -80,6 +81,10 @@ class Subject:
     # Empty if there is no loop to time.
     tracks: list[Track]
     faults: list[Fault]
+
+    @property
+    def cycles(self) -> Fraction:
+        return self.verdict.cycles or Fraction(0)
 
     @property
     def slowest(self) -> Track:

@@ -6,11 +6,11 @@ import pytest
 
 import synth
 from synth.cli import main
-from synth.families import judge, schedule_record
+from synth.families import family_of, judge, schedule_record
 from synth.report.page import embedded, page
 from tests.inputs.samples import EXAMPLES
 from tests.report.browser import CHROMIUM, chromium
-from tests.report.subjects import MACHINE, racy, small, tile_baseline, two_paths, untimeable
+from tests.report.subjects import MACHINE, across_paths, assembly, racy, small, tile_baseline, two_paths, untimeable
 
 MARKUP = '</title><img src=x onerror="document.title=1"> & "more"'
 
@@ -64,7 +64,13 @@ def test_two_schedules_share_one_scale(show):
     first, second = (tab.box(f".track:nth-of-type({n}) .end")["x"] - origin for n in (1, 2))
     long, short = (judge(schedule, MACHINE).cycles for schedule in schedules)
     assert first / second == pytest.approx(long / short, rel=0.01)
-    assert f"{int(long - short):,} (" in tab.texts(".card")[1]
+    assert "Another kernel" in tab.texts(".card")[1] and "fewer" not in tab.texts(".card")[1]
+
+
+def test_schedules_of_one_kernel_are_compared():
+    slow, fast = small(), small(LRB1=[5, 5])
+    saved = judge(slow, MACHINE).cycles - judge(fast, MACHINE).cycles
+    assert saved > 0 and f"<p>{saved} (" in page([("slow", slow), ("fast", fast)], MACHINE)
 
 
 def test_the_ruler_has_ticks_before_the_page_is_laid_out(show):
@@ -93,8 +99,106 @@ def test_a_violation_is_listed_and_flagged_at_its_instruction(show):
     assert violation.message in tab.texts(".violations li")[0]
     offender = tab.box(f'.offends[data-tip*="{violation.places[0]}"]')
     assert tab.box('[data-flags~="1"]')["x"] == offender["x"]
-    tab.click(".violations button")
-    assert violation.message in tab.texts("#tip")[0]
+    tab.click('[data-flags~="1"]')
+    assert violation.message in tab.texts("#pinned")[0]
+
+
+def sites(tab, selector):
+    """The track and the name of each match."""
+    name = 'each => [each.closest(".track").querySelector("h3").firstChild.data, each.dataset.name]'
+    return [tuple(pair) for pair in tab.value(f"[...document.querySelectorAll('{selector}')].map({name})")]
+
+
+@pytest.mark.parametrize("size", [(1600, 1000), (1024, 640), (480, 480)])
+def test_a_race_across_code_paths_shows_both_instructions(show, size):
+    first = judge(across_paths(), MACHINE).violations[0]
+    assert (first.kind, first.places) == ("across-code-paths", ("GRA[1]", "LRA0[1]"))
+    tab = show(page([("x", across_paths())], MACHINE), width=size[0], height=size[1])
+    tab.click('[data-flag="1"]')
+    assert sites(tab, ".source") == [("x, code path 0", "GRA[1] at slot 3")]
+    assert sites(tab, ".target.read") == [("x, code path 1", "LRA0[1] at slot 0")]
+    assert first.message in tab.texts("#pinned")[0] and all(tab.in_view(".source, .target"))
+    tab.hover(".source")
+    assert tab.texts("#tip")[0] and all(tab.in_view(".source, .target"))
+
+
+def test_dragging_over_ten_mfmas_shows_ten_and_names_every_instruction(show):
+    tab = show(page([("baseline", tile_baseline())], MACHINE))
+    boxes = tab.value('[...document.querySelectorAll(".mark.mfma")].map(each => each.getBoundingClientRect().toJSON())')
+    for kind, box in (("Pressed", boxes[18]), ("Released", boxes[27])):
+        tab.mouse(kind, box["x"] + box["width"] / 2, box["y"] + 5)
+    tab.settle()
+    whole = """[...document.querySelectorAll(".mark.mfma")].flatMap((each, index) => {
+        const box = each.getBoundingClientRect(), left = document.querySelector(".track .label").getBoundingClientRect().right;
+        return box.left >= left - 1 && box.right <= chart.getBoundingClientRect().right ? [index] : [];
+    })"""
+    assert tab.value(whole) == list(range(18, 28))
+    marks = "[data-name]"
+    shown = [text for text, seen in zip(tab.texts(marks), tab.in_view(marks), strict=True) if seen]
+    assert len(shown) > 3 and all(shown) and sum(tab.in_view(".name")) == len(shown)
+
+
+def test_a_tooltip_goes_on_scrolling_and_on_escape_and_a_click_pins_a_wait(show):
+    tab, wait = show(page([("x", two_paths())], MACHINE), height=700), '.wait[data-tip*="SYNC[3]"]'
+    for dismiss in (lambda: tab.press("Escape"), lambda: tab.value("scrollBy(0, 1)")):
+        tab.mouse("Moved", 0, 0)
+        tab.hover(wait)
+        assert "SYNC[3] at slot 5" in tab.texts("#tip")[0]
+        dismiss()
+        tab.settle()
+        assert tab.texts("#tip, .source") == [""]
+    tab.click(wait)
+    tab.hover(".mark.mfma")
+    assert len(tab.texts(".source.load")) == 4 and "Awaits loads" in tab.texts("#pinned")[0]
+    tab.press("Escape")
+    assert not tab.texts(".source") and tab.box("#pinned")["height"] == 0
+
+
+def test_the_ruler_the_buttons_and_the_legend_stay_and_the_lanes_pan(show):
+    tab = show(page([("x", two_paths())], MACHINE), height=400)
+    tab.value("scrollTo(0, document.body.scrollHeight)")
+    assert all(tab.in_view("[data-zoom], #ruler, .swatch"))
+    tab.click('[data-zoom="2"]')
+    before = tab.box("#ruler")["x"]
+    tab.press("ArrowRight")
+    assert before > tab.box("#ruler")["x"] == tab.box(".track .lane")["x"]
+    slider = tab.box("#pan")
+    for kind in ("Pressed", "Released"):
+        tab.mouse(kind, slider["x"] + 1, slider["y"] + slider["height"] / 2)
+    tab.settle()
+    assert tab.value("chart.scrollLeft") == 0
+
+
+def test_the_largest_loss_and_each_cause_lead_to_their_instructions(show):
+    tab = show(page([("small", small())], MACHINE))
+    assert "load in flight, at SYNC[3] at slot 5" in tab.texts(".loss")[0]
+    tab.click(".loss button")
+    assert sites(tab, ".source.wait") == [("small", "SYNC[3] at slot 5")] and all(tab.in_view(".source"))
+    tab.click("""td button:has([data-tip^="issuing loads"])""")
+    first = sites(tab, ".source.load[data-name]")
+    tab.click("#next")
+    assert first and sites(tab, ".source.load[data-name]") not in ([], first) and all(tab.in_view(".source"))
+
+
+def test_assembly_is_drawn_by_its_lines(show):
+    tab = show(page([("valid", assembly()), ("racy", assembly(1))], MACHINE))
+    tab.hover(".mark.wait")
+    assert [name for _, name in sites(tab, ".source")] == ["line 6 ds_write_b128", "line 7 ds_read_b128"]
+    assert "line 10: v_mfma" in tab.texts("#tip")[0] and len(tab.texts(".store")) == 4
+    tab.click('[data-flag="1"]')
+    assert "line 10" in tab.value('document.querySelector(".source.offends").dataset.tip') and all(
+        tab.in_view(".source")
+    )
+
+
+def test_measured_cycles_stand_beside_the_models(show, monkeypatch):
+    schedule = assembly()
+    monkeypatch.setattr(family_of(schedule.kernel), "measured", lambda _: [[10, 10, 10, 400, 20, 4, 4, 42]])
+    tab = show(page([("traced", schedule)], MACHINE))
+    assert "500 were measured" in tab.texts(".card")[0]
+    assert tab.box(".measured .wait")["width"] == pytest.approx(0.8 * tab.box("#ruler")["width"], abs=1)
+    tab.hover(".measured .wait")
+    assert "Measured: 400.0 cycles" in tab.texts("#tip")[0]
 
 
 def test_a_schedule_that_cannot_be_timed_still_shows_its_violations(show):

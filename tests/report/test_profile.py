@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import pytest
 
+from synth.checker.clock import Cause
 from synth.checker.profile import is_stalled, profile
 from synth.families import bodies, judge, profiles
 from synth.loop.instruction import Instruction, Unit
@@ -30,6 +31,24 @@ def test_only_the_part_of_a_stall_that_no_mfma_covers_is_idle():
     # The read arrives at 16 + 48. The MFMA is issued from 8 to 12, and runs until 24.
     assert path.steps[2].stall == 64 - 12
     assert path.idle_by_cause["LDS read in flight"] == 64 - 24
+
+
+def test_time_under_a_packs_mfma_is_charged_to_the_pack():
+    pack, convert = Instruction(MACHINE.pack_mfma(), "pack"), Instruction(MACHINE.plain(Unit.VECTOR), "convert")
+    path = profile([MFMA, pack, convert, convert, MFMA, BRANCH], MACHINE)
+    assert path.steps[2].cause is Cause.SCALAR_ONLY
+    assert {idle.cause for idle in path.idle if idle.start < path.steps[2].start} <= {"pack MFMAs and shape changes"}
+    assert sum(path.idle_by_cause.values()) == path.cycles - path.mfma_cycles
+
+
+def test_a_loss_joins_the_stretches_of_one_cause_that_touch():
+    scalar = Instruction(MACHINE.plain(Unit.SCALAR), "add")
+    losses = profile([MFMA, *[scalar] * 10, MFMA, *[scalar] * 5, MFMA, BRANCH], MACHINE).losses
+    assert [(loss.cycles, loss.cause) for loss in losses] == [
+        (4 + 40 - 16, "issuing scalar work"),
+        (4 + 24 - 16, "loop branch"),
+        (4 + 20 - 16, "issuing scalar work"),
+    ]
 
 
 def test_loads_of_earlier_iterations_count_as_in_flight():
