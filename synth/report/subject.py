@@ -118,7 +118,7 @@ def _fault(label: str, violation: Violation, tracks: list[Track], names: list[st
         return Fault(label, violation, [], "")
 
     def on(code_path: int | None) -> list[Track]:
-        return tracks if code_path is None or names else tracks[code_path : code_path + 1]
+        return tracks if code_path is None else tracks[code_path : code_path + 1]
 
     own = on(violation.code_path)
     racing = own if violation.other_code_path is None else on(violation.other_code_path)

@@ -36,6 +36,7 @@ def test_each_access_of_a_paths_schedule_is_awaited_once():
         assert awaited == [step for step, instruction in enumerate(body) if instruction.cost.unit is unit]
 
 
-def test_incomplete_streams_have_no_dataflow():
-    schedule = small(LRA0=[0])
-    assert awaits(schedule, 0, bodies(schedule, MACHINE)[0], MACHINE) is None
+def test_without_dataflow_the_counts_and_the_operands_still_tell():
+    whole, incomplete = by_place(small()), by_place(small(LCC=None))
+    assert incomplete["SYNC[1]"] == {role: whole["SYNC[1]"][role] for role in (Role.READ, Role.OPERAND)}
+    assert incomplete["SYNC[3]"] == {Role.LOAD: whole["SYNC[3]"][Role.LOAD]}

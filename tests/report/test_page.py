@@ -68,7 +68,7 @@ def test_two_schedules_share_one_scale(show):
 
 
 def test_schedules_of_one_kernel_are_compared():
-    slow, fast = small(), small(LRB1=[5, 5])
+    slow, fast = small(LRB1=[7, 7]), small()
     saved = judge(slow, MACHINE).cycles - judge(fast, MACHINE).cycles
     assert saved > 0 and f"<p>{saved} (" in page([("slow", slow), ("fast", fast)], MACHINE)
 
@@ -109,7 +109,9 @@ def sites(tab, selector):
     return [tuple(pair) for pair in tab.value(f"[...document.querySelectorAll('{selector}')].map({name})")]
 
 
-@pytest.mark.parametrize("size", [(1600, 1000), (1024, 640), (480, 480)])
+@pytest.mark.parametrize(
+    "size", [(1024, 640), *(pytest.param(size, marks=pytest.mark.slow) for size in [(1600, 1000), (480, 480)])]
+)
 def test_a_race_across_code_paths_shows_both_instructions(show, size):
     first = judge(across_paths(), MACHINE).violations[0]
     assert (first.kind, first.places) == ("across-code-paths", ("GRA[1]", "LRA0[1]"))
@@ -122,6 +124,7 @@ def test_a_race_across_code_paths_shows_both_instructions(show, size):
     assert tab.texts("#tip")[0] and all(tab.in_view(".source, .target"))
 
 
+@pytest.mark.slow
 def test_dragging_over_ten_mfmas_shows_ten_and_names_every_instruction(show):
     tab = show(page([("baseline", tile_baseline())], MACHINE))
     boxes = tab.value('[...document.querySelectorAll(".mark.mfma")].map(each => each.getBoundingClientRect().toJSON())')
@@ -129,7 +132,8 @@ def test_dragging_over_ten_mfmas_shows_ten_and_names_every_instruction(show):
         tab.mouse(kind, box["x"] + box["width"] / 2, box["y"] + 5)
     tab.settle()
     whole = """[...document.querySelectorAll(".mark.mfma")].flatMap((each, index) => {
-        const box = each.getBoundingClientRect(), left = document.querySelector(".track .label").getBoundingClientRect().right;
+        const box = each.getBoundingClientRect();
+        const left = document.querySelector(".track .label").getBoundingClientRect().right;
         return box.left >= left - 1 && box.right <= chart.getBoundingClientRect().right ? [index] : [];
     })"""
     assert tab.value(whole) == list(range(18, 28))
@@ -154,6 +158,7 @@ def test_a_tooltip_goes_on_scrolling_and_on_escape_and_a_click_pins_a_wait(show)
     assert not tab.texts(".source") and tab.box("#pinned")["height"] == 0
 
 
+@pytest.mark.slow
 def test_the_ruler_the_buttons_and_the_legend_stay_and_the_lanes_pan(show):
     tab = show(page([("x", two_paths())], MACHINE), height=400)
     tab.value("scrollTo(0, document.body.scrollHeight)")
@@ -169,6 +174,7 @@ def test_the_ruler_the_buttons_and_the_legend_stay_and_the_lanes_pan(show):
     assert tab.value("chart.scrollLeft") == 0
 
 
+@pytest.mark.slow
 def test_the_largest_loss_and_each_cause_lead_to_their_instructions(show):
     tab = show(page([("small", small())], MACHINE))
     assert "load in flight, at SYNC[3] at slot 5" in tab.texts(".loss")[0]
@@ -180,6 +186,7 @@ def test_the_largest_loss_and_each_cause_lead_to_their_instructions(show):
     assert first and sites(tab, ".source.load[data-name]") not in ([], first) and all(tab.in_view(".source"))
 
 
+@pytest.mark.slow
 def test_assembly_is_drawn_by_its_lines(show):
     tab = show(page([("valid", assembly()), ("racy", assembly(1))], MACHINE))
     tab.hover(".mark.wait")
@@ -191,6 +198,7 @@ def test_assembly_is_drawn_by_its_lines(show):
     )
 
 
+@pytest.mark.slow
 def test_measured_cycles_stand_beside_the_models(show, monkeypatch):
     schedule = assembly()
     monkeypatch.setattr(family_of(schedule.kernel), "measured", lambda _: [[10, 10, 10, 400, 20, 4, 4, 42]])

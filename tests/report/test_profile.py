@@ -34,7 +34,10 @@ def test_only_the_part_of_a_stall_that_no_mfma_covers_is_idle():
 
 
 def test_time_under_a_packs_mfma_is_charged_to_the_pack():
-    pack, convert = Instruction(MACHINE.pack_mfma(), "pack"), Instruction(MACHINE.plain(Unit.VECTOR), "convert")
+    pack, convert = (
+        Instruction(MACHINE.plain(Unit.PACK_MFMA), "pack"),
+        Instruction(MACHINE.plain(Unit.VECTOR), "convert"),
+    )
     path = profile([MFMA, pack, convert, convert, MFMA, BRANCH], MACHINE)
     assert path.steps[2].cause is Cause.SCALAR_ONLY
     assert {idle.cause for idle in path.idle if idle.start < path.steps[2].start} <= {"pack MFMAs and shape changes"}
