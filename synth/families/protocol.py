@@ -113,10 +113,6 @@ class Family(ABC, Generic[K, S]):
         """What each of `bodies` is called, if they are not code paths."""
         return None
 
-    def measured(self, schedule: S) -> list[Sequence[float] | None] | None:
-        """Beside each instruction of `bodies`, if a trace says so: the mean cycles that it took, its stall included."""
-        return None
-
     def program(self, schedule: S, machine: Machine) -> Program | None:
         """What the checker runs, with main loops in the order of `bodies`. None if there is nothing to run."""
         return None

@@ -40,10 +40,10 @@ def _remarks(subject: Subject, first: Subject) -> Iterator[str]:
     yield f"{subject.verdict.efficiency or 0:.1%} of them in MFMAs"
     if len(subject.tracks) > 1:
         yield f"on the slowest of the {len(subject.tracks)} drawn below"
-    if subject.cycles != path.cycles:
-        yield f"The lanes and the idle cycles are those of one wave by itself, which takes {number(path.cycles)}"
-    if measured := subject.slowest.measured:
-        yield f"{sum(measured):,.0f} were measured"
+    if path.waves > 1:
+        yield f"{path.waves} waves share the SIMD. The lanes are one wave's, and the pipe is idle when none has it"
+    if path.measured:
+        yield f"{path.measured.cycles:,.0f} were measured"
     if subject is first or not first.tracks:
         return
     other = first.slowest.profile

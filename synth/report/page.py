@@ -104,7 +104,7 @@ def _chart(subjects: Sequence[Subject]) -> Html:
     )
     canvas = tag("div", "wide", *tracks_html(subjects), tag("div", id="selection"), id="canvas")
     tracks = [track for subject in subjects for track in subject.tracks]
-    span = max(max(float(track.profile.cycles), sum(track.measured or ())) for track in tracks)
+    span = max(max(float(track.profile.cycles), sum(track.measured)) for track in tracks)
     controls = tag("button", "", "Close", title="Escape"), tag("button", "", "Next", id="next")
     return joined(
         tag("p", "note hint", _HINT),

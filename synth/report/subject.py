@@ -23,7 +23,11 @@ class Track:
     profile: Profile
     awaits: Mapping[int, Mapping[Role, Sequence[Link]]]
     has_slots: bool
-    measured: Sequence[float] | None
+
+    @property
+    def measured(self) -> Sequence[float]:
+        """Each instruction's cycles on the GPU, if there is a trace."""
+        return self.profile.measured.steps if self.profile.measured else ()
 
     @cached_property
     def slots(self) -> list[int]:
@@ -105,11 +109,10 @@ def subjects_of(named: Sequence[tuple[str, Schedule]], machine: Machine) -> list
 
 def _tracks(number: int, name: str, schedule: Schedule, names: list[str] | None, machine: Machine) -> Iterator[Track]:
     family, paths = family_of(schedule.kernel), profiles(schedule, machine)
-    measured = family.measured(schedule) or [None] * len(paths)
     for index, path in enumerate(paths):
         title = f"{name}, {names[index] if names else f'code path {index}'}" if names or len(paths) > 1 else name
         links = awaits(schedule, index, [step.instruction for step in path.steps], machine)
-        yield Track(f"{number}.{index}", title, path, links, family.numbers_slots, measured[index])
+        yield Track(f"{number}.{index}", title, path, links, family.numbers_slots)
 
 
 def _fault(label: str, violation: Violation, tracks: list[Track], names: list[str] | None) -> Fault:

@@ -1,12 +1,14 @@
 import json
 import sys
+from dataclasses import replace
 from html import unescape
 
 import pytest
 
 import synth
+from synth.checker.profile import Measured
 from synth.cli import main
-from synth.families import family_of, judge, schedule_record
+from synth.families import judge, profiles, schedule_record
 from synth.report.page import embedded, page
 from tests.inputs.samples import EXAMPLES
 from tests.report.browser import CHROMIUM, chromium
@@ -201,7 +203,8 @@ def test_assembly_is_drawn_by_its_lines(show):
 @pytest.mark.slow
 def test_measured_cycles_stand_beside_the_models(show, monkeypatch):
     schedule = assembly()
-    monkeypatch.setattr(family_of(schedule.kernel), "measured", lambda _: [[10, 10, 10, 400, 20, 4, 4, 42]])
+    traced = replace(profiles(schedule, MACHINE)[0], measured=Measured(500, (10, 10, 10, 400, 20, 4, 4, 42)))
+    monkeypatch.setattr("synth.report.subject.profiles", lambda *_: [traced])
     tab = show(page([("traced", schedule)], MACHINE))
     assert "500 were measured" in tab.texts(".card")[0]
     assert tab.box(".measured .wait")["width"] == pytest.approx(0.8 * tab.box("#ruler")["width"], abs=1)
