@@ -27,7 +27,7 @@ from synth.inputs.options import ASSEMBLY, CMS, NO_OPTIONS, SUBTILE, KernelOptio
 from synth.loop.machine import Machine, builtin_machine
 
 if TYPE_CHECKING:
-    from synth.inputs.python_origin import Origin
+    from synth.inputs.python.origin import Origin
 
 # What comes along when paths text is copied out of a test: comments, and the quotes of its string.
 _AROUND_PATHS = re.compile(r"#.*|^[ \t]*(?:\w+[ \t]*=[ \t]*)?\"\"\"\\?|\"\"\"$", re.MULTILINE)
@@ -198,7 +198,7 @@ class _Reader:
         return self._input({"paths": text}, SUBTILE, "", kernel)
 
     def _python(self, text: str) -> Iterator[ScheduleInput | InputError]:
-        from synth.inputs.python_source import read_python
+        from synth.inputs.python.reader import read_python
 
         named = self._named_kernel(CMS)
         kernel = named.kernel if named and isinstance(named.kernel, CmsKernel) else None

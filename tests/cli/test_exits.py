@@ -130,7 +130,7 @@ main()"""
 
 
 def test_a_fault_of_ours_is_no_verdict(run, monkeypatch):
-    monkeypatch.setattr("synth.cli.check.verdict_on", lambda *_: 1 / 0)
+    monkeypatch.setattr("synth.cli.check.verdict_on", lambda *_, **__: 1 / 0)
     ran = run("check", SCHEDULE)
     assert ran.status == 4 and "ZeroDivisionError" in ran.err
 

@@ -154,7 +154,7 @@ def test_a_pass_that_the_function_switches_off_is_off():
     ],
 )
 def test_what_python_would_make_otherwise_is_refused_and_the_next_function_is_read(top, body, cause, monkeypatch):
-    monkeypatch.setattr("synth.inputs.python_values.MAX_STEPS", 20_000)
+    monkeypatch.setattr("synth.inputs.python.values.MAX_STEPS", 20_000)
     first = function(f"info = lists()\n{body}\nreturn True, info")
     (found,), (refusal,) = read(f"{HEAD}{top}\n{first}{FUNCTION}")
     assert cause in refusal and "_get_schedule_f" in refusal

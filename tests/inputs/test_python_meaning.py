@@ -8,9 +8,9 @@ from io import StringIO
 
 import pytest
 
-from synth.inputs import python_standard, python_values
-from synth.inputs.python_module import Module
-from synth.inputs.python_values import Exhausted, Scope, Unreadable
+from synth.inputs.python import standard, values
+from synth.inputs.python.module import Module
+from synth.inputs.python.values import Exhausted, Scope, Unreadable
 
 FAILED = object()
 
@@ -27,7 +27,7 @@ def interpreted(text):
 
 
 def executed(text):
-    names = {name: value for name, value in vars(python_standard).items() if not name.startswith("__")}
+    names = {name: value for name, value in vars(standard).items() if not name.startswith("__")}
     try:
         with redirect_stdout(StringIO()):
             exec(text, names)
@@ -134,7 +134,7 @@ def test_snippets_mean_what_they_mean_to_python(wrap):
 
 @pytest.mark.parametrize("snippet", TOO_MUCH)
 def test_work_is_limited(snippet, monkeypatch):
-    monkeypatch.setattr(python_values, "MAX_STEPS", 30_000)
+    monkeypatch.setattr(values, "MAX_STEPS", 30_000)
     with pytest.raises((Unreadable, Exhausted), match="limit"):
         interpreted(snippet)
 

@@ -11,7 +11,7 @@ from synth.families.cms.export import branch_source, function_source
 from synth.families.cms.schedule import CmsSchedule
 from synth.families.subtile.record import paths_from_record, paths_record
 from synth.inputs.options import KernelOptions
-from synth.inputs.python_records import DUMP_LINES
+from synth.inputs.python.records import DUMP_LINES
 from synth.inputs.schedules import read_schedules
 from tests.families.cms.samples import small_record
 from tests.inputs.samples import FUNCTION, PATHS_RECORD

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 
 from synth.families.cms.export import call_source
 from synth.families.cms.schedule import Barrier, Wait
-from synth.inputs.python_origin import Origin, Span
-from synth.inputs.python_records import INFO_FIELDS
+from synth.inputs.python.origin import Origin, Span
+from synth.inputs.python.records import INFO_FIELDS
 from synth.patches.source import Edit
 from synth.repairer.rewriting import items
 

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
-from synth.inputs.python_origin import Span
+from synth.inputs.python.origin import Span
 from synth.patches.source import Edit
 
 _REST_OF_LINE = re.compile(r"[ \t]*(,?)[ \t]*(#.*)?$", re.MULTILINE)

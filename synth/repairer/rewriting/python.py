@@ -11,8 +11,8 @@ from synth.errors import InputError
 from synth.families.choices import Choices
 from synth.families.cms.export import call_source
 from synth.families.cms.schedule import Barrier, CmsSchedule, Nop, Wait
-from synth.inputs.python_origin import Origin
-from synth.inputs.python_source import Pasted, read_python
+from synth.inputs.python.origin import Origin
+from synth.inputs.python.reader import Pasted, read_python
 from synth.patches.source import edited
 from synth.repairer.rewriting import attempts
 from synth.repairer.rewriting.attempts import Attempts

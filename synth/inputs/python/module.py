@@ -6,10 +6,10 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 from synth.families.cms.validator.passes import Pass
-from synth.inputs.python_expressions import bound_names, in_own_scope
-from synth.inputs.python_operations import Native
-from synth.inputs.python_statements import Interpreter, unknown
-from synth.inputs.python_values import Class, Exhausted, Function, Namespace, Scope, Stopped, Unreadable
+from synth.inputs.python.expressions import bound_names, in_own_scope
+from synth.inputs.python.operations import Native
+from synth.inputs.python.statements import Interpreter, unknown
+from synth.inputs.python.values import Class, Exhausted, Function, Namespace, Scope, Stopped, Unreadable
 
 REGISTER = "RegisterSchedule"
 ARGUMENTS = ("kernel", "useLDSTr", "TLDS")
@@ -142,7 +142,7 @@ class Module:
 @cache
 def _standard_statements() -> list[ast.stmt]:
     """Without line numbers, so that an error in them is blamed on the user's call."""
-    tree = ast.parse(files(__package__).joinpath("python_standard.py").read_text(encoding="utf-8"))
+    tree = ast.parse(files(__package__).joinpath("standard.py").read_text(encoding="utf-8"))
     for node in ast.walk(tree):
         if hasattr(node, "lineno"):
             node.lineno = 0

@@ -8,9 +8,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from synth.families.choices import LAYOUTS
 from synth.families.cms.data_types import DATA_TYPES
 from synth.families.cms.defaults import REQUIRED
-from synth.inputs.python_expressions import MISUSE, at_line
-from synth.inputs.python_operations import Native
-from synth.inputs.python_values import Deferred, Literal, Meter, Namespace, Opaque, Table, Unreadable
+from synth.inputs.python.expressions import MISUSE, at_line
+from synth.inputs.python.operations import Native
+from synth.inputs.python.values import Deferred, Literal, Meter, Namespace, Opaque, Table, Unreadable
 
 # The layout and the data type's letter are tested like parameters, and are tried under these keys.
 LAYOUT, DTYPE = "layout", "DataType"

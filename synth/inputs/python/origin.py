@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from synth.errors import InputError
-from synth.inputs.python_expressions import Display
-from synth.inputs.python_values import Literal
+from synth.inputs.python.expressions import Display
+from synth.inputs.python.values import Literal
 
 _MAX_INDENTS = 4
 

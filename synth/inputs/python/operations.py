@@ -11,7 +11,7 @@ from functools import partial, reduce
 from string import Formatter
 from typing import Any, NamedTuple
 
-from synth.inputs.python_values import (
+from synth.inputs.python.values import (
     Class,
     Instance,
     Meter,

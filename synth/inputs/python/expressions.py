@@ -9,8 +9,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from synth.inputs.documents import duplicate_key
-from synth.inputs.python_operations import Native, Operations, in_order, small
-from synth.inputs.python_values import (
+from synth.inputs.python.operations import Native, Operations, in_order, small
+from synth.inputs.python.values import (
     Class,
     Deferred,
     Function,

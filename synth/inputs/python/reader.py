@@ -11,13 +11,13 @@ from synth.errors import InputError, unknown_choice
 from synth.families.choices import LAYOUTS, Choices
 from synth.families.cms.kernel import CmsKernel
 from synth.inputs.documents import require_short, within
-from synth.inputs.python_branches import LAYOUT, Branch, branches
-from synth.inputs.python_expressions import Display
-from synth.inputs.python_kernels import Registration, branch_words, fitting_kernel, registration
-from synth.inputs.python_module import ARGUMENTS, Entry, Module
-from synth.inputs.python_origin import Origin, Source
-from synth.inputs.python_records import DUMP_LINES, INFO_FIELDS, completed, is_info, plain_record
-from synth.inputs.python_values import Declined, Deferred, Exhausted, Scope, Stopped, Unreadable
+from synth.inputs.python.branches import LAYOUT, Branch, branches
+from synth.inputs.python.expressions import Display
+from synth.inputs.python.kernels import Registration, branch_words, fitting_kernel, registration
+from synth.inputs.python.module import ARGUMENTS, Entry, Module
+from synth.inputs.python.origin import Origin, Source
+from synth.inputs.python.records import DUMP_LINES, INFO_FIELDS, completed, is_info, plain_record
+from synth.inputs.python.values import Declined, Deferred, Exhausted, Scope, Stopped, Unreadable
 
 MAX_BRANCHES = 64
 MAX_FUNCTIONS = 500

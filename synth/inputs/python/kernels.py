@@ -12,9 +12,9 @@ from synth.families.cms.data_types import DATA_TYPES, DTYPE_OF_LETTER
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.reading import assumed_parameters, cms_kernel
 from synth.families.tensile.data_types import problem_type
-from synth.inputs.python_branches import CANDIDATES, DTYPE, LAYOUT, WIDTHS, Branch, Other, branches
-from synth.inputs.python_module import Criteria
-from synth.inputs.python_values import Instance, Meter, Unreadable
+from synth.inputs.python.branches import CANDIDATES, DTYPE, LAYOUT, WIDTHS, Branch, Other, branches
+from synth.inputs.python.module import Criteria
+from synth.inputs.python.values import Instance, Meter, Unreadable
 
 _TILE_KEYS = (
     *("MacroTile0", "MacroTile1", "DepthU", "PrefetchGlobalRead", "PrefetchLocalRead", "DirectToLds"),

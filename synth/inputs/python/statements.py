@@ -6,9 +6,9 @@ from functools import partial
 from inspect import Parameter, Signature
 from typing import Any, NamedTuple, NoReturn
 
-from synth.inputs.python_expressions import MISUSE, Evaluator, at_line, bound_names, in_own_scope
-from synth.inputs.python_operations import Field
-from synth.inputs.python_values import (
+from synth.inputs.python.expressions import MISUSE, Evaluator, at_line, bound_names, in_own_scope
+from synth.inputs.python.operations import Field
+from synth.inputs.python.values import (
     Class,
     Declined,
     Deferred,

@@ -6,7 +6,7 @@ from typing import Any
 from synth.families.cms import streams
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.validator.passes import Pass
-from synth.inputs.python_values import Instance, Stopped
+from synth.inputs.python.values import Instance, Stopped
 
 INFO_FIELDS = (
     *("numCodePaths", "numMfma", "optSchedule", "syncCode", "nglshift", "nllshift"),

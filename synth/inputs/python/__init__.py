@@ -1,0 +1,1 @@
+"""Reads CustomSchedule.py without running it."""
