@@ -17,7 +17,7 @@ from synth.families.subtile.kernel import SubtileKernel
 from synth.inputs.documents import located, read_json
 from synth.inputs.kernels import KernelSpec, read_kernel
 from synth.inputs.options import OPTION_NAMES, KernelOptions, parse_tile
-from synth.inputs.schedules import read_schedule
+from synth.inputs.schedules import read_schedule, read_schedules
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
 from synth.loop.problem import Problem
@@ -132,6 +132,7 @@ def check(
     schedule: object,
     kernel: KernelSpec | None = None,
     *,
+    against: object = None,
     rules: str = "all",
     machine: MachineSpec = None,
     passes: Iterable[str] | None = None,
@@ -143,9 +144,12 @@ def check(
 
     `rules="tensile"` is TensileLite's CMS validator alone. `passes` runs only some of the validator's passes, and
     `disable` maps a pass to the reason for switching it off. `corners` adds the cycles at the machine's corners.
+    Assembly must also be equivalent to the file or text that it is checked `against`.
     """
-    given = read_schedule(schedule, kernel, _options(check, machine, kernel_options))
-    return verdict_on(given, rules, passes, disable, corners=corners)
+    options = _options(check, machine, kernel_options)
+    given = read_schedule(schedule, kernel, options)
+    originals = [] if against is None else list(read_schedules(against, kernel, options))
+    return verdict_on(given, rules, passes, disable, corners=corners, originals=originals)
 
 
 def repair(

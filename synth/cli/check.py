@@ -28,6 +28,9 @@ def check(
         ),
     ],
     kernel: opt.Kernel = None,
+    against: Annotated[
+        Path | None, Option(metavar="FILE", help="The assembly that each file must be equivalent to.")
+    ] = None,
     rules: Annotated[str, Option(help="all, or tensile for TensileLite's CMS validator alone.")] = "all",
     only: Annotated[
         list[str] | None, Option("--pass", help="Run only this pass of the validator. May be repeated.")
@@ -41,6 +44,7 @@ def check(
 ) -> None:
     """Find the races in schedules, and time them."""
     reasons = {name: reason for name, _, reason in (text.partition("=") for text in disable or ())}
+    originals = list(read_schedules(against, kernel, options)) if against else []
     statuses = {Exit.DONE}
 
     def refuse(error: InputError) -> None:
@@ -53,7 +57,7 @@ def check(
             for given in read_schedules(file, kernel, options, refuse):
                 say_assumptions(given)
                 try:
-                    verdict = verdict_on(given, rules.lower(), only, reasons, corners=corners)
+                    verdict = verdict_on(given, rules.lower(), only, reasons, corners=corners, originals=originals)
                 except InputError as error:
                     refuse(error)
                     continue

@@ -85,6 +85,10 @@ class Family(ABC, Generic[K, S]):
     def text(self, schedule: S, format: str, part: str, remarks: Sequence[str]) -> str:
         """The schedule in one of `formats`, headed by `remarks` if that format has comments."""
 
+    def judge_against(self, schedule: S, original: S, machine: Machine) -> Verdict:
+        """Every rule, and whether the schedule computes what the original does."""
+        raise InputError(f"a {schedule.kernel.family} schedule is judged by its kernel alone: drop --against")
+
     def cases(self, kernel: K, machine: Machine, limits: Limits) -> tuple[Loop, ...]:
         """Every legal schedule is a schedule of one of these Loops, once all that is not `required` is left out."""
         raise NotImplementedError

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -57,8 +57,9 @@ def verdict_on(
     disable: Mapping[str, str] | None = None,
     *,
     corners: bool = False,
+    originals: Sequence[ScheduleInput] = (),
 ) -> Verdict:
-    verdict = _verdict_on(given, rules, passes, disable)
+    verdict = _verdict_on(given, rules, passes, disable, originals)
     if not corners or verdict.cycles is None:
         return verdict
     schedule = given.schedule
@@ -66,12 +67,22 @@ def verdict_on(
 
 
 def _verdict_on(
-    given: ScheduleInput, rules: str, passes: Iterable[str] | None, disable: Mapping[str, str] | None
+    given: ScheduleInput,
+    rules: str,
+    passes: Iterable[str] | None,
+    disable: Mapping[str, str] | None,
+    originals: Sequence[ScheduleInput],
 ) -> Verdict:
     if rules not in RULES:
         raise unknown_choice("rules", rules, RULES)
     if given.family != CMS and (rules == "tensile" or passes or disable):
         raise InputError("TensileLite's validator and its passes are for CMS schedules: use --rules all")
+    if originals:
+        kernel, original = given.schedule.kernel, _original_of(given, originals)
+        with located(given.place):
+            return family_of(kernel).judge_against(
+                given.schedule, original.schedule, machine_for(kernel, given.machine)
+            )
     if given.family == CMS and (rules == "tensile" or not _states_layouts(given.record.get("kernel"))):
         # Judged as a record, since the validator also takes a kernel that is partial.
         with located(given.place):
@@ -83,6 +94,14 @@ def _verdict_on(
         if given.family == CMS:
             return replace(CMS_FAMILY.judge(schedule, machine, only=passes, disabled=disable), name=given.name)
         return judge(schedule, machine, name=given.name)
+
+
+def _original_of(given: ScheduleInput, originals: Sequence[ScheduleInput]) -> ScheduleInput:
+    """The only one, or the one of the same name."""
+    found = next((one for one in originals if one.name == given.name or len(originals) == 1), None)
+    if found is None or found.family != given.family:
+        raise InputError(f"{originals[0].place or 'the original'} holds no {given.family} kernel {given.name[:60]}")
+    return found
 
 
 def _states_layouts(parameters: object) -> bool:

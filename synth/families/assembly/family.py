@@ -7,7 +7,7 @@ from synth.checker.profile import Profile
 from synth.checker.verdict import Verdict
 from synth.families.assembly.kernel import AssemblyKernel, AssemblySchedule
 from synth.families.assembly.record import KEY, kernel_from_record, kernel_record
-from synth.families.assembly.verdict import check_assembly
+from synth.families.assembly.verdict import check_against, check_assembly
 from synth.families.protocol import Family
 from synth.loop.instruction import Instruction
 from synth.loop.machine import Machine
@@ -39,6 +39,9 @@ class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
 
     def judge(self, schedule: AssemblySchedule, machine: Machine, *, timed: bool = True) -> Verdict:
         return check_assembly(schedule.kernel, machine, timed=timed)
+
+    def judge_against(self, schedule: AssemblySchedule, original: AssemblySchedule, machine: Machine) -> Verdict:
+        return check_against(schedule.kernel, original.kernel, machine)
 
     def text(self, schedule: AssemblySchedule, format: str, part: str, remarks: Sequence[str]) -> str:
         return schedule.kernel.listing.text

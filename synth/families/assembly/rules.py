@@ -1,6 +1,6 @@
 """What is wrong with a kernel's waits and wait states, and what cannot be judged, in the user's terms."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from synth.checker.verdict import Violation
@@ -22,6 +22,9 @@ class Rules:
     def __init__(self, kernel: AssemblyKernel) -> None:
         self._kernel, self._statements = kernel, kernel.statements
         self._accesses = Accesses(kernel.flow)
+        self._early = list(self._accesses.early_uses())
+        instructions = [instruction(statement, builtin_machine(kernel.arch)) for statement in self._statements]
+        self._short = list(shortfalls(kernel.flow, instructions, instruction_set(kernel.arch)))
 
     def violations(self) -> tuple[Violation, ...]:
         """In the order of the file. A macro's fault is told once, however often the macro is used."""
@@ -32,6 +35,14 @@ class Rules:
             in_macro = place.line != place.outer_line
             once.setdefault((violation.kind, violation.counter, place.line, -1 if in_macro else len(once)), violation)
         return tuple(once.values())
+
+    def faults(self) -> Counter[tuple[str, str, str]]:
+        """Every place that breaks a rule, in terms that outlast a move of its lines."""
+        statements = self._statements
+        pairs = [(use.access.statement, use.statement, "wait") for use in self._early]
+        pairs += [(each.earlier, each.later, f"{each.rule.cause}, {each.states}") for each in self._short]
+        pairs += [(index, index, found.kind) for index, found in (*self._unawaited_fills(), *self._replays())]
+        return Counter((statements[earlier].text, statements[later].text, rule) for earlier, later, rule in pairs)
 
     def warnings(self) -> Iterator[str]:
         statements, flow = self._statements, self._kernel.flow
@@ -64,7 +75,7 @@ class Rules:
     def _early_uses(self) -> Iterator[tuple[int, Violation]]:
         """One for each wait that is too loose, or stretch that lacks one."""
         by_cause: dict[tuple[Unit, int], list[EarlyUse]] = defaultdict(list)
-        for use in self._accesses.early_uses():
+        for use in self._early:
             by_cause[use.access.counter, self._cause(use)].append(use)
         for uses in by_cause.values():
             yield uses[0].statement, self._early_use(uses)
@@ -101,10 +112,8 @@ class Rules:
 
     def _shortfalls(self) -> Iterator[tuple[int, Violation]]:
         """One for each cause in the main loops, and one for each outside them."""
-        arch = self._kernel.arch
-        instructions = [instruction(statement, builtin_machine(arch)) for statement in self._statements]
         by_cause: dict[tuple[str, bool], list[Shortfall]] = defaultdict(list)
-        for each in shortfalls(self._kernel.flow, instructions, instruction_set(arch)):
+        for each in self._short:
             by_cause[each.rule.cause, self._copy_of(each.later) is None].append(each)
         for (later, earlier, rule, _, states), *others in by_cause.values():
             first, second = self._statements[earlier], self._statements[later]

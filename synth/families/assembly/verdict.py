@@ -1,11 +1,13 @@
 """The check of a kernel: its rules, its cycles, and where they go."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from synth.checker.comparison import Stretch, partings, stretches
 from synth.checker.profile import Profile
 from synth.checker.verdict import Verdict, json_cycles
+from synth.families.assembly.equivalence import added_faults, differences
 from synth.families.assembly.flow import MatrixLoop
 from synth.families.assembly.kernel import AssemblyKernel
 from synth.families.assembly.rules import Rules
@@ -30,6 +32,21 @@ def check_assembly(kernel: AssemblyKernel, machine: Machine, *, timed: bool = Tr
         details["measured_cycles"] = round(slowest.measured.cycles, 1)
     details["loops"] = [_loop_record(kernel, loop, each) for loop, each in profiles.items()]
     return Verdict(*found, slowest.cycles, slowest.mfma_cycles, notes=(*notes, *rules.limits()), details=details)
+
+
+def check_against(kernel: AssemblyKernel, original: AssemblyKernel, machine: Machine) -> Verdict:
+    """It is equivalent if nothing differs, and it breaks no rule more often than the original does."""
+    verdict, found = check_assembly(kernel, machine), differences(kernel, original)
+    is_equivalent = not found and not added_faults(kernel, original)
+    cycles = max(original.profile(loop, machine).cycles for loop in original.loops)
+    word = "equivalent" if is_equivalent else "not equivalent"
+    note = f"{word} to {original.listing.name}, which takes {float(cycles):,.0f} cycles"
+    return replace(
+        verdict,
+        violations=(*found, *verdict.violations),
+        notes=(note, *verdict.notes),
+        details={"equivalent": is_equivalent, "original_cycles": json_cycles(cycles), **verdict.details},
+    )
 
 
 def _loop_lines(kernel: AssemblyKernel, loop: MatrixLoop, timed: Profile, in_full: bool) -> Iterator[str]:
