@@ -42,8 +42,8 @@ def test_a_misspelt_keyword_is_answered_with_the_nearest(typed, meant):
 
 
 def test_a_partition_that_is_left_open_is_fitted_to_the_registers():
-    assert synth.solve("256x256x128", dtype="fp8", partition="0x0", time_limit=0.1).status == "infeasible"
-    assert synth.check(synth.solve("256x256x128", dtype="fp8", time_limit=0.1)).valid
+    whole, fitted = (synth.solve("256x256x128", dtype="fp8", partition=cut, time_limit=0.1) for cut in ("0x0", None))
+    assert synth.check(fitted).valid and fitted.cycles < whole.cycles
 
 
 def test_a_second_code_path_is_staggered_and_costs_no_cycle():
@@ -69,13 +69,10 @@ def test_an_experts_kernel_gets_a_safe_schedule_of_the_same_streams_that_is_no_s
 
 @needs_reference
 @pytest.mark.parametrize("config", records("subtile/*/*.json"), ids=lambda record: record["name"])
-def test_every_reference_config_gets_a_safe_schedule_or_names_its_limit(config):
+def test_every_reference_config_gets_a_safe_schedule(config):
     result = synth.solve(config, time_limit=0.05)
-    if not config["vgpr"]["fitsEstimate"]:
-        assert (result.status, "register-file" in result.conflict) == ("infeasible", True)
-        return
     assert synth.check(result).valid
-    if synth.baseline(config).status == "feasible":
+    if config["vgpr"]["fitsEstimate"] and synth.baseline(config).status == "feasible":
         assert result.cycles <= result.baseline_cycles
 
 

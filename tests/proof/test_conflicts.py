@@ -22,10 +22,10 @@ SPLIT_GROUP = CMS | {"pins": {"GRIncA[0]": 0, "GRIncA[2]": 2, "GRIncB[0]": 1}}
 CONFLICTS = {
     "registers": (
         "128x128x64",
-        {"max_vgprs": 66, "partition": "4x4"},
+        {"max_vgprs": 44, "partition": "4x4"},
         "max-vgprs",
-        "the kernel needs 78 VGPRs, and you allowed 66",
-        "--partition",
+        "the kernel needs 46 VGPRs, and you allowed 44",
+        "--max-vgprs 46",
     ),
     "registers, CMS": ("64x64x64", CMS | {"max_vgprs": 40}, "max-vgprs", "needs 56 VGPRs", "--max-vgprs 56"),
     "LDS": ("64x64x256", {"lds_buffers": 3}, "lds-size", "196,608 bytes of LDS", "--lds-buffers 2"),

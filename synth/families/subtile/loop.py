@@ -6,12 +6,12 @@ from dataclasses import replace
 from itertools import pairwise
 
 from synth.families.subtile import operations
-from synth.families.subtile.demand import register_demand
+from synth.families.subtile.demand import least_demand
 from synth.families.subtile.instructions import loop_branch, mfma_instructions, node_instructions
 from synth.families.subtile.kernel import SubtileKernel
 from synth.families.subtile.operations import Operation
 from synth.families.subtile.paths import NodeKind
-from synth.families.subtile.registers import other_vgprs
+from synth.families.subtile.registers import address_vgprs, other_vgprs
 from synth.families.tiled import LdsUse
 from synth.loop.builder import LoopBuilder
 from synth.loop.dependences import lds_edges
@@ -72,7 +72,8 @@ class SubtileLoop(LoopBuilder):
             name=kernel.name,
             atoms=tuple(self.atoms),
             graph=self.graph,
-            vgprs=register_demand(kernel, machine, tuple(geometry.tensors)),
+            vgprs=least_demand(kernel, machine),
+            vgpr_doubt=address_vgprs(geometry),
             lds_bytes=lds.bytes,
             slot_bounds={
                 s: (self.mfmas[s - 1][-1] if s else None, self.mfmas[s + 1][0] if s + 1 < count else None)

@@ -9,7 +9,7 @@ from synth.families.kernels import SEARCHED_WAVE_GROUPS, Assumptions, Kernels
 from synth.families.subtile.baseline import baseline_main, why_no_baseline
 from synth.families.subtile.catalogue import known_kernels
 from synth.families.subtile.config import DATA_TYPES, MI_SIZE, SMALL_WAVE_GROUPS
-from synth.families.subtile.demand import register_demand, tensors_to_reread
+from synth.families.subtile.demand import prefetching_vgprs, tensors_to_reread
 from synth.families.subtile.kernel import SubtileKernel
 from synth.families.subtile.registers import operand_vgprs, other_vgprs, reservation_fits, reserved_tiles, two_sets_hold
 from synth.families.subtile.targets import targets, usual_arch
@@ -138,7 +138,7 @@ class SubtileKernels(Kernels[SubtileKernel]):
         """TensileLite's reservation where that fits, or else the need when registers go by lifetime."""
         if reservation_fits(kernel, machine):
             return operand_vgprs(kernel.geometry, reserved_tiles(kernel.geometry)) + other_vgprs(kernel, machine)
-        return register_demand(kernel, machine, tensors_to_reread(kernel, machine, machine.registers.vgprs)).total
+        return prefetching_vgprs(kernel, machine, tensors_to_reread(kernel, machine, machine.registers.vgprs))
 
     def obstacle(self, kernel: SubtileKernel, machine: Machine) -> str | None:
         if kernel.geometry.buffers > 2:

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from synth.families.subtile.config import MI_SIZE
 from synth.families.subtile.geometry import Geometry, Tensor
 from synth.families.subtile.kernel import SubtileKernel
-from synth.families.subtile.lifetimes import Colouring, Lifetime, assign_registers, lifetimes, live_tile_peaks
+from synth.families.subtile.lifetimes import Colouring, Lifetime, lifetimes, live_tile_peaks
 from synth.families.subtile.paths import Body, Slot
 from synth.families.subtile.placement import place_reads
 from synth.loop.machine import Machine
@@ -25,17 +25,20 @@ class Clobber(NamedTuple):
     slot: int
 
 
-def other_vgprs(kernel: SubtileKernel, machine: Machine) -> int:
-    """An estimate of the VGPRs that hold no operand: addresses, and accumulators that the AGPRs cannot take."""
-    geometry = kernel.geometry
+def address_vgprs(geometry: Geometry) -> int:
+    """An estimate, which no build has confirmed."""
     a, b = geometry.tensors["A"], geometry.tensors["B"]
-    accumulators = a.tiles * b.tiles * MI_SIZE * MI_SIZE // geometry.target.wave_sizes[0]
     addresses = _BASE_VGPRS + (0 if geometry.tdm else a.loads_per_atom + b.loads_per_atom)
     if geometry.dtype.scaled:
-        addresses += _SCALE_ADDRESS_VGPRS
-    elif geometry.dtype.bits == 8:
-        addresses += _FP8_ADDRESS_VGPRS
-    return addresses + max(0, accumulators - machine.registers.agprs)
+        return addresses + _SCALE_ADDRESS_VGPRS
+    return addresses + (_FP8_ADDRESS_VGPRS if geometry.dtype.bits == 8 else 0)
+
+
+def other_vgprs(kernel: SubtileKernel, machine: Machine) -> int:
+    """The VGPRs that hold no operand: addresses, and accumulators that the AGPRs cannot take."""
+    geometry = kernel.geometry
+    accumulators = geometry.mfmas // geometry.steps * MI_SIZE * MI_SIZE // geometry.target.wave_sizes[0]
+    return address_vgprs(geometry) + max(0, accumulators - machine.registers.agprs)
 
 
 def tail_tiles(geometry: Geometry) -> dict[str, int]:
@@ -66,25 +69,6 @@ def reserved_tiles(geometry: Geometry) -> dict[str, int]:
 def reservation_fits(kernel: SubtileKernel, machine: Machine) -> bool:
     operands = operand_vgprs(kernel.geometry, reserved_tiles(kernel.geometry))
     return operands + other_vgprs(kernel, machine) <= machine.registers.vgprs
-
-
-def reservation(kernel: SubtileKernel, machine: Machine) -> dict[str, Any]:
-    """TensileLite's reservation for its own loop, as JSON."""
-    geometry = kernel.geometry
-    if geometry.multi_du:
-        unroll = assign_registers(geometry, _baseline_reads(geometry))["unrollFactor"]
-    else:
-        unroll = _sets(geometry) if any(_chunks(geometry, t) % 2 for t in geometry.tensors.values()) else 1
-    peaks = reserved_tiles(geometry)
-    return {
-        "tilePeaks": peaks,
-        "tailTilePeaks": tail_tiles(geometry),
-        "unrollFactor": unroll,
-        "operandVgprs": operand_vgprs(geometry, peaks),
-        "otherVgprsEstimate": other_vgprs(kernel, machine),
-        "limit": machine.registers.vgprs,
-        "fitsEstimate": reservation_fits(kernel, machine),
-    }
 
 
 def two_sets_hold(geometry: Geometry, body: Body) -> bool:

@@ -5,7 +5,7 @@ from functools import partial
 
 from synth.families.protocol import Change
 from synth.families.subtile.config import PLAIN_LAYOUT
-from synth.families.subtile.demand import register_demand
+from synth.families.subtile.demand import prefetching_vgprs
 from synth.families.subtile.kernel import SubtileKernel
 from synth.families.subtile.registers import operand_vgprs, other_vgprs, reserved_tiles
 from synth.families.subtile.tiles import kernel_from_tile
@@ -22,9 +22,9 @@ def fitted(kernel: SubtileKernel, machine: Machine, vgprs: int) -> SubtileKernel
     options = [kernel.with_config(partitionSizeM=m, partitionSizeN=n) for m, n in _partition_sizes(kernel)]
     for reread in ((), tuple(geometry.tensors)):
         for option in options:
-            if register_demand(option, machine, reread).total <= vgprs:
+            if prefetching_vgprs(option, machine, reread) <= vgprs:
                 return option
-    return min(options, key=lambda option: register_demand(option, machine, tuple(geometry.tensors)).total)
+    return min(options, key=lambda option: prefetching_vgprs(option, machine, tuple(geometry.tensors)))
 
 
 def _partition_sizes(kernel: SubtileKernel) -> list[tuple[int, int]]:

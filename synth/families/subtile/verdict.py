@@ -8,7 +8,6 @@ from synth.checker.finding import Fault, Finding
 from synth.checker.races import find_races, is_race_free
 from synth.checker.verdict import Verdict, Violation
 from synth.families.subtile import conformance
-from synth.families.subtile.demand import register_demand
 from synth.families.subtile.drain import derive_ngll, derive_nll
 from synth.families.subtile.interleave import interleave
 from synth.families.subtile.order import misfits
@@ -127,11 +126,6 @@ def _excesses(schedule: PathsSchedule, machine: Machine) -> Iterator[str]:
         yield (
             f"the loop needs about {needed} VGPRs, {operands} of them for operands, and {machine.name} has "
             f"{machine.registers.vgprs}: read later, or use smaller partitions"
-        )
-    elif (reserved := register_demand(schedule.kernel, machine, geometry.tensors).total) > machine.registers.vgprs:
-        yield (
-            f"a config with PGR {geometry.pgr} reserves about {reserved} VGPRs for the operands in use and prefetched, "
-            f"and {machine.name} has {machine.registers.vgprs}: use smaller partitions, or PGR 0"
         )
 
 
