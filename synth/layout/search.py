@@ -14,7 +14,7 @@ from synth.loop.machine import Machine
 MAX_PADS = 128
 
 
-class _Candidate(NamedTuple):
+class _Trial(NamedTuple):
     extra_elements: int
     text: str
     # From an element's position in the plain tile to its address.
@@ -37,23 +37,23 @@ def _best_on_banks(tile: OperandTile, banks: Banks) -> PricedLayout:
     return _improved(tile, best, sorted(_pads(tile, banks), key=lambda pad: pad.extra_elements))
 
 
-def _improved(tile: OperandTile, best: PricedLayout, candidates: Iterable[_Candidate]) -> PricedLayout:
-    """The first candidate with the fewest ways, if it has fewer than `best`."""
+def _improved(tile: OperandTile, best: PricedLayout, trials: Iterable[_Trial]) -> PricedLayout:
+    """The first trial with the fewest ways, if it has fewer than `best`."""
     banks = best.banks
     reads = tile.reads()
-    for candidate in candidates:
+    for trial in trials:
         if best.ways == 1:
             break
-        # Most candidates fail on their first read, long before a whole tile is worth pricing.
-        placed = ([candidate.address(position) * tile.element_bits // 8 for position in read] for read in reads)
+        # Most trials fail on their first read, long before a whole tile is worth pricing.
+        placed = ([trial.address(position) * tile.element_bits // 8 for position in read] for read in reads)
         if all(banks.group_ways(read, group) < best.ways for read in placed for group in banks.lane_groups):
-            best = price_on_banks(tile, candidate.text, banks)
+            best = price_on_banks(tile, trial.text, banks)
     return best
 
 
-def _joined(first: _Candidate, second: _Candidate) -> _Candidate:
+def _joined(first: _Trial, second: _Trial) -> _Trial:
     text = f"{first.text}+{second.text.removeprefix('swizzle:')}"
-    return _Candidate(0, text, lambda position: first.address(position) ^ second.address(position) ^ position)
+    return _Trial(0, text, lambda position: first.address(position) ^ second.address(position) ^ position)
 
 
 def _turn(tile: OperandTile, banks: Banks) -> int:
@@ -61,7 +61,7 @@ def _turn(tile: OperandTile, banks: Banks) -> int:
     return 8 * banks.count * banks.word_bytes // tile.element_bits
 
 
-def _swizzles(tile: OperandTile, banks: Banks) -> Iterator[_Candidate]:
+def _swizzles(tile: OperandTile, banks: Banks) -> Iterator[_Trial]:
     """Those that keep reads whole and stay inside the tile: fewest bits first, then the longest unbroken runs."""
     width = (tile.elements - 1).bit_length()
     bank_bits = (_turn(tile, banks) - 1).bit_length()
@@ -69,10 +69,10 @@ def _swizzles(tile: OperandTile, banks: Banks) -> Iterator[_Candidate]:
         for base in reversed(range(tile.vector.bit_length() - 1, bank_bits - bits + 1)):
             if tile.elements % (1 << (base + bits)) == 0:
                 for shift in range(bits, width - base - bits + 1):
-                    yield _Candidate(0, f"swizzle:{bits},{base},{shift}", Swizzle(bits, base, shift))
+                    yield _Trial(0, f"swizzle:{bits},{base},{shift}", Swizzle(bits, base, shift))
 
 
-def _pads(tile: OperandTile, banks: Banks) -> Iterator[_Candidate]:
+def _pads(tile: OperandTile, banks: Banks) -> Iterator[_Trial]:
     """Aligned pads after each line, after 2, 4, 8... lines, or after a power of two that divides the line."""
     powers = [1 << exponent for exponent in range(tile.elements.bit_length())]
     blocks = [tile.line * power for power in powers if tile.elements % (tile.line * power) == 0]
@@ -81,7 +81,7 @@ def _pads(tile: OperandTile, banks: Banks) -> Iterator[_Candidate]:
         suffix = "" if block == tile.line else f"/{block * tile.element_bits // 8}"
         if block % tile.vector == 0:
             for pad in range(tile.vector, _turn(tile, banks), tile.vector)[:MAX_PADS]:
-                yield _Candidate(tile.elements // block * pad, f"pad:{pad}{suffix}", partial(_padded, pad, block))
+                yield _Trial(tile.elements // block * pad, f"pad:{pad}{suffix}", partial(_padded, pad, block))
 
 
 def _padded(pad: int, block: int, position: int) -> int:
