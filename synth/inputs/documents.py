@@ -1,4 +1,4 @@
-"""JSON, TOML and YAML text as plain values, within limits on size and nesting."""
+"""JSON and TOML text as plain values, within limits on size and nesting."""
 
 import json
 import re
@@ -16,15 +16,12 @@ from synth.files import name_of, read_text
 MAX_NESTING = 100
 # TOML and Python are parsed far more slowly than JSON.
 MAX_SOURCE_CHARACTERS = 2**20
-# Library-logic files run to many megabytes.
-MAX_YAML_CHARACTERS = 2**25
-MAX_YAML_VALUES = 4_000_000
 FORMAT_VERSION = 1
 
 _FENCE = re.compile(r"^[ \t]*```.*$", re.MULTILINE)
 _BLANKS = re.compile(r"\s*")
 _ALL_BUT_BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"|[^\[\]{}"]+')
-_TOO_DEEP = f"values are nested deeper than the limit of {MAX_NESTING} levels: flatten them"
+TOO_DEEP = f"values are nested deeper than the limit of {MAX_NESTING} levels: flatten them"
 
 
 @contextmanager
@@ -93,7 +90,7 @@ def _json_value(decoder: json.JSONDecoder, text: str, start: int, line: int) -> 
         begun = f", in the value that starts on line {line}" if error.lineno != line else ""
         raise InputError(f"line {error.lineno}, column {error.colno}{begun}: not valid JSON: {error.msg}") from None
     except RecursionError:
-        raise InputError(f"line {line}: {_TOO_DEEP}") from None
+        raise InputError(f"line {line}: {TOO_DEEP}") from None
     except InputError as error:
         raise InputError(f"line {line}: {error}") from None
     except ValueError:
@@ -101,7 +98,7 @@ def _json_value(decoder: json.JSONDecoder, text: str, start: int, line: int) -> 
     if text.count("[", start, end) + text.count("{", start, end) > MAX_NESTING:
         brackets = _ALL_BUT_BRACKETS.sub("", text[start:end])
         if max(accumulate(1 if bracket in "[{" else -1 for bracket in brackets), default=0) > MAX_NESTING:
-            raise InputError(f"line {line}: {_TOO_DEEP}")
+            raise InputError(f"line {line}: {TOO_DEEP}")
     return value, end
 
 
@@ -120,71 +117,20 @@ def toml_value(text: str) -> dict[str, Any]:
     require_short(text, "TOML")
     # The parser takes quadratic time over a dotted key.
     if re.search(rf"^(?:[^.\n=#]*+\.){{{MAX_NESTING}}}", text, re.MULTILINE):
-        raise InputError(_TOO_DEEP)
+        raise InputError(TOO_DEEP)
     try:
         document = tomllib.loads(text)
     except ValueError as error:
         raise InputError(f"not valid TOML: {str(error)[:200]}") from None
     except RecursionError:
-        raise InputError(_TOO_DEEP) from None
+        raise InputError(TOO_DEEP) from None
     level: list[Any] = [document]
     for _ in range(MAX_NESTING):
         nested = (value.values() if isinstance(value, dict) else value for value in level)
         level = [item for items in nested for item in items if isinstance(item, dict | list)]
     if level:
-        raise InputError(_TOO_DEEP)
+        raise InputError(TOO_DEEP)
     return document
-
-
-def yaml_value(text: str) -> Any:
-    import yaml
-
-    if len(text) > MAX_YAML_CHARACTERS:
-        raise InputError(f"the YAML text is larger than the limit of {MAX_YAML_CHARACTERS >> 20} MiB: split it")
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    try:
-        _require_small_yaml(yaml.parse(text, loader))
-        return yaml.load(text, loader)
-    except InputError:
-        raise
-    except yaml.MarkedYAMLError as error:
-        place = f"line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(within(place, f"not valid YAML: {str(error.problem)[:200]}")) from None
-    except RecursionError:
-        raise InputError(_TOO_DEEP) from None
-    # The constructors of dates, numbers and tagged values let Python's own errors through.
-    except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError, OverflowError) as error:
-        raise InputError(f"not valid YAML: {' '.join(str(error).split())[:200]}") from None
-
-
-def _require_small_yaml(events: Iterator[Any]) -> None:
-    """Measures the document as it would be with every alias written out."""
-    import yaml
-
-    anchored: dict[str, tuple[int, int]] = {}  # the values in each finished anchor, and its height
-    opened: list[tuple[str, int]] = []  # each open collection's anchor, and the count at its start
-    heights, count = [0], 0
-    for event in events:
-        size, height = 1, 0
-        if isinstance(event, yaml.CollectionStartEvent):
-            opened.append((str(event.anchor), count))
-            heights.append(0)
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = opened.pop()
-            size, height = 0, heights.pop() + 1
-            anchored[anchor] = count - before, height
-        elif isinstance(event, yaml.AliasEvent):
-            if any(anchor == event.anchor for anchor, _ in opened):
-                raise InputError("a YAML alias stands inside its own anchor: write the values out")
-            size, height = anchored.get(str(event.anchor), (1, 0))
-        count += size
-        heights[-1] = max(heights[-1], height)
-        if len(opened) + height > MAX_NESTING:
-            raise InputError(_TOO_DEEP)
-        if count > MAX_YAML_VALUES:
-            raise InputError(
-                f"the YAML passes the limit of {MAX_YAML_VALUES:,} values, with its aliases written out: split it"
-            )
 
 
 def inner_record(document: Mapping[str, Any]) -> Mapping[str, Any]:

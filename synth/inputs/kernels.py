@@ -142,7 +142,9 @@ def _text_entries(text: str, suffix: str) -> Iterable[tuple[str, Any]]:
     if suffix == ".toml" or (not suffix and re.search(r"^[ \t]*(tile[ \t]*=|\[(kernel|config)\b)", text, re.MULTILINE)):
         return [("", documents.toml_value(text))]
     if suffix in (".yaml", ".yml") or _YAML.search(text):
-        document = documents.yaml_value(text)
+        from synth.inputs.yaml_text import yaml_value
+
+        document = yaml_value(text)
         if isinstance(document, list) and not is_logic(document):
             return ((f"item {number}", item) for number, item in enumerate(document, 1))
         return [] if document is None else [("", document)]
