@@ -8,6 +8,7 @@ import shlex
 import pytest
 import yaml
 
+import synth
 from synth.errors import InputError
 from synth.families import kernel_from_record, kernel_record
 from synth.families.cms import streams
@@ -75,6 +76,23 @@ def test_what_tensile_derives_overrides_the_file():
     assert kernel(benchmark(tf32, MatrixInstruction=square, DepthU=32, VectorWidthA=4)).vector_width_a == 2
     assert kernel(benchmark(MatrixInstruction=square, DepthU=32)).prefetch_local_read == 1
     assert "TailloopInNll must be switched off" in read_kernel(NAME.replace("TIN0", "TIN1")).assumptions[0]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "depth", "tiles", "lengths"),
+    [("b", 32, (3, 2), (1, 2, 1, 1)), ("f8", 128, (3, 5), (3, 3, 5, 5)), ("i8", 64, (2, 7), (1, 1, 3, 4))],
+)
+def test_one_k_step_without_sub_iterations_cuts_the_reads_in_two(dtype, depth, tiles, lengths):
+    instruction = [16, 16, depth, 1, 1, *tiles, 2, 2]
+    found = kernel(benchmark({"DataType": dtype}, MatrixInstruction=instruction, DepthU=depth))
+    assert (found.force_unroll_sub_iter, found.prefetch_local_read) == (False, 0)
+    assert tuple(streams.stream_lengths(found)[key] for key in ("LRA1", "LRA0", "LRB1", "LRB0")) == lengths
+    schedule = synth.solve(found, time_limit=0.01).schedule
+    assert synth.check(schedule).valid and not schedule.mfma_reorder
+    # A has one set of registers, and the last row of MFMAs still uses its first tile.
+    early = schedule.record()
+    early["optSchedule"]["LRA1"] = [[found.num_mfma - tiles[0] - 1] * lengths[0]]
+    assert "register-overwrite" in {violation.kind for violation in synth.check(early).violations}
 
 
 def test_a_short_shadow_limit_shortens_the_increments():

@@ -47,6 +47,9 @@ class Dataflow:
         self._halves: dict[str, list[_Half]] = {side: [] for side in streams.SIDES}
         self.pack_inputs: dict[str, list[list[Result]]] = {}
         for side in streams.SIDES:
+            if kernel.splits_reads:
+                self._halves[side].append(_whole(kernel, side))
+                continue
             for suffix in (streams.next_suffix(kernel), 0):
                 half = _half(kernel, side, f"LR{side}{suffix}", f"Pack{side}{suffix}")
                 self._halves[side].append(half)
@@ -93,9 +96,19 @@ def _half(kernel: CmsKernel, side: str, read_key: str, pack_key: str) -> _Half:
         tile, pair = divmod(index, shape.group_size)
         first = tile // streams.tiles_per_read(kernel, side) * _READS_PER_OPERAND + 2 * pair
         inputs.append(reads[first : first + 2])
-    written = packs or reads
+    return _shared_out(packs or reads, tiles, inputs)
+
+
+def _whole(kernel: CmsKernel, side: str) -> _Half:
+    """The one K step that both read streams serve."""
+    counts = {f"LR{side}{suffix}": streams.read_count(kernel, side, suffix) for suffix in (1, 0)}
+    reads = [(key, index) for key, count in counts.items() for index in range(count)]
+    return _shared_out(reads, kernel.side(side).tiles, [])
+
+
+def _shared_out(written: list[Result], tiles: int, pack_inputs: list[list[Result]]) -> _Half:
     shares = [written[tile * len(written) // tiles : -(-(tile + 1) * len(written) // tiles)] for tile in range(tiles)]
-    return _Half(inputs, shares, [[] for _ in shares])
+    return _Half(pack_inputs, shares, [[] for _ in shares])
 
 
 def _converted(reads: list[Result], packs: list[Result], shape: streams.Packs, width: int) -> _Half:

@@ -69,6 +69,10 @@ class _Geometry(NamedTuple):
     def macro_tile(self, side: int) -> int:
         return self.shape[side] * self.wave_group[side] * self.wave_tile[side]
 
+    @property
+    def has_sub_iterations(self) -> bool:
+        return self.depth_u == self.shape[2] and suits_sub_iterations(self.wave_tile)
+
 
 def tile_parameters(tile: tuple[int, ...], dtype: str, layout: str) -> dict[str, Any]:
     """A bare tile has transposing reads wherever they apply, as most shipped schedules do."""
@@ -97,7 +101,7 @@ def completed(mapping: Any) -> dict[str, Any]:
     transposing = given.flag("LDSTrInst")
     can_split = size == 4 or (size == 2 and transposing) or not any(tlu)
     geometry = _geometry(given, letter, can_split)
-    sub_iterations = given.flag("ForceUnrollSubIter", can_split and _suits_sub_iterations(geometry))
+    sub_iterations = given.flag("ForceUnrollSubIter", can_split and geometry.has_sub_iterations)
     fields: dict[str, Any] = {
         "data_type": letter,
         "depth_u": geometry.depth_u,
@@ -106,7 +110,9 @@ def completed(mapping: Any) -> dict[str, Any]:
         "lds_tr_inst": transposing,
         "force_unroll_sub_iter": sub_iterations,
         "transpose_lds": given.integer_or("TransposeLDS", int(not all(tlu))),
-        "prefetch_local_read": given.integer_or("PrefetchLocalRead", int(size == 4 or not sub_iterations)),
+        "prefetch_local_read": given.integer_or(
+            "PrefetchLocalRead", int(size == 4 or geometry.depth_u > geometry.shape[2])
+        ),
         "dtl_plus_lds_buf": given.flag("DtlPlusLdsBuf"),
         "use_64b_shadow_limit": given.flag("Use64bShadowLimit", True),
         "swap_global_read_order": given.flag("SwapGlobalReadOrder"),
@@ -192,7 +198,7 @@ def _geometry(given: Parameters, letter: str, can_split: bool) -> _Geometry:
                 candidates.append(geometry)
     if not candidates:
         raise _misfit(macro, tiles, shapes[0], groups, depth)
-    usable = (c for c in candidates if depth == 2 * c.shape[2] or (can_split and _suits_sub_iterations(c)))
+    usable = (c for c in candidates if depth == 2 * c.shape[2] or (can_split and c.has_sub_iterations))
     return next(usable, candidates[0])
 
 
@@ -239,8 +245,8 @@ def _misfit(
     )
 
 
-def _suits_sub_iterations(geometry: _Geometry) -> bool:
-    return geometry.depth_u == geometry.shape[2] and all(tiles > 2 and tiles % 2 == 0 for tiles in geometry.wave_tile)
+def suits_sub_iterations(wave_tile: Pair) -> bool:
+    return all(tiles > 2 and tiles % 2 == 0 for tiles in wave_tile)
 
 
 def _widest_vector(tiles: int, size: int) -> int:

@@ -168,6 +168,11 @@ class CmsKernel(BaseModel):
         return self.depth_u // self.matrix_instruction[2]
 
     @property
+    def splits_reads(self) -> bool:
+        """One K step without sub-iterations: the emitter cuts each side's reads in two, even inside a tile."""
+        return self.k_steps == 1 and not self.force_unroll_sub_iter
+
+    @property
     def mfma_terms(self) -> int:
         """MFMAs per pair of tiles and K step: TF32 takes three 16-bit products."""
         return 3 if self.is_tf32 else 1

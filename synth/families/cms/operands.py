@@ -41,8 +41,12 @@ class Operands:
 
     def read_deadline(self, half: Half, read: int) -> int:
         """The first MFMA that the validator takes to need a read."""
-        tile = int(read * (self.kernel.half_tiles(half.side) / streams.read_count(self.kernel, half.side)))
-        return self.first_use(half, tile)
+        kernel = self.kernel
+        tiles_per_read = kernel.half_tiles(half.side) / streams.read_count(kernel, half.side)
+        if not kernel.splits_reads:
+            return self.first_use(half, int(read * tiles_per_read))
+        first = 0 if half.upcoming else kernel.num_mfma // 2
+        return first + int(read * (tiles_per_read / 2)) * (1 if half.side == "A" else kernel.wave_tile_a)
 
     def pack_deadline(self, half: Half, group: int, low_part: bool) -> int:
         kernel, is_a = self.kernel, half.side == "A"
@@ -85,6 +89,9 @@ class Operands:
 
 def mfma_orders(kernel: CmsKernel) -> list[tuple[int, ...]]:
     """Orders worth trying: the natural one, written empty, and the one that exchanges the roles of A and B."""
+    if kernel.splits_reads:
+        # With any other, the validator looks for MFMAs that such a loop lacks.
+        return [()]
     logical = logical_mfmas(kernel)
     tiles_a, tiles_b = kernel.wave_tile_a, kernel.wave_tile_b
 

@@ -119,9 +119,11 @@ def cms_kernel(parameters: Any, choices: Choices) -> CmsKernel:
 
 
 def _as_tensile_derives(parameters: Any) -> Any:
-    """With what Solution.py makes of the vector widths, whatever a file says."""
+    """With what Solution.py makes of the vector widths and of PrefetchLocalRead, whatever a file says."""
     kernel = CmsKernel.model_construct(**completed(parameters))
     changes = {}
+    if kernel.splits_reads and Parameters(parameters).flag("ClusterLocalRead", True):
+        changes["PrefetchLocalRead"] = 0
     for side in streams.SIDES:
         operand = kernel.side(side)
         if streams.has_transposing_reads(kernel, side):
@@ -136,7 +138,7 @@ def assumed_parameters(source: str, parameters: Any, kernel: CmsKernel) -> Assum
     given = Parameters(parameters)
     keys = ["DepthU", "MatrixInstruction", "PrefetchGlobalRead", "DirectToLds"]
     keys += ["GlobalReadVectorWidthA", "GlobalReadVectorWidthB"]
-    keys += ["PrefetchLocalRead"] * kernel.force_unroll_sub_iter + ["MIWaveGroup"] * (not _has_wave_tiles(given))
+    keys += ["PrefetchLocalRead"] * (kernel.k_steps == 1) + ["MIWaveGroup"] * (not _has_wave_tiles(given))
     keys += ["LDSTrInst"] * (kernel.element_bytes == 2 and (kernel.tlu_a or kernel.tlu_b))
     keys += [f"VectorWidth{side}" for side in streams.SIDES if streams.vector_width_matters(kernel, side)]
     keys += ["UseMFMAF32XEmulation"] * kernel.is_tf32

@@ -118,9 +118,9 @@ def half_bytes(kernel: CmsKernel, side: str) -> int:
     return kernel.side(side).tiles * kernel.matrix_instruction[0] * kernel.depth_u * kernel.element_bytes // (2 * LANES)
 
 
-def read_count(kernel: CmsKernel, side: str) -> int:
-    """The length of each of a side's two read streams."""
-    return half_bytes(kernel, side) // read_bytes(kernel, side)
+def read_count(kernel: CmsKernel, side: str, suffix: int = 0) -> int:
+    """The length of one of a side's two read streams. An odd read goes to stream 0."""
+    return (2 * half_bytes(kernel, side) // read_bytes(kernel, side) + (not suffix)) // 2
 
 
 def load_count(kernel: CmsKernel, side: str) -> int:
@@ -169,7 +169,7 @@ def stream_lengths(kernel: CmsKernel) -> dict[str, int]:
     lengths = {}
     for suffix in (0, next_suffix(kernel)):
         for side in SIDES:
-            lengths[f"LR{side}{suffix}"] = read_count(kernel, side)
+            lengths[f"LR{side}{suffix}"] = read_count(kernel, side, suffix)
             if length := packs(kernel, side).length:
                 lengths[f"Pack{side}{suffix}"] = length
     for side in SIDES:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from synth.families.cms import streams
 from synth.families.cms.data_types import FLOAT_SHAPES_8
-from synth.families.cms.defaults import NARROW_LOAD_BYTES, THREADS, WIDE_BYTES
+from synth.families.cms.defaults import NARROW_LOAD_BYTES, THREADS, WIDE_BYTES, suits_sub_iterations
 from synth.families.tensile.refusal import UnmodelledError
 from synth.loop.instruction import MAX_INSTRUCTIONS
 
@@ -45,22 +45,18 @@ def require_buildable(kernel: CmsKernel) -> None:
 
 
 def _require_two_halves(kernel: CmsKernel) -> None:
-    """One half of an iteration computes while the other's operands are read: two K steps, or sub-iterations."""
+    """One half of an iteration computes while the other's operands are read: two K steps, or two halves of one."""
     depth, k = kernel.depth_u, kernel.matrix_instruction[2]
     if depth % k:
         raise UnmodelledError(f"DepthU {depth} is no whole number of K steps of {k}: use DepthU {2 * k}", "K steps")
     if depth > 2 * k:
         raise UnmodelledError(
-            f"DepthU {depth} makes {depth // k} K steps of {k}, and the validator that TensileLite runs in every build "
-            f"takes at most two: use DepthU {2 * k}",
+            f"DepthU {depth} makes {depth // k} K steps of {k}, and TensileLite's validator stops the build of a "
+            f"custom schedule with more than two: use DepthU {2 * k}",
             "K steps",
         )
-    if depth == k and not kernel.force_unroll_sub_iter:
-        raise UnmodelledError(
-            f"DepthU {depth} is one K step, which needs ForceUnrollSubIter (even wave tiles above 2, "
-            f"and LDSTrInst or TF32 unless the layout is TN): use DepthU {2 * k}",
-            "K steps",
-        )
+    if kernel.splits_reads:
+        _require_plain_split(kernel)
     if kernel.force_unroll_sub_iter and depth != k:
         raise UnmodelledError(f"ForceUnrollSubIter needs DepthU {k}, not {depth}: switch it off", "ForceUnrollSubIter")
     if kernel.force_unroll_sub_iter and (kernel.wave_tile_a % 2 or kernel.wave_tile_b % 2):
@@ -71,8 +67,21 @@ def _require_two_halves(kernel: CmsKernel) -> None:
         )
 
 
+def _require_plain_split(kernel: CmsKernel) -> None:
+    depth, tiles = kernel.depth_u, (kernel.wave_tile_a, kernel.wave_tile_b)
+    if kernel.is_tf32 or any(streams.vector_width_matters(kernel, side) for side in streams.SIDES):
+        fault = "with packs needs ForceUnrollSubIter (even wave tiles above 2, and LDSTrInst or TF32 unless TN)"
+    elif suits_sub_iterations(tiles):
+        fault = "needs ForceUnrollSubIter where both wave tiles are even and above 2"
+    elif min(tiles) < 2:
+        fault = "is modelled only for wave tiles of at least 2"
+    else:
+        return
+    raise UnmodelledError(f"DepthU {depth} is one K step, which {fault}: use DepthU {2 * depth}", "K steps")
+
+
 def _require_known_prefetch(kernel: CmsKernel) -> None:
-    if kernel.prefetch_local_read not in ((0, 1) if kernel.force_unroll_sub_iter else (1,)):
+    if kernel.prefetch_local_read not in ((0, 1) if kernel.k_steps == 1 else (1,)):
         raise UnmodelledError(
             f"PrefetchLocalRead {kernel.prefetch_local_read} is not modelled for this kernel: use 1",
             "PrefetchLocalRead",

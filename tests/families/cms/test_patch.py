@@ -25,6 +25,7 @@ KERNELS = {
     "new layout": ("64x32x64", "bf16", "NN"),
     "same kernel": ("64x32x64", "fp16", "TN"),
     "sub-iterations": ("128x128x128", "fp8", "TN"),
+    "one K step": ("96x64x128", "fp8", "TN"),
     "tf32": ("64x64x64", "tf32", "TN"),
 }
 ONE_LOOP = """\
