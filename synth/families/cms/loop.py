@@ -122,7 +122,8 @@ class _Builder(LoopBuilder):
     def _qualified(self, edge: Edge) -> Edge:
         """With what depends on the prologue, on the order of the MFMAs and on the validator."""
         source, target = self.atoms[edge.source], self.atoms[edge.target]
-        awaits_prologue = edge.distance > 0 and (
+        # What was loaded two iterations ago, the prologue has awaited and published.
+        awaits_prologue = edge.distance == 1 and (
             edge.rule is Rule.READ_AFTER_LOAD or (edge.guard is Guard.WAIT and self.reads_on_entry)
         )
         required = edge.required and (self.keeps_mfma_order or Kind.MFMA not in (source.kind, target.kind))
