@@ -186,7 +186,7 @@ def _traits_of_modifiers(form: Form, opcode: str, modifiers: Mapping[str, str]) 
         return set()
     # Beyond the bits for the sources, op_sel picks the half or the byte that is written.
     picks = modifiers.get("op_sel", "").strip("[]").split(",")[len(form.roles) - 1 :]
-    is_packed = opcode.startswith(("v_pk_", "v_dot", "v_mad_mix"))
+    is_packed = opcode.startswith(("v_pk_", "v_dot", "v_fma_mix"))
     picks_byte = opcode.startswith(("v_cvt_sr", "v_cvt_scalef32_sr")) and "1" in modifiers.get("op_sel", "")
     is_partial = modifiers.get("dst_sel", "DWORD") != "DWORD" or picks_byte or (not is_packed and "1" in "".join(picks))
     return {name for name, has in [("dpp", any(map(_DPP.match, modifiers))), ("partial-result", is_partial)] if has}
