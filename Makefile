@@ -10,7 +10,7 @@ run: $(VENV)/.run
 test: $(VENV)/.dev
 	$(BIN)/pytest -q -n 2
 
-test-slow: $(VENV)/.dev
+test-slow: $(VENV)/.oracles
 	$(BIN)/pytest -q -n 2 -m slow
 
 bench: $(VENV)/.dev
@@ -33,4 +33,8 @@ $(VENV)/.run: pyproject.toml | $(BIN)/python
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q -e ".[dev]"
+	touch $@
+
+$(VENV)/.oracles: $(VENV)/.dev
+	$(BIN)/pip install -q -e ".[oracles]"
 	touch $@

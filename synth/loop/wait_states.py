@@ -26,6 +26,7 @@ class WaitStateRule(BaseModel):
     files: frozenset[str] = frozenset()
     read_as: frozenset[str] | None = None
     chained: bool | None = None
+    precaution: bool = False
     states: int
 
     def registers(self, earlier: Instruction, later: Instruction) -> set[str]:
@@ -101,7 +102,7 @@ def _read(instruction: Instruction, roles: frozenset[str] | None) -> set[str]:
 
 
 def _is_chained(earlier: Instruction, later: Instruction) -> bool:
-    """An instruction's traits hold its opcode."""
+    """An MFMA's traits hold its pipeline and passes, and any other instruction's its opcode."""
     result = _written(earlier)
     adds_to_it = _read(later, frozenset({ACCUMULATOR})) == result and result.isdisjoint(_read(later, frozenset({""})))
     return adds_to_it and earlier.traits == later.traits

@@ -1,8 +1,9 @@
 """The order that an original gives its memory accesses, by their places and by its waits, and where it is lost."""
 
+import re
 from collections.abc import Iterator, Mapping
 from enum import Enum, auto
-from itertools import accumulate, combinations
+from itertools import combinations
 from typing import NamedTuple
 
 from synth.families.assembly.flow import Flow
@@ -54,19 +55,31 @@ def role_of(statement: Statement) -> Role | None:
     return {Kind.LR: Role.READ, Kind.LW: Role.WRITE, Kind.GR: Role.LOAD, Kind.GW: Role.STORE}.get(statement.kind)
 
 
+def _ignores_barrier(flow: Flow, access: int, other: int) -> bool:
+    """Barriers order LDS. They order a load into registers too if it asks to be coherent, or its loop stores."""
+    statements = flow.statements
+    load = statements[access]
+    if statements[other].unit is not Unit.BARRIER or load.unit is not Unit.LOAD or role_of(load) is not Role.LOAD:
+        return False
+    around = (index for loop in flow.loops if access in loop.members for index in loop.members)
+    stores = any(statements[index].kind is Kind.GW and role_of(statements[index]) is not Role.SPILL for index in around)
+    return not stores and not re.search(r"\b(sc[01]|glc)\b", load.text)
+
+
 def swapped(original: Flow, block: range, pairs: Mapping[int, int]) -> Iterator[tuple[int, int]]:
     """The statements of a block of the original, as (earlier, later), that had to keep their order and have not."""
     statements = original.statements
     roles = [(index, role) for index in block if (role := role_of(statements[index]))]
     for (earlier, first), (later, second) in combinations(roles, 2):
-        if pairs[later] < pairs[earlier] and (first, second) in _ORDERED:
+        is_swapped = pairs[later] < pairs[earlier] and (first, second) in _ORDERED
+        if is_swapped and not (
+            _ignores_barrier(original, earlier, later) or _ignores_barrier(original, later, earlier)
+        ):
             yield earlier, later
     kept = [index for index in block if index in pairs]
-    last_so_far = accumulate(kept, lambda one, other: max(one, other, key=pairs.__getitem__))
-    for position, (index, last) in enumerate(zip(kept, last_so_far, strict=True)):
-        if statements[index].fixed:
-            first_to_come = min(kept[position:], key=pairs.__getitem__)
-            yield from (pair for pair in ((last, index), (index, first_to_come)) if pair[0] != pair[1])
+    for fixed in (index for index in kept if statements[index].fixed):
+        crossed = (index for index in kept if (index < fixed) != (pairs[index] < pairs[fixed]))
+        yield from ((min(index, fixed), max(index, fixed)) for index in crossed)
 
 
 class Unawaited(NamedTuple):
@@ -129,7 +142,8 @@ class Waits:
                 for later, later_role in self._roles[start]:
                     was_awaited = before.wait is not None or after.wait < later
                     is_awaited = new_after.wait is not None and new_after.wait < self._pairs[later]
-                    if was_awaited and not is_awaited and (role, later_role) in _AWAITED:
+                    is_lost = was_awaited and not is_awaited and (role, later_role) in _AWAITED
+                    if is_lost and not _ignores_barrier(self._original, access, later):
                         return Unawaited(access, later, counter, after.wait)
             for successor in self._original.successors[start] if new_after.wait is None else ():
                 if (successor, after, new_after) not in seen:

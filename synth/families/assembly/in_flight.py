@@ -51,7 +51,8 @@ class Accesses:
 
     def __init__(self, flow: Flow) -> None:
         self._flow = flow
-        self._at_start = flow.forward({}, self._through, _on_either_way)
+        nothing: InFlight = {}
+        self._at_start = flow.forward(nothing, self._through, _on_either_way)
 
     def before(self, index: int) -> InFlight:
         """On any way that leads to the statement."""

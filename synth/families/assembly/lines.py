@@ -47,7 +47,8 @@ def split_lines(texts: Iterable[str]) -> Iterator[Line]:
 
 def _without_comments(text: str, in_comment: bool) -> tuple[str, str, bool]:
     """The code, its comments, and whether one is still open at the line's end."""
-    code, comments, position = "", [], 0
+    code, position = "", 0
+    comments: list[str] = []
     if in_comment and (position := text.find("*/") + 2) < 2:
         return "", "", True
     while found := _STRING_OR_COMMENT.search(text, position):

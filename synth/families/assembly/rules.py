@@ -24,7 +24,7 @@ class Rules:
         self._accesses = Accesses(kernel.flow)
         self._early = list(self._accesses.early_uses())
         instructions = [instruction(statement, builtin_machine(kernel.arch)) for statement in self._statements]
-        self._short = list(shortfalls(kernel.flow, instructions, instruction_set(kernel.arch)))
+        self._short = list(shortfalls(kernel.flow, instructions, instruction_set(kernel.arch), with_precautions=False))
 
     def violations(self) -> tuple[Violation, ...]:
         """In the order of the file. A macro's fault is told once, however often the macro is used."""

@@ -18,9 +18,15 @@ class Shortfall(NamedTuple):
     states: int
 
 
-def shortfalls(flow: Flow, instructions: Sequence[Instruction], isa: InstructionSet) -> Iterator[Shortfall]:
+def shortfalls(
+    flow: Flow, instructions: Sequence[Instruction], isa: InstructionSet, *, with_precautions: bool = True
+) -> Iterator[Shortfall]:
     """One for each place that needs an s_nop, given those that earlier ones ask for."""
-    found = [each for earlier in range(len(instructions)) for each in _after(earlier, flow, instructions, isa)]
+    found = [
+        each
+        for earlier in range(len(instructions))
+        for each in _after(earlier, flow, instructions, isa, with_precautions)
+    ]
     added: dict[int, int] = {}
     for each in sorted(found, key=lambda each: (each.later, each.states - each.rule.states)):
         missing = each.rule.states - each.states - sum(added.get(index, 0) for index in (*each.between, each.later))
@@ -29,7 +35,9 @@ def shortfalls(flow: Flow, instructions: Sequence[Instruction], isa: Instruction
             yield each
 
 
-def _after(earlier: int, flow: Flow, instructions: Sequence[Instruction], isa: InstructionSet) -> Iterator[Shortfall]:
+def _after(
+    earlier: int, flow: Flow, instructions: Sequence[Instruction], isa: InstructionSet, with_precautions: bool
+) -> Iterator[Shortfall]:
     first = instructions[earlier]
     reach, nearest = isa.reach(first), dict[int, int]()
     pending: list[tuple[int, tuple[int, ...], int]] = [(later, (), 0) for later in flow.after(earlier)]
@@ -39,7 +47,7 @@ def _after(earlier: int, flow: Flow, instructions: Sequence[Instruction], isa: I
             continue
         nearest[later] = states
         for rule in isa.rules_between(first, instructions[later]):
-            if rule.states > states:
+            if rule.states > states and (with_precautions or not rule.precaution):
                 yield Shortfall(later, earlier, rule, between, states)
         pending += [(index, (*between, later), states + instructions[later].states) for index in flow.after(later)]
 

@@ -27,6 +27,7 @@ FILE_SIZES = {"v": 256, "a": 256, "s": 102}
 _ROLES = {"c": ACCUMULATOR, "y": ACCUMULATOR, "d": "data", "l": "lane"}
 _MATRIX = re.compile(r"v_(mfma|smfmac).*?_([0-9]+x[0-9]+x[0-9]+).*_([a-z]+)([0-9]+)")
 _DPP = re.compile(r"quad_perm|row_|wave_(sh|ro)")
+_WRITES_A_BYTE = re.compile(r"v_cvt_(scalef32_)?(sr|pk_fp4)")
 _UNITS_BY_PREFIX = {"s": Unit.SCALAR, "ds": Unit.READ, "v": Unit.VECTOR}
 
 
@@ -186,10 +187,12 @@ def _traits_of_modifiers(form: Form, opcode: str, modifiers: Mapping[str, str]) 
         return set()
     # Beyond the bits for the sources, op_sel picks the half or the byte that is written.
     picks = modifiers.get("op_sel", "").strip("[]").split(",")[len(form.roles) - 1 :]
-    is_packed = opcode.startswith(("v_pk_", "v_dot", "v_fma_mix"))
-    picks_byte = opcode.startswith(("v_cvt_sr", "v_cvt_scalef32_sr")) and "1" in modifiers.get("op_sel", "")
+    is_packed = opcode.startswith(("v_pk_", "v_dot2_", "v_dot4_", "v_dot8_", "v_fma_mix"))
+    picks_byte = _WRITES_A_BYTE.match(opcode) is not None and "1" in modifiers.get("op_sel", "")
     is_partial = modifiers.get("dst_sel", "DWORD") != "DWORD" or picks_byte or (not is_packed and "1" in "".join(picks))
-    return {name for name, has in [("dpp", any(map(_DPP.match, modifiers))), ("partial-result", is_partial)] if has}
+    takes_high_half = is_packed and modifiers.get("op_sel_hi", "[0" if "mix" in opcode else "[1").startswith("[1")
+    facts = {"dpp": any(map(_DPP.match, modifiers)), "partial-result": is_partial, "packed": takes_high_half}
+    return {name for name, holds in facts.items() if holds}
 
 
 def _keeps_part_of_result(opcode: str, traits: frozenset[str], modifiers: Mapping[str, str]) -> bool:
@@ -241,5 +244,6 @@ def _as_matrix(statement: Statement, modifiers: Mapping[str, str], arch: str) ->
     shape = "sparse_" * (found[1] == "smfmac") + f"{found[2]}_b{bits}"
     for name, shapes in instruction_set(arch).matrix.items():
         if shape in shapes:
-            return replace(statement, shape=shape, traits=statement.traits | {name, name.partition("-")[0]})
+            traits = statement.traits - {statement.opcode} | {name, name.partition("-")[0]}
+            return replace(statement, shape=shape, traits=traits)
     raise NotPlainError

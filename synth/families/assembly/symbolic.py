@@ -104,7 +104,8 @@ class _Pairing:
         return masked_statements(flow).difference(*steady)
 
     def run(self) -> dict[int, int]:
-        self._original.forward({}, self._through, lambda one, other: {**other, **one})
+        nothing: Parted = {}
+        self._original.forward(nothing, self._through, lambda one, other: {**other, **one})
         return self._pairs
 
     def _through(self, block: range, parted: Parted) -> Parted:
@@ -180,4 +181,4 @@ class _Pairing:
 
 
 def _blamed(register: str, in_block: Writers, parted: Parted) -> Writers:
-    return parted.get(register, in_block) if in_block == (None, None) else in_block
+    return parted.get(register, in_block) if in_block == Writers(None, None) else in_block

@@ -28,12 +28,12 @@ def specified():
 def sides(code):
     """Each line of pseudocode as what it sets, and what it reads."""
     for line in code.split("\n"):
-        target, sign, source = line.partition(" = ")
+        target, sign, source = line.rpartition(" = ")
         yield (target, source) if sign else (line if re.search(r" [-+]= ", line) else "", line)
 
 
 def assigns(code, name):
-    return any(re.match(rf"(\{{.*)?{name}\b", target) for target, _ in sides(code))
+    return any(re.match(rf"(\{{.*|.* = )?{name}\b", target) for target, _ in sides(code))
 
 
 def reads(code, name):
@@ -54,7 +54,7 @@ def test_the_registers_that_the_text_does_not_name(specified):
             "writes scc": (assigns(code, "SCC"), "scc" in group.writes),
             "reads scc": (reads(code, "SCC"), "scc" in group.uses),
             "writes exec": (assigns(code, "EXEC"), "exec" in group.writes),
-            "reads m0": (reads(code, "M0"), "m0" in group.uses),
+            "reads m0": ("M0" in code, "m0" in group.uses),
         }
         if encoding.startswith("SOP"):
             facts["reads exec"] = reads(code, "EXECZ?"), "exec" in group.uses
@@ -76,6 +76,10 @@ def test_which_operands_are_results(specified):
 
 
 def test_a_result_that_is_read_or_half_kept_is_an_input(specified):
-    kept = [(name, forms) for name, forms, _, code, _ in specified if reads(code, "D0") or re.search("(load|read).*d16", name)]
+    kept = [
+        (name, forms)
+        for name, forms, _, code, _ in specified
+        if reads(code, "D0") or re.search("(load|read).*d16", name)
+    ]
     assert len(kept) > 20
     assert [name for name, forms in kept if forms[0].roles[0] not in "xy"] == []
