@@ -11,7 +11,6 @@ from typer import Argument, Option
 
 from synth.errors import InputError
 from synth.families import family_named
-from synth.families.tiled import TiledFamily
 from synth.inputs.kernels import read_kernel
 from synth.inputs.options import ASSEMBLY_OPTIONS, KernelOptions
 from synth.report.formats import NO_CHECKOUT, SHARED_FORMATS, family_for, format_name, is_patch
@@ -142,8 +141,7 @@ def _with_implied_family(options: KernelOptions, format: str | None, against: Pa
         raise InputError(NO_CHECKOUT)
     if family is None:
         return options
-    named = family_named(family)
-    other = named.kernels.foreign_option(choices) if isinstance(named, TiledFamily) else None
+    other = family_named(family).foreign_option(choices)
     if against and (choices.family not in (None, family) or other):
         raise InputError(f"a patch of one file is for {family} kernels: give --against TensileLite's folder")
     name = format_name(choices.family or family, format)

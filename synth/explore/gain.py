@@ -3,7 +3,6 @@
 from enum import StrEnum
 
 from synth.families import bodies, family_of
-from synth.families.tiled import TiledFamily
 from synth.loop.instruction import MATRIX_UNITS
 from synth.result import Result
 
@@ -23,10 +22,8 @@ def gain_of(result: Result) -> tuple[float | None, Basis | None]:
         return None, None
     if result.baseline_cycles:
         return round(float(1 - result.cycles / result.baseline_cycles), 4), Basis.BASELINE
-    family = family_of(result.kernel)
-    origin = family.kernels.origin(result.kernel) if isinstance(family, TiledFamily) else None
-    if origin and origin.parameters.get("UseCustomMainLoopSchedule") == 1:
+    if family_of(result.kernel).has_custom_schedule(result.kernel):
         return None, Basis.HAND_WRITTEN
     costs = (instruction.cost for instruction in bodies(result.schedule, result.machine)[0])
     in_turn = sum(max(cost.issue, cost.service) if cost.unit in MATRIX_UNITS else cost.issue for cost in costs)
-    return round(float(max(0, 1 - result.cycles / in_turn)), 4), Basis.ESTIMATE
+    return round(max(0.0, float(1 - result.cycles / in_turn)), 4), Basis.ESTIMATE

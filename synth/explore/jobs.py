@@ -8,8 +8,7 @@ from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from synth.errors import InputError
-from synth.explore.configuration import configuration_of
-from synth.families import kernel_record
+from synth.families import configuration_of, kernel_record
 from synth.families.choices import Choices, Configuration
 from synth.inputs.kernels import KernelInput
 from synth.loop.limits import Limits

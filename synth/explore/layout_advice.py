@@ -16,7 +16,6 @@ from synth.result import Result
 from synth.solving.requests import machine_for, pose
 
 FORMAT_VERSION = 1
-PLAIN = "pad:0"
 
 
 class Padded(NamedTuple):
@@ -24,10 +23,11 @@ class Padded(NamedTuple):
 
     parameters: Mapping[str, int]
     priced: PricedLayout
+    overridden: Mapping[str, int]
 
 
 class Side(NamedTuple):
-    # False where the kernel states no layout, so that `current` is Tensile's own or else the plain tile.
+    # False where the kernel states no layout, so that `current` is Tensile's own.
     stated: bool
     current: PricedLayout
     best: PricedLayout
@@ -103,12 +103,12 @@ def _side(kernel: Kernel, name: str, machine: Machine) -> Side:
     own, best_padding = _paddings(kernel, name, machine)
     if own and best_padding and not stated:
         return Side(False, own.priced, best_padding.priced, own, best_padding)
-    current = family.priced_side(kernel, name, stated or PLAIN, machine)
+    best = best_layout(tile, machine)
+    # A family that takes no pad has a swizzle of its own, which the best one stands for.
+    current = family.priced_side(kernel, name, stated, machine) if stated else best
     # The user's own layout wins a tie.
-    best = min(current, best_layout(tile, machine), key=lambda layout: (layout.ways, layout.bytes))
-    # A kernel of Tensile's that takes no pad has a layout of its own, which stands as the best.
-    is_fixed = not stated and family.kernels.origin(kernel)
-    return Side(stated is not None, best if is_fixed else current, best, own, best_padding)
+    best = min(current, best, key=lambda layout: (layout.ways, layout.bytes))
+    return Side(stated is not None, current, best, own, best_padding)
 
 
 def _paddings(kernel: Kernel, name: str, machine: Machine) -> tuple[Padded | None, Padded | None]:
@@ -117,7 +117,8 @@ def _paddings(kernel: Kernel, name: str, machine: Machine) -> tuple[Padded | Non
     for padding in family.kernels.paddings(kernel, name):
         if best and best.priced.ways == 1:
             break
-        padded = Padded(padding.parameters, family.priced_side(kernel, name, padding.layout, machine))
+        priced = family.priced_side(kernel, name, padding.layout, machine)
+        padded = Padded(padding.parameters, priced, padding.overridden)
         own = own or padded
         best = padded if best is None or padded.priced.ways < best.priced.ways else best
     return own, best

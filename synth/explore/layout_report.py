@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from textwrap import indent
 
-from synth.explore.layout_advice import PLAIN, Advice, Outcome, Padded, Side
+from synth.explore.layout_advice import Advice, Outcome, Padded, Side
 from synth.layout import PricedLayout, svg_picture, text_picture
 from synth.report.summary import model_note, number
 
@@ -39,13 +39,13 @@ def _side_lines(name: str, side: Side) -> Iterator[str]:
     own, best = side.own_padding, side.best_padding
     if own and best and not side.stated:
         yield f"{name}: {_padded(own)}"
+        for key, value in own.overridden.items():
+            yield f"  the kernel gives {key} {value}, which Tensile replaces under DirectToLds"
         yield "  no pad that Tensile can apply does better" if best == own else f"  best: {_padded(best)}"
         return
     yield f"{name}: {side.current.text} {_cost(side.current)}"
-    if not side.stated and side.current.text == PLAIN:
-        yield "  no layout is stated, so this is the plain unpadded tile; `synth solve` takes it as conflict-free"
-    elif not side.stated:
-        yield "  this stands for TensileLite's own layout, which is taken as conflict-free"
+    if not side.stated:
+        yield "  this stands for TensileLite's own swizzle; --lds-layout prices another"
     proposal = f"  best: {side.best.text} {_cost(side.best)}"
     yield "  no pad or swizzle does better" if side.best == side.current else proposal
     if best:
@@ -79,8 +79,7 @@ def _saving(advice: Advice) -> Iterator[str]:
 
 def _what_to_set(advice: Advice) -> Iterator[str]:
     sides = advice.sides.values()
-    changed = [side for side in sides if side.best != side.current]
-    if any(side.stated or not side.own_padding for side in changed):
+    if any(side.stated and side.best != side.current for side in sides):
         a, b = (side.best.text for side in sides)
         both = f"State them in a kernel file: LdsLayoutA is '{a}', and LdsLayoutB is '{b}'."
         yield f"State it with --lds-layout '{a}'." if a == b else both

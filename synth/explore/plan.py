@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from synth.errors import InputError
-from synth.explore.configuration import configuration_of
 from synth.explore.jobs import Job, Search, Solve, installed_software
 from synth.explore.ranges import is_range, tiles_in
 from synth.explore.space import require_tile
+from synth.families import configuration_of
 from synth.families.choices import USUAL_DTYPE, USUAL_LAYOUT, Configuration, as_typed
 from synth.families.tiled import tiled_families
 from synth.inputs.kernels import EntryError, KernelInput, KernelSpec, each_kernel, is_file, read_kernel

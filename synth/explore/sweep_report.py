@@ -35,7 +35,7 @@ def _gain_lines(rows: Sequence[Row], total: float) -> Iterator[str]:
         line = f"  {row.name:{width}}  {about}{row.gain:.1%} of its loop"
         if total and row.microseconds and row.gain:
             saved = row.gain * row.microseconds
-            line += f": {saved:,.1f} of {row.microseconds:,.1f} us, {saved / total:.1%} of all listed time"
+            line += f": {saved:,.1f} of {row.microseconds:,.1f} us, {saved / total:.1%} of all GEMM time"
         yield line + f" ({row.place})" * bool(row.place)
     if any(row.gain_basis is Basis.ESTIMATE for row in rows):
         yield '  "about": TensileLite\'s default loop is not modelled, so these are against no overlap with the MFMAs'
@@ -48,7 +48,7 @@ def _refusal_lines(rows: Sequence[Row], total: float) -> Iterator[str]:
         yield "refused, by cause:"
     for cause, count in Counter(row.cause for row in refused).most_common():
         group = [row for row in refused if row.cause == cause]
-        share = f", {sum(row.microseconds or 0 for row in group) / total:.1%} of all listed time" if total else ""
+        share = f", {sum(row.microseconds or 0 for row in group) / total:.1%} of all GEMM time" if total else ""
         yield f"  {cause or _OTHER_CAUSE}: {counted(count, 'kernel')}{share}"
         group.sort(key=lambda row: -(row.microseconds or 0))
         yield from (f"    {_named_note(row)}" for row in group[: 1 if cause else _LISTED])

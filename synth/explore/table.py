@@ -10,8 +10,8 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel
 
 from synth.errors import InputError, validated
-from synth.explore.configuration import configuration_of
 from synth.explore.gain import Basis, gain_of
+from synth.families import configuration_of
 from synth.families.choices import Configuration
 from synth.files import write_atomically
 from synth.inputs.documents import read_json

@@ -10,6 +10,7 @@ from synth.checker.clock import cycles
 from synth.checker.profile import Profile
 from synth.checker.verdict import Verdict
 from synth.errors import InputError
+from synth.families.choices import Configuration
 from synth.families.protocol import Family, Kernel, Schedule
 from synth.loop.instruction import Instruction
 from synth.loop.limits import Limits
@@ -44,6 +45,10 @@ def holder_of(record: Mapping[str, Any]) -> Family[Any, Any]:
 
 def kernel_record(kernel: Kernel) -> dict[str, Any]:
     return family_of(kernel).kernel_record(kernel)
+
+
+def configuration_of(kernel: Kernel) -> Configuration | None:
+    return family_of(kernel).configuration(kernel)
 
 
 def kernel_from_record(record: Mapping[str, Any]) -> Any:

@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, ClassVar, Generic, NamedTuple
 
+from synth.errors import InputError
 from synth.families.choices import Choices, Configuration, flag
 from synth.families.protocol import K
-from synth.families.tensile.origin import Origin, Solution
+from synth.families.tensile.origin import Solution
 from synth.loop.machine import Machine
 
 SEARCHED_WAVE_GROUPS = ((2, 2), (4, 1), (1, 4))
@@ -19,6 +20,8 @@ class Padding(NamedTuple):
 
     parameters: dict[str, int]
     layout: str
+    # What the kernel gives for them, where Tensile sets something else.
+    overridden: Mapping[str, int] = {}
 
 
 class Kernels(ABC, Generic[K]):
@@ -29,6 +32,8 @@ class Kernels(ABC, Generic[K]):
     title: ClassVar[str]
     # The values of each option that the family limits; none where the option does not apply.
     allowed: ClassVar[Mapping[str, Collection[object]]]
+    # Those of Tensile's parameters that shape its loop.
+    loop_parameters: ClassVar[frozenset[str]]
 
     def foreign_option(self, choices: Choices) -> str | None:
         """The first option, as it is typed, that no kernel of the family can have."""
@@ -36,6 +41,16 @@ class Kernels(ABC, Generic[K]):
             if (value := getattr(choices, name)) not in (None, *values):
                 return f"{flag(name)} {value}" if isinstance(value, str | int) and values else flag(name)
         return None
+
+    def require_options(self, choices: Choices) -> None:
+        """For a kernel that is known to be of this family."""
+        if choices.family not in (None, self.name):
+            raise InputError(
+                f"this is a {self.title} kernel, but {choices.family} is asked for: "
+                "drop --family or --format, or give a bare tile"
+            )
+        if option := self.foreign_option(choices):
+            raise InputError(f"{option} does not apply to a {self.title} kernel: drop it, or give a bare tile")
 
     @abstractmethod
     def of_tile(self, tile: tuple[int, ...], choices: Choices) -> tuple[K, Assumptions]: ...
@@ -49,9 +64,6 @@ class Kernels(ABC, Generic[K]):
 
     @abstractmethod
     def of_record(self, record: Mapping[str, Any], choices: Choices) -> K: ...
-
-    @abstractmethod
-    def origin(self, kernel: K) -> Origin: ...
 
     @abstractmethod
     def catalogue(self, dtype: str | None = None) -> Mapping[str, K]:

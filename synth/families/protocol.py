@@ -8,6 +8,7 @@ from synth.checker.profile import Profile, profile
 from synth.checker.program import Program
 from synth.checker.verdict import Verdict
 from synth.errors import InputError
+from synth.families.choices import Choices, Configuration
 from synth.loop.form import Form
 from synth.loop.graph import Loop
 from synth.loop.instruction import Instruction
@@ -54,6 +55,8 @@ class Collected(NamedTuple):
 class Family(ABC, Generic[K, S]):
     # The output formats that only this family has, its own form first.
     formats: ClassVar[tuple[str, ...]]
+    # The key by which a record of one of its schedules is known.
+    schedule_key: ClassVar[str]
     # Whether its users name the gap after MFMA n "slot n", beside each instruction's place.
     numbers_slots: ClassVar[bool] = False
 
@@ -108,6 +111,22 @@ class Family(ABC, Generic[K, S]):
     def fits_registers(self, schedule: S, machine: Machine, vgprs: int) -> bool:
         """Whether it keeps within a budget that the kernel itself is known to allow."""
         return True
+
+    def chosen_kernel(self, record: Mapping[str, Any], choices: Choices) -> K:
+        """A record's kernel under the user's options."""
+        return self.kernel_from_record(record)
+
+    def foreign_option(self, choices: Choices) -> str | None:
+        """The first option, as it is typed, that no kernel of the family can have."""
+        return None
+
+    def configuration(self, kernel: K) -> Configuration | None:
+        """The tile and the options that give the kernel, if any do."""
+        return None
+
+    def has_custom_schedule(self, kernel: K) -> bool:
+        """Whether the user's kernel already has a hand-written schedule, which is not its `baseline`."""
+        return False
 
     def identity(self, kernel: K) -> dict[str, Any]:
         """The kernel's record, without what leaves its loop the same or is the solver's to choose. It names goldens."""

@@ -1,13 +1,14 @@
 """Families whose kernels are described by a tile: what their LDS layouts cost in bank conflicts and in bytes."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from synth.checker.verdict import Verdict
 from synth.errors import InputError
 from synth.families import FAMILIES, family_named, family_of
+from synth.families.choices import Choices, Configuration
 from synth.families.kernels import Kernels
 from synth.families.protocol import Family, K, Kernel, S
 from synth.loop.graph import Demand
@@ -44,6 +45,16 @@ class TiledFamily(Family[K, S]):
     @abstractmethod
     def operand_tile(self, kernel: K, side: str) -> "OperandTile":
         """One side's share of one buffer, and how the MFMAs' operands are read from it."""
+
+    def chosen_kernel(self, record: Mapping[str, Any], choices: Choices) -> K:
+        self.kernels.require_options(choices)
+        return self.kernels.of_record(record, choices)
+
+    def foreign_option(self, choices: Choices) -> str | None:
+        return self.kernels.foreign_option(choices)
+
+    def configuration(self, kernel: K) -> Configuration:
+        return self.kernels.configuration(kernel)
 
     def stated_layouts(self, kernel: K) -> dict[str, str]:
         return {side: text for side, text in zip(SIDES, self.layouts(kernel), strict=True) if text}

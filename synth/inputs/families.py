@@ -1,14 +1,13 @@
-"""Hands a tile, a solution or a record to the family that it belongs to, under the user's options."""
+"""Hands a tile or a solution to the family that it belongs to, under the user's options."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from synth.errors import InputError
-from synth.families import Kernel, holder_of
+from synth.families import Kernel
 from synth.families.choices import Choices
 from synth.families.kernels import Assumptions, Kernels
 from synth.families.tensile.origin import Solution
-from synth.families.tiled import TiledFamily, tiled_families
+from synth.families.tiled import tiled_families
 
 
 def tile_kernel(tile: tuple[int, ...], choices: Choices) -> tuple[Kernel, Assumptions]:
@@ -37,26 +36,6 @@ def families_allowing(choices: Choices) -> list[Kernels[Any]]:
 
 def solution_kernel(solution: Solution, choices: Choices) -> tuple[Kernel, Assumptions]:
     kernels = next(family.kernels for family in tiled_families() if family.kernels.builds(solution))
-    _require_options_of(kernels, choices)
+    kernels.require_options(choices)
     kernel, assumed = kernels.of_solution(solution, choices)
     return kernel, (*solution.assumptions, *assumed)
-
-
-def record_kernel(record: Mapping[str, Any], choices: Choices) -> Kernel:
-    family = holder_of(record)
-    if not isinstance(family, TiledFamily):
-        kernel: Kernel = family.kernel_from_record(record)
-        return kernel
-    _require_options_of(family.kernels, choices)
-    kernel = family.kernels.of_record(record, choices)
-    return kernel
-
-
-def _require_options_of(kernels: Kernels[Any], choices: Choices) -> None:
-    if choices.family not in (None, kernels.name):
-        raise InputError(
-            f"this is a {kernels.title} kernel, but {choices.family} is asked for: "
-            "drop --family or --format, or give a bare tile"
-        )
-    if option := kernels.foreign_option(choices):
-        raise InputError(f"{option} does not apply to a {kernels.title} kernel: drop it, or give a bare tile")

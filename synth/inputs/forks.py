@@ -1,14 +1,15 @@
 """The kernels of a Tensile benchmark file: every combination of its forks."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
 from synth.errors import InputError
-from synth.families.cms.defaults import LOOP_PARAMETERS
 from synth.families.tensile.origin import Solution
 from synth.families.tensile.parameters import table
+from synth.families.tiled import tiled_families
 
 MAX_FORKS = 10_000
 _SIZES_KEPT = 8
@@ -37,7 +38,7 @@ def expand_forks(document: Mapping[str, Any]) -> Iterator[tuple[str, Solution]]:
             raise InputError(f"the file forks into more than the limit of {MAX_FORKS:,} kernels: split it")
     if not groups:
         raise InputError("BenchmarkProblems holds no kernel: add a group with ForkParameters after the problem type")
-    known = {*table().solution, *LOOP_PARAMETERS}
+    known = {*table().solution, *_loop_parameters()}
     for group in groups:
         for combination in product(*group.axes):
             chosen = {key: value for alternative in combination for key, value in alternative.items()}
@@ -49,6 +50,11 @@ def expand_forks(document: Mapping[str, Any]) -> Iterator[tuple[str, Solution]]:
             parameters = _DEFAULTS | chosen | group.fixed | {"UseCustomMainLoopSchedule": None}
             solution = Solution("the benchmark file", parameters, group.assumptions, group.sizes, others, problem)
             yield ", ".join([group.place, *labels]), solution
+
+
+@cache
+def _loop_parameters() -> frozenset[str]:
+    return frozenset(key for family in tiled_families() for key in family.kernels.loop_parameters)
 
 
 def _groups(document: Mapping[str, Any]) -> Iterator[_Group]:
@@ -104,7 +110,7 @@ def _axes(group: Mapping[str, Any]) -> tuple[list[Axis], tuple[str, ...]]:
     listed = [*axes.values(), *grouped]
     distinct = [_distinct(axis) for axis in listed]
     narrowed = (key for axis, kept in zip(listed, distinct, strict=True) if len(kept) < len(axis) for key in axis[0])
-    if keys := [key for key in narrowed if key not in (*LOOP_PARAMETERS, "UseCustomMainLoopSchedule")]:
+    if keys := [key for key in narrowed if key not in (*_loop_parameters(), "UseCustomMainLoopSchedule")]:
         assumptions.append(
             f"these forks do not shape the loop, so each keeps its first value: {', '.join(map(str, keys))}"
         )
@@ -126,7 +132,7 @@ def _distinct(axis: Axis) -> Axis:
 
 
 def _shaping(alternative: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in alternative.items() if key in LOOP_PARAMETERS}
+    return {key: value for key, value in alternative.items() if key in _loop_parameters()}
 
 
 def _list(value: Any, what: str) -> list[Any]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from synth.errors import InputError, unknown_choice, validated
-from synth.families import FAMILIES, Kernel, kernel_record
+from synth.families import FAMILIES, Kernel, holder_of, kernel_record
 from synth.families.choices import LDS_LAYOUT_KEYS, as_typed
 from synth.families.tensile.origin import Solution
 from synth.families.tensile.refusal import UnmodelledError
@@ -17,7 +17,7 @@ from synth.families.tiled import tiled_families, tiled_family_of
 from synth.files import read_text
 from synth.inputs import documents
 from synth.inputs.documents import within
-from synth.inputs.families import record_kernel, solution_kernel, tile_kernel
+from synth.inputs.families import solution_kernel, tile_kernel
 from synth.inputs.forks import MAX_FORKS, expand_forks
 from synth.inputs.kernel_name import is_kernel_name, parse_kernel_name
 from synth.inputs.logic import is_logic, logic_solutions
@@ -141,7 +141,7 @@ def _text_entries(text: str, suffix: str) -> Iterable[tuple[str, Any]]:
     text = documents.uniform_text(text)
     if suffix == ".toml" or (not suffix and re.search(r"^[ \t]*(tile[ \t]*=|\[(kernel|config)\b)", text, re.MULTILINE)):
         return [("", documents.toml_value(text))]
-    if suffix in (".yaml", ".yml") or _YAML.search(text):
+    if _YAML.search(text) or (suffix in (".yaml", ".yml") and not is_bench_log(text)):
         from synth.inputs.yaml_text import yaml_value
 
         document = yaml_value(text)
@@ -208,13 +208,13 @@ def _recorded(record: Mapping[str, Any], options: KernelOptions) -> KernelInput:
     if isinstance(record.get("kernel"), str) and "config" not in record:
         found = _named(record["kernel"], _short_form_options(record, options, "kernel"))
     elif "numMFMATilesM" in record:
-        found = KernelInput(record_kernel({"config": record}, options.choices()), partition_given=True)
+        found = _recorded({"config": record}, options)
     elif "ProblemType" in record:
         found = _of_solution(Solution("the kernel", record), options)
     elif "tile" in record and not {"config", "kernel"} & record.keys():
         found = _named(as_typed(record["tile"]), _short_form_options(record, options, "tile"))
     else:
-        found = KernelInput(record_kernel(record, options.choices()), partition_given=True)
+        found = KernelInput(holder_of(record).chosen_kernel(record, options.choices()), partition_given=True)
     if any(record.get(key) is not None for key in LDS_LAYOUT_KEYS) and options.lds_layout is None:
         family = tiled_family_of(found.kernel)
         layouts = (

@@ -10,8 +10,11 @@ from synth.errors import InputError
 from synth.inputs.kernel_name import NAME_IN_TEXT, is_kernel_name
 from synth.inputs.options import is_tile
 
-_BENCH_HEADER = re.compile(
-    r"^[ \t]*\"?(?:\[[0-9]+\]:)?(?:function,)?transA,transB,|^[ \t]*hipBLASLt version", re.MULTILINE
+# Its table, its banner, a command line that the library logs, or an entry of the library's profile.
+_BENCH_SIGN = re.compile(
+    r"^[ \t]*(?:\"?(?:\[[0-9]+\]:)?(?:function,)?transA,transB,|hipBLASLt version|[\w/.-]*hipblaslt-bench +-"
+    r"|- *\{ *function: *matmul)",
+    re.MULTILINE,
 )
 # Tensile's helper kernels, which scale or sum the output, name no A.
 _HAS_A_LOOP = re.compile("Cijk_A[ikl]{3}", re.IGNORECASE)
@@ -39,7 +42,7 @@ class Logged:
 
 
 def is_bench_log(text: str) -> bool:
-    return _BENCH_HEADER.search(text) is not None
+    return _BENCH_SIGN.search(text) is not None
 
 
 def is_table(text: str) -> bool:

@@ -6,17 +6,15 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 from synth.errors import InputError, validated
-from synth.families import Schedule, kernel_from_record, schedule_from_record, schedule_record
+from synth.families import FAMILIES, Schedule, family_named, kernel_from_record, kernel_record, schedule_record
 from synth.families.answer import Answer
 from synth.families.choices import LDS_LAYOUT_KEYS
 from synth.families.cms.kernel import CmsKernel
-from synth.families.cms.schedule import CmsSchedule, live_record
+from synth.families.cms.schedule import live_record
 from synth.families.subtile.inference import infer_kernel
-from synth.families.subtile.paths import PathsSchedule
-from synth.families.subtile.record import paths_from_record
 from synth.families.subtile.text import parse_paths
 from synth.files import STANDARD_STREAM, name_of
 from synth.inputs import documents
@@ -59,7 +57,8 @@ class ScheduleInput:
         if self.parsed:
             return self.parsed
         with located(self.place):
-            return CmsSchedule.from_record(self.record) if self.family == CMS else paths_from_record(self.record)
+            schedule: Schedule = family_named(self.family).schedule_from_record(self.record)
+            return schedule
 
 
 def read_schedule(
@@ -168,13 +167,13 @@ class _Reader:
     def _record(self, value: object, place: str) -> ScheduleInput | InputError:
         try:
             document = _as_document(value)
-            record = _schedule_in(document)
-            if ASSEMBLY in record:
-                kernel, found = None, self._parsed(schedule_from_record(record))
-            else:
-                family = CMS if "optSchedule" in record else SUBTILE
+            record, family = _schedule_in(document)
+            # Only TensileLite's users keep a schedule apart from its kernel.
+            if family in (CMS, SUBTILE):
                 kernel = self._kernel_of(record, family)
                 found = self._input(record, family, place, kernel)
+            else:
+                kernel, found = None, self._parsed(family_named(family).schedule_from_record(record))
             return found if found.machine else _on_stored_machine(found, document.get("problem"), kernel)
         except InputError as error:
             return InputError(within(place, str(error)))
@@ -238,8 +237,7 @@ class _Reader:
 
     def _input(self, record: Mapping[str, Any], family: str, place: str, found: KernelInput | None) -> ScheduleInput:
         if found:
-            stored = found.kernel.record()
-            record = {**record, **({"kernel": stored} if family == CMS else stored)}
+            record = {**record, **kernel_record(found.kernel)}
         name = record.get("name") or within(self._path.stem if self._path else "", place) or "schedule"
         # JSON can spell half of a surrogate pair, which no output could encode.
         printable = str(name).encode(errors="replace").decode()
@@ -263,8 +261,8 @@ def _on_stored_machine(found: ScheduleInput, problem: object, kernel: KernelInpu
 def _as_document(value: object) -> Mapping[str, Any]:
     if isinstance(value, Answer):
         return value.record()
-    if isinstance(value, CmsSchedule | PathsSchedule):
-        return schedule_record(value)
+    if getattr(getattr(value, "kernel", None), "family", None) in FAMILIES:
+        return schedule_record(cast(Schedule, value))
     if hasattr(value, "optSchedule"):
         return live_record(value)
     if not isinstance(value, Mapping):
@@ -272,10 +270,12 @@ def _as_document(value: object) -> Mapping[str, Any]:
     return value
 
 
-def _schedule_in(document: Mapping[str, Any]) -> Mapping[str, Any]:
+def _schedule_in(document: Mapping[str, Any]) -> tuple[Mapping[str, Any], str]:
+    """With the name of its family."""
     record = documents.inner_record(document)
-    if "optSchedule" in record or "paths" in record or ASSEMBLY in record:
-        return record
+    for family in FAMILIES:
+        if family_named(family).schedule_key in record:
+            return record, family
     if "claim" in record:
         raise InputError("this is a certificate, not a schedule: give it to `synth verify`")
     if "status" in record:

@@ -6,9 +6,10 @@ import pytest
 
 import synth
 from synth.explore import search
-from synth.explore.configuration import configuration_of, why_tensile_cannot_run
 from synth.explore.space import variants
+from synth.families import configuration_of
 from synth.families.subtile.catalogue import known_kernels
+from synth.families.tiled import tiled_family_of
 from synth.inputs.kernels import read_kernel
 from synth.inputs.options import KernelOptions
 from synth.loop.machine import builtin_machine
@@ -20,6 +21,10 @@ QUICK = 0.01
 
 def outcomes(found, outcome):
     return [candidate for candidate in found.candidates if candidate.outcome == outcome]
+
+
+def why_tensile_cannot_run(kernel, machine):
+    return tiled_family_of(kernel).kernels.obstacle(kernel, machine)
 
 
 def kernels_of(tile, beyond_tensile=False, **options):

@@ -6,12 +6,12 @@ from pprint import pformat
 from textwrap import indent
 
 from synth.errors import InputError
-from synth.explore.configuration import why_tensile_cannot_run
 from synth.explore.golden.records import Golden
 from synth.explore.golden.settings import Settings
 from synth.explore.golden.templates import filled, items
 from synth.families import family_of, judge, kernel_from_record, kernel_record
 from synth.families.cms.upstream.suite import arriving_kernel, type_answers
+from synth.families.tiled import tiled_family_of
 from synth.inputs.schedules import read_schedule
 from synth.patches.checkout import REVISION
 
@@ -25,7 +25,7 @@ def tensile_sources(goldens: Mapping[str, Golden], settings: Settings) -> dict[s
         kernel = golden.result.kernel
         if kernel.family not in _WRITERS:
             raise InputError(f"TensileLite builds no schedule like {name}: leave it out, or use --style plain")
-        if obstacle := why_tensile_cannot_run(kernel, golden.result.machine):
+        if obstacle := tiled_family_of(kernel).kernels.obstacle(kernel, golden.result.machine):
             raise InputError(f"{name} has no live loop to test, since {obstacle}: leave it out, or use --style plain")
         groups.setdefault(kernel.family, {})[name] = golden
     return {TENSILE_FILES[family]: _WRITERS[family](group, settings) for family, group in groups.items()}

@@ -15,6 +15,7 @@ from synth.loop.machine import Machine
 
 class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
     formats = ("assembly",)
+    schedule_key = KEY
 
     def holds(self, record: Mapping[str, Any]) -> bool:
         return KEY in record

@@ -142,7 +142,8 @@ def completed(mapping: Any) -> dict[str, Any]:
 
 def _require_values(given: Parameters, required: dict[str, int]) -> None:
     wrong = {key: value for key, value in required.items() if given.integer_or(key, value) != value}
-    if wrong:
+    # DirectToLds speaks for DirectToLdsA and DirectToLdsB.
+    if wrong := {key: value for key, value in wrong.items() if key[:-1] not in wrong}:
         found = ", ".join(f"{key} is {given.integer(key)}" for key in wrong)
         needed = " and ".join(f"{key} must be {value}{_CONSEQUENCES.get(key, '')}" for key, value in wrong.items())
         raise UnmodelledError(f"{found}: for a custom main-loop schedule, {needed}", next(iter(wrong)).rstrip("AB"))

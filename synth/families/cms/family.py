@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 class CmsFamily(TiledFamily[CmsKernel, CmsSchedule]):
     kernels = CmsKernels()
     formats = ("cms", "cms-branch", "tensile-yaml")
+    schedule_key = "optSchedule"
     numbers_slots = True
 
     def holds(self, record: Mapping[str, Any]) -> bool:
@@ -47,6 +48,9 @@ class CmsFamily(TiledFamily[CmsKernel, CmsSchedule]):
     def identity(self, kernel: CmsKernel) -> dict[str, Any]:
         left_out = ("SwapGlobalReadOrder", "UsePLRPack", "origin")
         return {"kernel": {key: value for key, value in kernel.record().items() if key not in left_out}}
+
+    def has_custom_schedule(self, kernel: CmsKernel) -> bool:
+        return kernel.origin.parameters.get("UseCustomMainLoopSchedule") == 1
 
     def kernel_from_record(self, record: Mapping[str, Any]) -> CmsKernel:
         return CmsKernel.from_tensile(record["kernel"])

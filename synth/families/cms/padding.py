@@ -13,10 +13,14 @@ _MOST_INTERLEAVED = 8
 
 def paddings(kernel: CmsKernel, side: str) -> list[Padding]:
     """The kernel's own first."""
-    if not _takes_a_pad(kernel, side):
-        return [_padding(kernel, side, 0)]
-    own = Parameters(kernel.origin.parameters).integer_or(f"LdsPad{side}", _default_pad(kernel, side))
-    return [_padding(kernel, side, pad) for pad in dict.fromkeys((own, *_PADS))]
+    given = Parameters(kernel.origin.parameters)
+    asked = given.integer_or(f"LdsPad{side}", _default_pad(kernel, side))
+    pads = (asked, *_PADS) if _takes_a_pad(kernel, side) else (0,)
+    own, *others = (_padding(kernel, side, pad) for pad in dict.fromkeys(pads))
+    stated = {key: given.integer_or(key, value) for key, value in own.parameters.items()}
+    # Without a pad, the size of its block means nothing.
+    overridden = dict(stated.items() - own.parameters.items()) if stated[f"LdsPad{side}"] else {}
+    return [own._replace(overridden=dict(sorted(overridden.items()))), *others]
 
 
 def _takes_a_pad(kernel: CmsKernel, side: str) -> bool:

@@ -17,11 +17,11 @@ from synth.families.choices import (
 from synth.families.cms import capacity, padding, streams
 from synth.families.cms.catalogue import known_kernels
 from synth.families.cms.data_types import DATA_TYPES, DTYPE_OF_LETTER, data_type_letter
-from synth.families.cms.defaults import ARCHITECTURE, WAVE_GROUPS, completed, tile_parameters
+from synth.families.cms.defaults import ARCHITECTURE, LOOP_PARAMETERS, WAVE_GROUPS, completed, tile_parameters
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.support import require_buildable
 from synth.families.kernels import SEARCHED_WAVE_GROUPS, Assumptions, Kernels, Padding
-from synth.families.tensile.origin import ORIGIN_KEY, Origin, Solution
+from synth.families.tensile.origin import ORIGIN_KEY, Solution
 from synth.families.tensile.values import CHOOSE, Parameters
 from synth.loop.machine import Machine
 
@@ -31,6 +31,7 @@ _TENSILE_DEFAULTS = {"PrefetchGlobalRead": 1, "DirectToLds": 0, "LDSTrInst": Fal
 
 class CmsKernels(Kernels[CmsKernel]):
     name, title = "cms", "CMS"
+    loop_parameters = LOOP_PARAMETERS
     allowed: ClassVar = {
         "pgr": [2],
         "arch": [ARCHITECTURE],
@@ -63,9 +64,6 @@ class CmsKernels(Kernels[CmsKernel]):
 
     def of_record(self, record: Mapping[str, Any], choices: Choices) -> CmsKernel:
         return cms_kernel(record["kernel"], choices)
-
-    def origin(self, kernel: CmsKernel) -> Origin:
-        return kernel.origin
 
     def catalogue(self, dtype: str | None = None) -> Mapping[str, CmsKernel]:
         if dtype not in DTYPE_OF_LETTER.values():

@@ -47,6 +47,7 @@ _LEAST_PGR = {"nll": 1, "ngll": 2}
 class SubtileFamily(TiledFamily[SubtileKernel, PathsSchedule]):
     kernels = SubtileKernels()
     formats = ("paths", "subtile", "tensile-yaml")
+    schedule_key = "paths"
 
     def holds(self, record: Mapping[str, Any]) -> bool:
         return "config" in record

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from synth.errors import InputError
 from synth.families.choices import LDS_LAYOUT_KEYS, USUAL_LAYOUT, Choices, Configuration, as_typed, without_none
 from synth.families.kernels import SEARCHED_WAVE_GROUPS, Assumptions, Kernels
+from synth.families.subtile.adapter.refusals import kernel_obstacles
 from synth.families.subtile.baseline import baseline_main, why_no_baseline
 from synth.families.subtile.catalogue import known_kernels
 from synth.families.subtile.config import DATA_TYPES, MI_SIZE, SMALL_WAVE_GROUPS
@@ -15,7 +16,7 @@ from synth.families.subtile.registers import operand_vgprs, other_vgprs, reserva
 from synth.families.subtile.targets import targets, usual_arch
 from synth.families.subtile.tiles import kernel_from_tile
 from synth.families.subtile.variants import fitted
-from synth.families.tensile.data_types import dtype_named, input_type, tile_major_sides
+from synth.families.tensile.data_types import dtype_named, input_type, layout_of
 from synth.families.tensile.origin import ORIGIN_KEY, Origin, Solution
 from synth.families.tensile.refusal import UnmodelledError
 from synth.families.tensile.spelling import require_spelling
@@ -31,13 +32,13 @@ _DTYPES = {("B", False): "bf16", ("H", False): "fp16", ("F4", True): "fp4"} | {
     for scaled in (False, True)
 }
 _SCALE_BLOCK = 32
-_READ = frozenset(("DepthU", "PrefetchGlobalRead", "MatrixInstruction", "LocalSplitU", "TDMInst"))
 # Into how many parts a search cuts M and N, beside the partitions that the register budget leads to.
 _CUTS = ((1, 1), (1, 2), (2, 1), (2, 2))
 
 
 class SubtileKernels(Kernels[SubtileKernel]):
     name, title = "subtile", "Subtile"
+    loop_parameters = frozenset(("DepthU", "PrefetchGlobalRead", "MatrixInstruction", "LocalSplitU", "TDMInst"))
     allowed: ClassVar = {"layout": [USUAL_LAYOUT], "dtype": DATA_TYPES, "arch": targets()}
 
     def foreign_option(self, choices: Choices) -> str | None:
@@ -55,9 +56,8 @@ class SubtileKernels(Kernels[SubtileKernel]):
         given = Parameters(solution.parameters)
         require_generated_for(given, targets(), "Subtile loops")
         problem = given.problem_type()
-        require_spelling(given, _READ)
-        tlu_a, tlu_b = tile_major_sides(problem)
-        dtype, layout = _dtype(problem), ("N" if tlu_a else "T") + ("T" if tlu_b else "N")
+        require_spelling(given, self.loop_parameters)
+        dtype, layout = _dtype(problem), layout_of(problem)
         inst_k = DATA_TYPES[dtype].inst_k
         tiles, waves = _tiles_and_waves(given, inst_k)
         arch = architecture(given) or choices.arch or usual_arch(tensor_loads=given.integer_or("TDMInst", 0) > 0)
@@ -98,9 +98,6 @@ class SubtileKernels(Kernels[SubtileKernel]):
             dtype=found.dtype, arch=found.arch, wave_group=found.MIWaveGroup, data_depth=found.dataDepthU
         )
         return kernel
-
-    def origin(self, kernel: SubtileKernel) -> Origin:
-        return kernel.origin
 
     def catalogue(self, dtype: str | None = None) -> Mapping[str, SubtileKernel]:
         return known_kernels()
@@ -152,9 +149,8 @@ class SubtileKernels(Kernels[SubtileKernel]):
         return None
 
     def doubt(self, kernel: SubtileKernel, machine: Machine) -> str | None:
-        if not targets()[kernel.arch].adapter:
-            return f"loops for {kernel.arch} cannot be exported"
-        return "a multi-DU loop cannot be exported" if kernel.geometry.multi_du else None
+        reason = next(kernel_obstacles(kernel), None)
+        return reason and f"TensileLite cannot build it from our module: {reason}"
 
 
 def _dtype(problem: Parameters) -> str:

@@ -17,7 +17,7 @@ NAMES = {
     "F8B8": ("fp8_bf8", "fp8bf8"),
     "B8F8": ("bf8_fp8", "bf8fp8"),
     "I8": ("int8",),
-    "F4": ("fp4", "mxfp4"),
+    "F4": ("fp4", "mxfp4", "mxf4", "float4", "e2m1"),
 }
 _LETTERS = {name: letters for letters, names in NAMES.items() for name in (*names, letters.lower())}
 _DTYPES = {name: NAMES[letters][0] for name, letters in _LETTERS.items()} | {"x": "tf32", "mxf8": "mxfp8"}
@@ -27,8 +27,8 @@ _PAIRS = {"F8B8": ("F8", "B8"), "B8F8": ("B8", "F8")}
 
 
 def dtype_named(text: str) -> str:
-    """The one spelling of a `--dtype`."""
-    name, dtypes = text.strip().lower(), [*(names[0] for names in NAMES.values()), "mxfp8"]
+    """The one spelling of a `--dtype`. hipblaslt-bench writes bf16_r."""
+    name, dtypes = text.strip().lower().removesuffix("_r"), [*(names[0] for names in NAMES.values()), "mxfp8"]
     if name in ("s", "f32", "fp32", "float", "float32", "single"):
         raise InputError(f"data type {name} is modelled only as TF32: use tf32")
     if _DTYPES.get(name, name) not in dtypes:
@@ -80,6 +80,11 @@ def tile_major_sides(problem: Parameters) -> tuple[bool, bool]:
         if problem.flag(f"TLU{side}", tlu) != tlu:
             raise InputError(f"TLU{side} contradicts Transpose{side}: set it to {tlu}, or leave it out")
     return tlu_a, tlu_b
+
+
+def layout_of(problem: Parameters) -> str:
+    tlu_a, tlu_b = tile_major_sides(problem)
+    return ("N" if tlu_a else "T") + ("T" if tlu_b else "N")
 
 
 def problem_type(dtype: str, layout: str) -> dict[str, Any]:

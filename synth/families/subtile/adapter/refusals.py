@@ -18,7 +18,7 @@ _DERIVE = "leave `preloop`, `ngll` and `nll` out of the record to have them deri
 
 
 def require_buildable_kernel(kernel: SubtileKernel) -> None:
-    for reason in _kernel_obstacles(kernel):
+    for reason in kernel_obstacles(kernel):
         raise unbuildable(kernel, reason)
 
 
@@ -36,7 +36,7 @@ def unbuildable(kernel: SubtileKernel, reason: str) -> InputError:
     return InputError(f"TensileLite cannot build {kernel.name} from our module: {reason}")
 
 
-def _kernel_obstacles(kernel: SubtileKernel) -> Iterator[str]:
+def kernel_obstacles(kernel: SubtileKernel) -> Iterator[str]:
     geometry, parameters = kernel.geometry, kernel.kernel
     if not geometry.target.adapter:
         known = " or ".join(arch for arch, target in targets().items() if target.adapter)
