@@ -10,6 +10,7 @@ from synth.patches.source import Source
 
 # The commit of ROCm/rocm-libraries for whose interface we generate code.
 REVISION = "0039a95"
+WRITTEN_FOR = f"Written for TensileLite {REVISION}."
 
 # From each folder that a user may name, the way to the package Tensile.
 _WAYS = ("Tensile", ".", "tensilelite/Tensile", "projects/hipblaslt/tensilelite/Tensile", "..", "../..")
@@ -24,7 +25,6 @@ class Checkout:
 
     @classmethod
     def at(cls, given: str | os.PathLike[str]) -> Self:
-
         if not os.path.exists(given):  # noqa: PTH110 (it takes any name)
             raise InputError(f"{str(given)[:200]!r} does not exist: name TensileLite's folder, or a CustomSchedule.py")
         path = Path(given).resolve()

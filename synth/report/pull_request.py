@@ -7,6 +7,7 @@ from synth.families import Schedule, corner_cycles, family_of, judge
 from synth.families.answer import Answer
 from synth.inputs.schedules import read_schedule
 from synth.loop.machine import Machine
+from synth.patches.checkout import WRITTEN_FOR
 from synth.patches.patch import Patch
 from synth.report.summary import model_note, number
 
@@ -40,7 +41,7 @@ def description(result: Answer, patch: Patch, before: Schedule | None = None) ->
         "\n".join(_table(schedules, machine)),
         " ".join([*_standing(result), model_note(machine, result.kernel)]),
         *(f"## {heading}\n\n{_bullets(items)}" for heading, items in sections.items() if items),
-        f"Apply it with `git apply` in {patch.root}.",
+        f"{WRITTEN_FOR} Apply it with `git apply` in {patch.root}.",
     ]
     return "\n\n".join(filter(None, parts))
 

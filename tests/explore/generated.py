@@ -1,11 +1,10 @@
 """Runs the test files that `synth golden` writes, in this process."""
 
 import runpy
-import sys
+from importlib import import_module
 
 import pytest
 
-from tests.explore import stand_in_tensile
 from tests.stand_in import checkout
 
 
@@ -22,13 +21,12 @@ def failures(path):
     return failed
 
 
-def install(monkeypatch, live_text):
-    monkeypatch.setitem(sys.modules, "Tensile.Components.Subtile", stand_in_tensile.subtile_package(live_text))
-
-
-def failures_with(path, *functions):
-    """The same in a TensileLite that has these functions as well."""
+def failures_with(path, *functions, live_text=None):
+    """The same in a TensileLite that has these CMS functions as well, or whose Subtile scheduler prints that text."""
     with checkout.imported(checkout.PACKAGE.parent) as module:
         for function in functions:
             exec(function, vars(module))
+        if live_text:
+            scheduler = import_module("Tensile.Components.Subtile.LogicalScheduler").LogicalScheduler
+            scheduler.print_emit_dep_order = lambda _: live_text
         return failures(path)

@@ -10,8 +10,8 @@ import synth
 from synth.explore.jobs import run_job
 from synth.explore.plan import SweepPlan
 from synth.explore.sweep import run_sweep
-from tests.explore import stand_in_tensile
-from tests.explore.generated import failures, failures_with, install
+from tests.explore.generated import failures, failures_with
+from tests.stand_in import checkout
 
 QUICK = 0.02
 TILE = "64x128x64"
@@ -47,6 +47,7 @@ def edit(folder, pattern, old, new):
     path.write_text(text)
 
 
+@pytest.mark.slow
 def test_goldens_pass_outside_the_checkout_until_a_wait_count_changes(run, files, folder):
     def run_pytest():
         command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
@@ -184,6 +185,15 @@ def test_options_that_would_have_no_effect_are_refused(run, files, folder, optio
     assert run("golden", files["subtile"], "-o", folder, *options.split()).status == 2
 
 
+def test_tensile_style_passes_in_a_checkout_that_was_patched_for_both_families(run, results, files, folder, tmp_path):
+    run("golden", files["cms"], files["subtile"], "-o", folder, "--style", "tensile")
+    patched = checkout.copy_into(tmp_path / "tensilelite")
+    for family in ("cms", "subtile"):
+        checkout.apply(results[family].text("patch", against=patched), patched)
+    with checkout.imported(patched):
+        assert [failures(folder / f"test_synth_{family}.py") for family in ("cms", "subtile")] == [{}, {}]
+
+
 def test_tensile_style_finds_the_cms_schedule(run, results, files, folder):
     run("golden", files["cms"], "-o", folder, "--style", "tensile")
     tests, function = folder / "test_synth_cms.py", results["cms"].text()
@@ -203,22 +213,19 @@ def test_tensile_style_finds_the_cms_schedule(run, results, files, folder):
         (["--equal"], ["test_live_loop_equals_the_best"]),
     ],
 )
-def test_tensile_style_judges_the_live_loop(run, results, files, folder, monkeypatch, options, fails_for_the_baseline):
+def test_tensile_style_judges_the_live_loop(run, results, files, folder, options, fails_for_the_baseline):
     run("golden", files["subtile"], "-o", folder, "--style", "tensile", *options)
     tests, ours = folder / "test_synth_subtile.py", results["subtile"].text()
     assert ours in tests.read_text()
-    install(monkeypatch, live_text=stand_in_tensile.baseline_text)
-    assert list(failures(tests)) == fails_for_the_baseline
-    install(monkeypatch, live_text=lambda _: ours)
-    assert not failures(tests)
-    install(monkeypatch, live_text=lambda _: re.sub(r"wait_gr\([^)]*\)", "wait_gr(A=59)", ours))
-    assert "test_live_loop_is_safe" in failures(tests)
+    assert list(failures_with(tests)) == fails_for_the_baseline
+    assert not failures_with(tests, live_text=ours)
+    racy = re.sub(r"wait_gr\([^)]*\)", "wait_gr(A=59)", ours)
+    assert "test_live_loop_is_safe" in failures_with(tests, live_text=racy)
 
 
-def test_tensile_style_passes_a_tdm_config_and_refuses_three_buffers(run, files, folder, monkeypatch):
+def test_tensile_style_passes_a_tdm_config_and_refuses_three_buffers(run, files, folder):
     files["subtile"].write_text(synth.baseline("64x64x64", arch="gfx1250").text("json"))
     run("golden", files["subtile"], "-o", folder, "--style", "tensile", "--equal")
-    install(monkeypatch, live_text=stand_in_tensile.baseline_text)
-    assert not failures(folder / "test_synth_subtile.py")
+    assert not failures_with(folder / "test_synth_subtile.py")
     files["subtile"].write_text(synth.solve("32x32x64", lds_buffers=3, time_limit=QUICK).text("json"))
     assert "two LDS buffers" in run("golden", files["subtile"], "-o", folder, "--update").err

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import synth
-from tests.explore.generated import failures_with, install
-from tests.explore.stand_in_tensile import baseline_text
+from synth.inputs.kernels import read_kernel
+from tests.explore.generated import failures, failures_with
 
 HERE = Path(__file__).parent
 RESULTS = sorted([*HERE.glob("results/*"), *HERE.glob("sweep/results/*"), *HERE.glob("goldens_plain/data/*.json")])
@@ -43,10 +43,22 @@ def test_a_result_opens_whole(path):
 @pytest.mark.parametrize("path", [path for path in RESULTS if load(path)["schedule"]], ids=named)
 def test_a_results_schedule_is_judged_and_printed(path):
     verdict = synth.check(path)
-    # A stricter rule may refuse it, and a corrected clock may move its cycles a little.
+    # A corrected clock may move its cycles a little.
     assert verdict.cycles == pytest.approx(load(path)["cycles"], rel=0.1)
-    assert verdict.valid or verdict.violations
+    assert verdict.valid
     assert synth.check(synth.Result.from_record(load(path)).text(), load(path)["problem"]).cycles is not None
+
+
+@pytest.mark.parametrize("path", sorted(HERE.glob("goldens_plain/data/*.txt")), ids=named)
+def test_a_printed_schedule_is_still_read_as_its_record(path):
+    record = load(path.with_suffix(".json"))
+    assert synth.check(path).cycles == synth.check(record["schedule"]).cycles
+
+
+def test_kernel_files_still_name_their_kernels():
+    exported, pinned = (read_kernel(HERE / "kernels" / name) for name in ("benchmark.yaml", "pinned.toml"))
+    assert exported.kernel.name == "64x128x64_16bit_NT"
+    assert (pinned.kernel.name, pinned.pins) == ("256x256x64_16bit_TN", {"LRA0": (0, 10), "GRA[3]": (30, 30)})
 
 
 @pytest.mark.parametrize("path", sorted(HERE.glob("certificates/*")), ids=named)
@@ -85,15 +97,24 @@ def test_a_golden_folder_keeps_its_goldens_under_their_names(run, tmp_path, styl
 
 
 @pytest.mark.parametrize("style", ["plain", "tensile"])
-def test_a_golden_folder_passes_its_tests_once_it_is_refreshed(run, tmp_path, monkeypatch, style):
+def test_a_golden_folder_passes_its_tests_once_it_is_refreshed(run, tmp_path, style):
     folder = shutil.copytree(HERE / f"goldens_{style}", tmp_path / "goldens")
     assert run("golden", "-o", folder, "--refresh", "--time-limit", 0.05).status == 0
     assert run("golden", "-o", folder, "--refresh", "--check").status == 0
-    install(monkeypatch, baseline_text)
     (function,) = folder.glob("data/*_TN-*.txt")
     files = sorted(folder.glob("test_*.py"))
     assert len(files) == len(list(HERE.glob(f"goldens_{style}/test_*.py")))
     assert not any(failures_with(path, function.read_text()) for path in files)
+
+
+def test_refreshing_corrects_the_baselines_figure_and_keeps_its_schedule(run, tmp_path):
+    folder = shutil.copytree(HERE / "goldens_baseline", tmp_path / "goldens")
+    (text,), tests = folder.glob("data/*.txt"), folder / "test_synth_goldens.py"
+    before = text.read_text()
+    assert list(failures(tests)) == ["test_cycles_are_the_same"]
+    assert "takes 2,088 cycles, and the golden said 2,116" in run("golden", "-o", folder, "--refresh").err
+    assert (failures(tests), text.read_text()) == ({}, before)
+    assert load(text.with_suffix(".json"))["cycles"] == 2088
 
 
 def test_the_stand_in_raises_where_tensile_did_on_a_released_golden():

@@ -14,7 +14,8 @@ SCHEDULES = "Tensile/Components/CustomSchedule.py"
 
 
 def copy_into(folder):
-    shutil.copytree(PACKAGE, folder / "Tensile", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("Tensile", "rocisa"):
+        shutil.copytree(PACKAGE.parent / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     return folder
 
 
@@ -39,7 +40,7 @@ def imported(folder):
     finally:
         sys.path.remove(str(folder))
         sys.dont_write_bytecode = writes_bytecode
-        for name in [name for name in sys.modules.keys() - before if name.split(".")[0] == "Tensile"]:
+        for name in [name for name in sys.modules.keys() - before if name.split(".")[0] in ("Tensile", "rocisa")]:
             del sys.modules[name]
 
 

@@ -1,19 +1,12 @@
 """Builds a Subtile kernel with a patched copy of the stand-in, and runs what it emits."""
 
 import importlib
-import shutil
-import sys
 from collections import Counter
 from types import SimpleNamespace
 
 from tests.stand_in import checkout
 
 _TYPE_TESTS = {"isBFloat16": ["bf16"], "isHalf": ["fp16"], "is8bitFloat": ["fp8", "mxfp8"], "isFloat4": ["fp4"]}
-
-
-def copy_into(folder):
-    shutil.copytree(checkout.PACKAGE.parent / "rocisa", folder / "rocisa", ignore=shutil.ignore_patterns("__pycache__"))
-    return checkout.copy_into(folder)
 
 
 def built(folder, kernel, *, free_vgprs=256, **changes):
@@ -37,12 +30,8 @@ def built(folder, kernel, *, free_vgprs=256, **changes):
             setattr(states, state, SimpleNamespace(tileInfo=info))
     writer = SimpleNamespace(states=states, vgprPool=SimpleNamespace(size=lambda: 256, available=lambda: free_vgprs))
     with checkout.imported(folder):
-        try:
-            main_loop = importlib.import_module("Tensile.Components.Subtile.Kernel").mainLoop
-            return main_loop(writer, solution | {"PrefetchGlobalRead": kernel.config.pgr} | changes).flatitems()
-        finally:
-            for name in [name for name in sys.modules if name.split(".")[0] == "rocisa"]:
-                del sys.modules[name]
+        main_loop = importlib.import_module("Tensile.Components.Subtile.Kernel").mainLoop
+        return main_loop(writer, solution | {"PrefetchGlobalRead": kernel.config.pgr} | changes).flatitems()
 
 
 def executed(items, trips):

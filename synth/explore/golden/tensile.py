@@ -51,7 +51,7 @@ def _cms(goldens: Mapping[str, Golden], _settings: Settings) -> str:
 
 def _subtile(goldens: Mapping[str, Golden], settings: Settings) -> str:
     texts = "\n".join(f'    "{name}": """\\\n{golden.text()}""",' for name, golden in goldens.items())
-    text = filled("tensile_subtile", texts=texts)
+    text = filled("tensile_subtile", texts=texts, revision=REVISION)
     if settings.equal:
         return text + filled("tensile_equal")
     gaps = {name: _gap_of_today(golden) if settings.gap is None else settings.gap for name, golden in goldens.items()}

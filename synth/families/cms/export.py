@@ -9,6 +9,7 @@ from synth.families.cms import streams
 from synth.families.cms.catalogue import known_kernels
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.schedule import Barrier, CmsSchedule, Nop, Wait
+from synth.patches.checkout import WRITTEN_FOR
 
 INDENT = "    "
 LIST_WIDTH = 96
@@ -70,7 +71,7 @@ def branch_source(schedule: CmsSchedule, remarks: Iterable[str] = (), *, is_alon
     kernel = schedule.kernel
     first, *others = *guards(kernel), *(() if is_alone else _registration_guards(kernel))
     body = [
-        *_comments(remarks),
+        *_comments([*remarks, WRITTEN_FOR]),
         *(f'kernel["{key}"] = {value}' for key, value in settings(kernel).items()),
         *_sync_table(schedule),
         *_opt_schedule(schedule),

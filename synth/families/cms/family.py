@@ -99,7 +99,7 @@ class CmsFamily(TiledFamily[CmsKernel, CmsSchedule]):
     def text(self, schedule: CmsSchedule, format: str, part: str, remarks: Sequence[str]) -> str:
         if format == "tensile-yaml":
             return benchmark_yaml(schedule.kernel)
-        return branch_source(schedule) if format == "cms-branch" else function_source(schedule, remarks)
+        return (branch_source if format == "cms-branch" else function_source)(schedule, remarks)
 
     def require_patchable(self, kernel: CmsKernel, checkout: Checkout) -> None:
         require_patchable(kernel, checkout)

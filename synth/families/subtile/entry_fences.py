@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from synth.families.subtile.geometry import Geometry
 from synth.families.subtile.instructions import load_count
-from synth.families.subtile.paths import Body, Chain, Node, NodeKind, nodes_of, tolerated_loads, wait_flags
+from synth.families.subtile.paths import Body, Chain, Node, NodeKind, nodes_of, wait_flags
 
 # A load instruction: its tensor, its atom's first tile and step, and which of that atom's loads it is.
 _Load = tuple[str, int, int, int]
@@ -79,8 +79,7 @@ def _retired_counts(geometry: Geometry, main: Body, max_count: int) -> Iterator[
             for node in chain:
                 in_slot += load_count(geometry, node)
                 if node.kind is NodeKind.WAIT_GR:
-                    adjusted = flags[node.number].adjust_vmcnt and not geometry.tdm
-                    yield earlier + in_slot - min(tolerated_loads(geometry, node) + in_slot * adjusted, max_count)
+                    yield earlier + in_slot - min(flags[node.number].issued(geometry, node, in_slot), max_count)
         earlier += sum(load_count(geometry, node) for node in slot.nodes())
 
 

@@ -18,7 +18,6 @@ from synth.families.subtile.paths import (
     Order,
     Slot,
     WaitFlags,
-    tolerated_loads,
     wait_flags,
 )
 from synth.families.subtile.positions import POSITIONS_PER_GAP, Positions, Role
@@ -29,11 +28,10 @@ _ROLES = {Kind.LR: Role.READ, Kind.GR: Role.LOAD, Kind.M0: Role.M0, Kind.SYNC: R
 
 
 class Emitted(NamedTuple):
-    """An instruction, the node it came from (None for the MFMAs), and which of that node's instructions it is."""
+    """An instruction, and the node that it came from: None for the MFMAs."""
 
     instruction: Instruction
     node: Node | None
-    offset: int
     role: Role = Role.OTHER
 
 
@@ -100,8 +98,7 @@ class Interleaver:
             if emitted.node is None or emitted.node.kind is not NodeKind.WAIT_GR:
                 yield emitted
                 continue
-            adjust, drain = flags[emitted.node.number]
-            count = (0 if drain else tolerated_loads(self._geometry, emitted.node)) + (buffer_loads if adjust else 0)
+            count = flags[emitted.node.number].issued(self._geometry, emitted.node, buffer_loads)
             wait = load_wait(self._geometry, self._machine, count, emitted.instruction.place)
             yield emitted._replace(instruction=wait)
 
@@ -110,11 +107,11 @@ class Interleaver:
 
     def _expand_mfmas(self, shape: SlotShape, place: str) -> tuple[Emitted, ...]:
         mfmas = mfma_instructions(self._geometry, self._machine, shape, place)
-        return tuple(Emitted(mfma, None, offset) for offset, mfma in enumerate(mfmas))
+        return tuple(Emitted(mfma, None) for mfma in mfmas)
 
     def _expand(self, node: Node, place: str) -> tuple[Emitted, ...]:
         made = node_instructions(self._geometry, self._machine, node, place, self._ways)
-        return tuple(Emitted(each, node, offset, self._role(each)) for offset, each in enumerate(made))
+        return tuple(Emitted(each, node, self._role(each)) for each in made)
 
     def _role(self, instruction: Instruction) -> Role:
         if instruction.cost.unit is Unit.WAIT:

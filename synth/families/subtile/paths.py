@@ -118,6 +118,11 @@ class WaitFlags(NamedTuple):
     adjust_vmcnt: bool
     force_drain: bool
 
+    def issued(self, geometry: Geometry, wait: Node, loads_in_slot: int) -> int:
+        """The count that is issued behind so many loads of the wait's own slot. A tensor wait is never adjusted."""
+        printed = 0 if self.force_drain else tolerated_loads(geometry, wait)
+        return printed + (loads_in_slot if self.adjust_vmcnt and not geometry.tdm else 0)
+
 
 def wait_flags(geometry: Geometry, slot: Slot) -> dict[int, WaitFlags]:
     """The flags of each wait_gr in a slot, by node number."""

@@ -1,12 +1,23 @@
 """A paths schedule as a program for the abstract machine."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 
 from synth.checker.program import MAIN, Block, CodePath, Program, Skip, Stage
 from synth.families.subtile.geometry import Geometry
 from synth.families.subtile.instructions import load_count, load_wait, mfma_instructions, node_instructions
 from synth.families.subtile.interleave import Interleaver
-from synth.families.subtile.paths import MFMA_NODE, Body, Chain, Node, NodeKind, PathsSchedule, Slot, tolerated_loads
+from synth.families.subtile.paths import (
+    MFMA_NODE,
+    Body,
+    Chain,
+    Node,
+    NodeKind,
+    PathsSchedule,
+    Slot,
+    WaitFlags,
+    wait_flags,
+)
 from synth.families.subtile.text import describe
 from synth.loop.instruction import Instruction
 from synth.loop.machine import Machine
@@ -40,9 +51,10 @@ def under_every_merge(schedule: PathsSchedule, machine: Machine) -> Program:
 
     def stages(name: str, body: Body) -> Iterator[Stage]:
         for slot in body:
+            strand = partial(_strand, geometry, machine, slot, wait_flags(geometry, slot))
             loads = sum(load_count(geometry, node) for node in slot.pre)
-            yield [list(_strand(geometry, machine, slot, slot.pre, 0))]
-            yield [mfmas[slot.shape], *(list(_strand(geometry, machine, slot, path, loads)) for path in slot.paths)]
+            yield [list(strand(slot.pre, 0))]
+            yield [mfmas[slot.shape], *(list(strand(path, loads)) for path in slot.paths)]
 
     return _program(schedule, machine, stages)
 
@@ -72,16 +84,14 @@ def _program(schedule: PathsSchedule, machine: Machine, stages: Callable[[str, B
     return Program(code_paths, geometry.buffers, versions, reuses_registers=False, has_advances=True)
 
 
-def _strand(geometry: Geometry, machine: Machine, slot: Slot, nodes: Chain, loads_before: int) -> Iterator[Instruction]:
+def _strand(
+    geometry: Geometry, machine: Machine, slot: Slot, flags: Mapping[int, WaitFlags], nodes: Chain, loads: int
+) -> Iterator[Instruction]:
     """A parallel load that is merged in first raises a count and the loads in flight alike, so it is left out."""
-    own_loads = 0
     for node in nodes:
         place = slot.place(node.number)
         if node.kind is NodeKind.WAIT_GR:
-            printed = tolerated_loads(geometry, node)
-            is_adjusted = not geometry.tdm and not (own_loads and printed == 0)
-            left = (0 if geometry.drains_at_every_wait else printed) + is_adjusted * (loads_before + own_loads)
-            yield load_wait(geometry, machine, left, place)
+            yield load_wait(geometry, machine, flags[node.number].issued(geometry, node, loads), place)
         else:
-            own_loads += load_count(geometry, node)
+            loads += load_count(geometry, node)
             yield from node_instructions(geometry, machine, node, place)

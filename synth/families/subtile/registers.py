@@ -7,7 +7,7 @@ from typing import NamedTuple
 from synth.families.subtile.config import MI_SIZE
 from synth.families.subtile.geometry import Geometry, Tensor
 from synth.families.subtile.kernel import SubtileKernel
-from synth.families.subtile.lifetimes import Colouring, Lifetime, lifetimes, live_tile_peaks
+from synth.families.subtile.lifetimes import Lifetime, lifetimes, live_tile_peaks
 from synth.families.subtile.paths import Body, Slot
 from synth.families.subtile.placement import place_reads
 from synth.loop.machine import Machine
@@ -91,22 +91,6 @@ def two_set_clobbers(geometry: Geometry, body: Body) -> list[Clobber]:
                 if time >= life.start and (lap, atom) != (0, life.atom):
                     clobbers |= {Clobber(name, use) for use in life.uses if use >= time}
     return sorted(clobbers)
-
-
-def colour_by_sets(geometry: Geometry, name: str, lives: list[Lifetime]) -> Colouring:
-    """TensileLite's assignment for a single-DU loop."""
-    tensor, size = geometry.tensors[name], reserved_tiles(geometry)[name]
-    width = size // _sets(geometry)
-
-    def tile(life: Lifetime, iteration: int) -> int:
-        which, place = _register(geometry, tensor, life, iteration)
-        return which * width + place // tensor.read.mn
-
-    return Colouring(
-        {life: tile(life, 0) for life in lives if life.start < 0 <= life.end},
-        {life: tile(life, life.node.mt) for life in lives},
-        [(index + _chunks(geometry, tensor) * width) % size for index in range(size)],
-    )
 
 
 def _register(geometry: Geometry, tensor: Tensor, life: Lifetime, iteration: int) -> tuple[int, int]:

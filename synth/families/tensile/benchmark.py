@@ -9,7 +9,7 @@ import yaml
 from synth.families.tensile.origin import Origin
 from synth.families.tensile.parameters import typed
 from synth.families.tensile.values import CHOOSE
-from synth.patches.checkout import REVISION
+from synth.patches.checkout import WRITTEN_FOR
 
 # The timed problem: one workgroup for each of 256 compute units, and enough iterations for the loop to dominate.
 TIMED_TILES = 16
@@ -34,7 +34,7 @@ class Benchmark:
 
     def file(self, remarks: Iterable[str]) -> str:
         changed = [f"The second group has {key} {value}, which the schedule needs." for key, value in self._changes()]
-        comments = [*remarks, *changed, f"Written for TensileLite {REVISION}."]
+        comments = [*remarks, *changed, WRITTEN_FOR]
         settings = {"NumElementsToValidate": -1, "PrintSolutionRejectionReason": True, **self.global_parameters}
         groups = [self._group(forks, [*self._sizes_to_validate(), *self._sizes_to_time()]) for forks in self._forks()]
         document = {"GlobalParameters": settings, "BenchmarkProblems": [[self._problem_type(), *groups]]}

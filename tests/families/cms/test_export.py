@@ -3,6 +3,7 @@ import pytest
 from synth.families.cms.export import branch_source, function_source, registration_notice
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.schedule import CmsSchedule
+from synth.patches.checkout import REVISION
 from tests.families.cms.samples import small_record, wait
 from tests.reference import needs_reference, records
 from tests.stand_in.checkout import live, registry
@@ -30,6 +31,7 @@ def test_the_function_gives_the_schedule_back():
     schedule = CmsSchedule.from_record(record)
     source = function_source(schedule, ["128 cycles in the model"])
     assert source.startswith("# 128 cycles in the model\n@RegisterSchedule(")
+    assert REVISION in source and REVISION in branch_source(schedule)
     assert served(registry(source), schedule) == schedule
 
 

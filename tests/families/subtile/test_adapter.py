@@ -2,10 +2,12 @@ import ast
 import json
 import pickle
 import random
+import re
 from dataclasses import replace
 
 import pytest
 
+import synth
 from synth.errors import InputError
 from synth.families.subtile.adapter.module import entries_in
 from synth.families.subtile.adapter.upstream import SWITCH
@@ -18,12 +20,12 @@ from synth.families.subtile.paths import Node, NodeKind, PathsSchedule
 from synth.families.subtile.tiles import kernel_from_tile
 from synth.families.subtile.verdict import completed
 from synth.loop.instruction import Kind, Unit
-from synth.patches.checkout import Checkout
+from synth.patches.checkout import REVISION, Checkout
 from synth.patches.source import Source
 from tests.families.subtile.loops import safe_loops
 from tests.families.subtile.test_order import MACHINE, shuffled
 from tests.stand_in import subtile
-from tests.stand_in.checkout import apply
+from tests.stand_in.checkout import apply, copy_into
 
 KERNEL = kernel_from_tile(64, 64, 64)
 FOLDER = "Tensile/Components/Subtile"
@@ -31,7 +33,7 @@ FOLDER = "Tensile/Components/Subtile"
 
 @pytest.fixture
 def folder(tmp_path):
-    return subtile.copy_into(tmp_path)
+    return copy_into(tmp_path)
 
 
 def patched(folder, schedule):
@@ -109,10 +111,52 @@ def test_tensilelite_builds_the_order_that_was_judged(folder, schedule):
     assert_built_as_judged(folder, schedule)
 
 
+@pytest.mark.parametrize(
+    ("tile", "options"),
+    [
+        ("128x128x64", {}),
+        ("64x64x128", {"pgr": 1}),
+        ("64x64x64", {"pgr": 0}),
+        ("64x64x256", {"dtype": "fp4"}),
+        ("64x64x256", {"dtype": "fp4", "pgr": 1, "wave_group": "1x2"}),
+        ("64x64x256", {"dtype": "fp4", "pgr": 0}),
+        ("64x64x128", {"dtype": "fp8", "partition": "1x1"}),
+        ("64x64x128", {"dtype": "fp8", "pgr": 1, "wave_group": "4x1"}),
+        ("64x64x256", {"dtype": "mxfp8"}),
+        ("32x32x64", {"wave_group": "1x1"}),
+        ("64x32x64", {"wave_group": "2x1", "dtype": "fp16"}),
+        ("64x128x64", {"partition": "1x2"}),
+    ],
+    ids=str,
+)
+def test_the_solvers_own_schedule_is_built_as_it_was_judged(folder, monkeypatch, tile, options):
+    # Otherwise the heuristic's loop is the answer wherever it is as fast.
+    monkeypatch.setattr(type(FAMILY), "baseline", lambda *_: None)
+    result = synth.solve(tile, time_limit=0.3, **options)
+    assert result.schedule.order is not None
+    assert_built_as_judged(folder, synth.Result.from_record(result.record()).schedule)
+    (entry,) = entries_in(Source.read(folder / FOLDER / "SynthSchedules.py"))
+    stated = result.record()["registers"]
+    assert entry["registers"]["copies"] == stated["unrollFactor"]
+    assert entry["registers"]["rotation"] == {name: pool["rotation"] for name, pool in stated["tensors"].items()}
+
+
+def test_the_command_describes_its_patch_and_compares_the_schedule_that_it_replaces(run, folder):
+    solve = ["solve", "64x64x64", "--format", "patch", "--against", folder]
+    first = run(*solve, "--time-limit", 0.1)
+    apply(first.out, folder)
+    assert REVISION in first.err and REVISION in first.out
+    second = run(*solve, "--baseline", "--partition", "1x1")
+    cycles = [dict(re.findall(r"^\| ([\w' ]+) \| ([\d,.]+) \|", ran.err, re.MULTILINE)) for ran in (first, second)]
+    assert list(cycles[0]) == ["This patch", "TensileLite's heuristic"]
+    assert cycles[1]["Before"] == cycles[0]["This patch"]
+    assert "slower than the valid schedule that it replaces" in second.err
+
+
 def test_loops_that_tensilelite_would_never_make_are_built_too(tmp_path):
     kernel = kernel_from_tile(32, 64, 64, partition=(1, 1))
     for index, body in enumerate(list(safe_loops(kernel, random.Random(2), 200))[20::20]):
-        assert_built_as_judged(subtile.copy_into(tmp_path / str(index)), PathsSchedule(kernel, body))
+        assert_built_as_judged(copy_into(tmp_path / str(index)), PathsSchedule(kernel, body))
     assert index > 1
 
 
@@ -130,7 +174,7 @@ def test_any_other_kernel_gets_the_stock_scheduler(folder, monkeypatch, capsys):
     assert is_stock(subtile.built(folder, KERNEL, PrefetchAcrossPersistent=1))
     assert "the kernel has PrefetchAcrossPersistent" in capsys.readouterr().err
     assert is_stock(subtile.built(folder, KERNEL, free_vgprs=8))
-    assert "8 are free" in capsys.readouterr().err
+    assert capsys.readouterr().err.count("8 are free") == 1
     monkeypatch.setenv(SWITCH, "0")
     assert is_stock(subtile.built(folder, KERNEL))
 
@@ -145,6 +189,7 @@ def test_any_other_kernel_gets_the_stock_scheduler(folder, monkeypatch, capsys):
             "'....' instead of '...'",
         ),
         ("LogicalScheduler", "class SyncOp", "class BarrierOp", "has no class SyncOp"),
+        ("LogicalScheduler", "subIterK_slot: int", "slot: int", "interface has changed"),
         ("LogicalScheduler", "emitted_3d, schedule=True", "emitted_3d, tag=0, schedule=True", "other arguments"),
         ("LogicalScheduler", "in module.instructions:", "in module.instructions[::-1]:", "changed the order"),
         ("LogicalScheduler", "[[preloop]]", "[[preloop[::-1]]]", "rearranged"),
@@ -194,11 +239,21 @@ def test_a_checkout_that_does_not_fit_is_refused(folder, file, old, new, words):
         ("64x64x64 --arch gfx1250", "use gfx950"),
         ("64x64x256 --dtype mxfp8 --pgr 1", "--data-depth 256"),
         ("64x48x128 --wave-group 4x1", "loses loads"),
+        ("128x128x256 --dtype fp4 --layout NT", "use TN"),
     ],
 )
-def test_what_cannot_be_built_is_refused_before_solving(arguments, words, run):
-    code, _, message = run("solve", *arguments.split(), "--format", "subtile")
-    assert code == 2 and words in message
+def test_what_cannot_be_built_is_refused_before_solving(arguments, words, run, folder, monkeypatch):
+    monkeypatch.delattr("synth.api.solve")
+    for flags in (["subtile"], ["patch", "--against", folder], ["tensile-yaml", "--family", "subtile"]):
+        code, _, message = run("solve", *arguments.split(), "--format", *flags)
+        assert code == 2 and words in message
+
+
+def test_a_loop_with_more_copies_than_a_branch_can_cross_is_refused(monkeypatch):
+    schedule = baseline(kernel_from_tile(64, 64, 128, dtype="fp8"))
+    monkeypatch.setattr("synth.families.subtile.adapter.entries._BRANCH_REACH_BYTES", 800)
+    with pytest.raises(InputError, match="need 2 copies"):
+        FAMILY.text(schedule, "subtile", "main", [])
 
 
 def test_an_unsafe_schedule_or_a_foreign_preloop_is_refused():

@@ -31,9 +31,9 @@ def test_every_path_keeps_its_order(tile, arch):
     interleaver = Interleaver(kernel, builtin_machine(arch))
     for slot in baseline_main(kernel):
         for path in slot.paths:
-            order = [(path.index(one.node), one.offset) for one in interleaver.slot(slot) if one.node in path]
+            order = [path.index(one.node) for one in interleaver.slot(slot) if one.node in path]
             assert order == sorted(order)
-            assert {index for index, _ in order} == set(range(len(path)))
+            assert set(order) == set(range(len(path)))
 
 
 def test_a_wait_also_tolerates_the_loads_placed_before_it():

@@ -141,6 +141,7 @@ def test_warnings_leave_a_schedule_valid(words, schedule):
 
 
 @needs_reference
+@pytest.mark.slow
 def test_every_mutant_gets_its_model_labelled_kinds():
     for record in records("subtile/mutants.jsonl"):
         schedule = PathsSchedule(SubtileKernel.from_record(record), parse_paths(record["paths"]))
@@ -210,3 +211,9 @@ def test_a_loop_past_the_limit_is_refused(node):
     copies = MAX_INSTRUCTIONS // max(1, len(node.tiles))
     with pytest.raises(InputError, match="limit of 20,000"):
         check(replace(SAFE, main=(replace(SAFE.main[0], pre=(node,) * copies), SAFE.main[1])))
+
+
+def test_thousands_of_parallel_paths_are_judged_without_trying_their_merges():
+    barriers = tuple((Node(NodeKind.SYNC, number=number),) for number in range(100, 3100))
+    first, second = SAFE.main
+    assert check(replace(SAFE, main=(replace(first, paths=first.paths + barriers), second))).valid

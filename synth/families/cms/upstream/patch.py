@@ -13,7 +13,7 @@ from synth.families.cms.schedule import CmsSchedule
 from synth.families.cms.upstream import suite
 from synth.families.cms.upstream.emitter import EMITTER, find_emitter, require_key_order
 from synth.families.cms.upstream.registry import Registry
-from synth.patches.checkout import REVISION, Checkout
+from synth.patches.checkout import Checkout
 from synth.patches.patch import Patch
 from synth.patches.source import Edit, Source, edited
 
@@ -29,7 +29,6 @@ def require_patchable(kernel: CmsKernel, checkout: Checkout) -> None:
 def cms_patch(schedule: CmsSchedule, checkout: Checkout, remarks: Sequence[str]) -> Patch:
     source, kernel = _schedule_file(checkout), schedule.kernel
     registry = Registry(source)
-    remarks = [*remarks, f"Written for TensileLite {REVISION}."]
     if function := registry.function_for(export.registration(kernel)):
         name = function.name
         edits, change = _branch(schedule, source, registry, function, remarks)

@@ -1,12 +1,15 @@
 """The patch that adds a schedule to a checkout's module, and has Kernel.py call that module."""
 
 import ast
+import json
 from collections.abc import Sequence
+from typing import Any
 
 from synth.errors import InputError
 from synth.families.subtile.adapter import upstream
-from synth.families.subtile.adapter.entries import entry
+from synth.families.subtile.adapter.entries import Entry, entry
 from synth.families.subtile.adapter.module import entries_in, module_text
+from synth.families.subtile.kernel import SubtileKernel
 from synth.families.subtile.paths import PathsSchedule
 from synth.patches.checkout import REVISION, Checkout
 from synth.patches.patch import Patch
@@ -26,12 +29,14 @@ def patch(schedule: PathsSchedule, checkout: Checkout, remarks: Sequence[str]) -
     module, caller, new = _module(checkout), _file(checkout, "Kernel"), entry(schedule, remarks)
     present = entries_in(module)
     kept = [old for old in present if old["kernel"] != new["kernel"]]
+    replaced = next((old for old in present if old not in kept), None)
     hooked, copies = _hooked(caller), new["registers"]["copies"]
     changes = [
-        f"{module.path.name} {'replaces its' if len(kept) < len(present) else 'gains a'} schedule for this kernel"
+        f"{module.path.name} {'replaces its' if replaced else 'gains a'} schedule for this kernel"
         + (f", and keeps {len(kept)} more." if kept else "."),
-        f"The loop and its drains are emitted {'once' if copies == 1 else f'{copies} times'}, for their registers.",
     ]
+    if copies > 1:
+        changes.append(f"The loop and its drains are emitted {copies} times, since their registers rotate.")
     if hooked != caller.text:
         changes.append(f"{_CALLER}() of Kernel.py asks that module for its scheduler. Other kernels get the stock one.")
     return Patch(
@@ -43,7 +48,19 @@ def patch(schedule: PathsSchedule, checkout: Checkout, remarks: Sequence[str]) -
             "That each node becomes the instructions that were timed: the module stops the build if it does not.",
             "That the operands fit the free VGPRs: if not, the module says so and leaves the kernel its stock loop.",
         ),
+        _as_input(replaced, schedule.kernel) if replaced else None,
     )
+
+
+def _as_input(old: Entry, kernel: SubtileKernel) -> tuple[str, dict[str, Any]] | None:
+    """An entry for this kernel as `check` takes it, under its own partition."""
+    match old:
+        case {"partition": [along_m, along_n], "order": {"paths": order}}:
+            record = kernel.record()
+            record["config"] |= {"partitionSizeM": along_m, "partitionSizeN": along_n}
+            parts = {name: old.get(name) for name in ("preloop", "paths", "ngll", "nll")}
+            return json.dumps(record | parts | {"order": order}, default=str), record
+    return None
 
 
 def _module(checkout: Checkout) -> Source:

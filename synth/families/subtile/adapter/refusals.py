@@ -40,13 +40,13 @@ def kernel_obstacles(kernel: SubtileKernel) -> Iterator[str]:
     geometry, parameters = kernel.geometry, kernel.kernel
     if not geometry.target.adapter:
         known = " or ".join(arch for arch, target in targets().items() if target.adapter)
-        yield f"its loops for {kernel.arch} get further instructions, which are not modelled: use {known}"
+        yield f"loops for {kernel.arch} get further instructions there, which are not modelled: use {known}"
     if geometry.buffers != 2:
-        yield "it swaps between two LDS buffers only: use --lds-buffers 2"
+        yield "its loops swap between two LDS buffers only: use --lds-buffers 2"
     if geometry.multi_du:
-        yield f"its multi-DU tail loop presumes its own drain loops: use --data-depth {parameters.DepthU}"
+        yield f"a multi-DU tail loop presumes its own drain loops: use --data-depth {parameters.DepthU}"
     if parameters.layout:
-        yield f"the layout {parameters.layout} is a change that is still under review there: use TN"
+        yield f"the layout {parameters.layout} has other pointer updates, which are not modelled: use TN"
     for name in OTHER_LOOPS:
         if kernel.origin.parameters.get(name):
             yield f"{name} changes the loop's instructions: turn it off"

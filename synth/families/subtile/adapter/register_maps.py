@@ -4,20 +4,14 @@ from math import lcm
 from typing import Any
 
 from synth.families.subtile.adapter.refusals import unbuildable
-from synth.families.subtile.lifetimes import Colouring, colour_by_lifetime, lifetimes
+from synth.families.subtile.lifetimes import colour_by_lifetime, lifetimes
 from synth.families.subtile.paths import NodeKind, PathsSchedule
-from synth.families.subtile.registers import colour_by_sets, reservation_fits, two_sets_hold
-from synth.loop.machine import builtin_machine
 
 
 def register_maps(schedule: PathsSchedule) -> dict[str, Any]:
-    """By lifetime, unless TensileLite's two sets hold, fit, and need fewer copies of the loop."""
-    kernel, main = schedule.kernel, schedule.main
-    geometry, lives = kernel.geometry, lifetimes(kernel.geometry, main)
-    options = [{name: colour_by_lifetime(lives[name], len(main)) for name in lives}]
-    if two_sets_hold(geometry, main) and reservation_fits(kernel, builtin_machine(kernel.arch)):
-        options.append({name: colour_by_sets(geometry, name, lives[name]) for name in lives})
-    colourings = min(options, key=_copies)
+    """By lifetime, so the loop takes the registers that its result states, and no more."""
+    main, lives = schedule.main, lifetimes(schedule.kernel.geometry, schedule.main)
+    colourings = {name: colour_by_lifetime(lives[name], len(main)) for name in lives}
     entry: dict[str, dict[int, dict[int, int]]] = {name: {} for name in lives}
     slots: list[dict[str, Any]] = [{"reads": {}, "uses": {name: {} for name in lives}} for _ in main]
     for name, colouring in colourings.items():
@@ -30,11 +24,8 @@ def register_maps(schedule: PathsSchedule) -> dict[str, Any]:
                 entry[name].setdefault(step, {})[tile] = colouring.entry[life]
     _require_entry_reads(schedule, entry)
     rotation = {name: colouring.rotation for name, colouring in colourings.items()}
-    return {"copies": _copies(colourings), "rotation": rotation, "entry": entry, "slots": slots}
-
-
-def _copies(colourings: dict[str, Colouring]) -> int:
-    return lcm(*(colouring.period for colouring in colourings.values()))
+    copies = lcm(*(colouring.period for colouring in colourings.values()))
+    return {"copies": copies, "rotation": rotation, "entry": entry, "slots": slots}
 
 
 def _require_entry_reads(schedule: PathsSchedule, entry: dict[str, dict[int, dict[int, int]]]) -> None:

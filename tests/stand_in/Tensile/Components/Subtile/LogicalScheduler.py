@@ -1,14 +1,20 @@
 """A stand-in for TensileLite's Subtile scheduler: its types, its order of calls and its control flow.
 
-It has no heuristic. Its own loop is empty, and a slot that is left to its interleaver is emitted backwards.
+The loop that it emits is empty, and a slot that is left to its interleaver is emitted backwards. The text that it
+prints is that of synth's copy of the heuristic, which has tests of its own.
 """
 
 import copy
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from enum import IntEnum
 
 from rocisa.code import Label, Module, TextBlock
 from rocisa.instruction import Instruction
 from Tensile.Components.Subtile.InstructionEmitter import InstructionEmitter
+
+import synth
+
+GRPlacementStrategy = IntEnum("GRPlacementStrategy", "SPREAD BUNCHED", start=0)
 
 
 @dataclass
@@ -33,10 +39,13 @@ class SchedulerConfig:
     partitionSizeM: object = 0
     partitionSizeN: object = 0
     pgr: int = 2
+    grPlacement: GRPlacementStrategy = GRPlacementStrategy.SPREAD
+    pgl: int = 0
 
     def __post_init__(self):
         self.hasScale = self.lrSA is not None
-        self.numUnroll = {"A": 1, "B": 1}
+        self.numUnroll = dict.fromkeys("AB", self.grSA.k // self.numSubIterK if self.hasScale else 1)
+        self.offsetPartition = int(self.pgr >= 2)
 
 
 @dataclass
@@ -156,6 +165,11 @@ class LogicalScheduler:
 
     def build_nll(self):
         self._nll_emitted = [[[]]]
+
+    def print_emit_dep_order(self):
+        assert self._emitted is not None, "call build() first"
+        derived = {"grPlacement": self.config.grPlacement.name, "offsetPartition": self.config.offsetPartition}
+        return synth.baseline({"config": asdict(self.config) | derived}).text()
 
     def _make_initC_op(self):
         return InlineModuleOp("initC_overlap")
