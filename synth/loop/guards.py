@@ -30,7 +30,7 @@ def edges_to_guard(form: Form[Any], plan: Plan) -> list[Edge]:
     ]
 
 
-class _Fences:
+class Fences:
     """Some stations of the body, repeated in every iteration."""
 
     def __init__(self, stations: Collection[int], count: int) -> None:
@@ -43,6 +43,11 @@ class _Fences:
         index = bisect_left(self.stations, station + 1) - 1
         return self.stations[index] + (lap - (index < 0)) * self.count
 
+    def earliest(self, first: int) -> int:
+        lap, station = divmod(first, self.count)
+        laps, index = divmod(bisect_left(self.stations, station), len(self.stations))
+        return self.stations[index] + (lap + laps) * self.count
+
     def open(self, station: int) -> None:
         self.stations = sorted({*self.stations, station % self.count})
 
@@ -53,8 +58,8 @@ def covers(form: Form[Any], plan: Plan) -> list[Cover] | None:
     None means that some edge has no room for one.
     """
     count, stations, atoms = form.station_count, plan.stations, form.loop.atoms
-    waits = {unit: _Fences(plan.waits(unit), count) for unit in MEMORY_UNITS}
-    barriers = _Fences(plan.barriers, count)
+    waits = {unit: Fences(plan.waits(unit), count) for unit in MEMORY_UNITS}
+    barriers = Fences(plan.barriers, count)
     # Edges with a barrier go first and earlier targets before later ones, so that a new fence serves the most.
     edges = sorted(
         edges_to_guard(form, plan), key=lambda edge: (edge.guard is Guard.WAIT, stations[edge.target] % count)
