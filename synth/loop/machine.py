@@ -131,6 +131,8 @@ class Machine(_Table):
         """What an instruction of this machine costs at one of its corners."""
         if cost.unit in MEMORY_UNITS:
             own, other = self.pipe(cost.unit), corner.pipe(cost.unit)
+            if cost.unit is Unit.LOAD and cost.service == self.loads.least_service:
+                return cost._replace(service=corner.load(4 * self.wave_size).service)
             return cost._replace(service=-(-cost.service * other.service // own.service))
         is_plain = cost.unit in (Unit.BARRIER, Unit.BRANCH) and cost == self.plain(cost.unit)
         return corner.plain(cost.unit) if is_plain else cost

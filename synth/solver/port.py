@@ -41,6 +41,7 @@ class Port:
         self._served: dict[Unit, list[int]] = {unit: [] for unit in MEMORY_UNITS}
         self._retired, self._published = dict.fromkeys(MEMORY_UNITS, 0), dict.fromkeys(MEMORY_UNITS, 0)
         self._serial: dict[tuple[int, int], int] = {}
+        self._loads_may_issue = 0
 
     def enter_body(self) -> None:
         self.waits: dict[Unit, set[int]] = {unit: set() for unit in MEMORY_UNITS}
@@ -119,6 +120,7 @@ class Port:
         self.barriers.add(station)
         self._published, self._published_here = dict(self._retired), dict(self._retired_here)
         self._now += self._machine.issue.barrier
+        self._loads_may_issue = self._now + self._machine.issue.load_after_barrier
 
     def would_block(self, atom: int) -> bool:
         """Whether an access in the next gap would find its queue fuller than planned."""
@@ -142,7 +144,7 @@ class Port:
                 queue = self._pipes[unit].queue
                 recent = [_LONG_AGO] * queue + self._served[unit][-queue:] + added.setdefault(unit, [])
                 is_blocked = is_blocked or recent[-self._depths[unit]] > now
-                now = max(now, recent[-queue])
+                now = max(now, recent[-queue], self._loads_may_issue if unit is Unit.LOAD else 0)
                 added[unit].append(max(now, recent[-1]) + service)
             start, now = now, now + issue
         return Gap(start, is_blocked, added, (matrix_start, matrix))

@@ -13,8 +13,8 @@ from synth.solver.accesses import Accesses
 from synth.solver.safety import Safety
 from synth.solver.variables import FENCE, Expression, Literal
 
-# Only these can stall, so only they pass a time of their own on to the rest of the gap.
-_STALLING = frozenset({*MEMORY_UNITS, Unit.PACK_MFMA})
+# Only these can stall or make others stall, so only they pass a time of their own on to the rest of the gap.
+_TIMED = frozenset({*MEMORY_UNITS, Unit.PACK_MFMA, Unit.BARRIER})
 
 
 def ticks_per_cycle(costs: Iterable[Cost], machines: Iterable[Machine], *periods: Fraction) -> Fraction:
@@ -24,6 +24,7 @@ def ticks_per_cycle(costs: Iterable[Cost], machines: Iterable[Machine], *periods
         durations |= {
             machine.issue.slot,
             machine.issue.barrier,
+            machine.issue.load_after_barrier,
             machine.matrix.scalar_only,
             machine.matrix.shape_change,
         }
@@ -51,6 +52,8 @@ class Timing:
     def add_all(self) -> None:
         self.the_port_issues_in_order()
         self.the_matrix_pipe_takes_one_mfma_at_a_time()
+        if self.machine.issue.load_after_barrier:
+            self.loads_queue_after_a_barrier()
         for accesses in self.safety.accesses.values():
             self.a_pipe_serves_in_order(accesses)
             self.a_queue_is_bounded(accesses)
@@ -124,7 +127,7 @@ class Timing:
             (unit, length, service), choice = self.costs[atom], v.stations[atom]
             shadowed = vector_ready is not None and unit not in SCALAR_UNITS
             length = max(self.hold, service) if unit is Unit.PACK_MFMA else length
-            if unit not in _STALLING and not shadowed and atom not in v.nops:
+            if unit not in _TIMED and not shadowed and atom not in v.nops:
                 cursor = cursor + length * choice.count_at(station)
                 continue
             start, here = self.start(atom, -(station // self.count)), choice.at(station)
@@ -161,6 +164,30 @@ class Timing:
                     here, small = v.stations[atom].at(station), self.issue(atom)
                     v.require(small.start_expr() >= free + change, *here)
                     v.require(self.start(closer, after) >= small.end_expr() + change, *here)
+
+    def loads_queue_after_a_barrier(self) -> None:
+        v, delay = self.v, self.ticks(self.machine.issue.load_after_barrier)
+        # When a load may issue, by the barriers so far. The last of a body's holds on in the next.
+        ready = at_the_top = self.model.new_int_var(0, self.horizon + delay, "")
+        for unit, start, end, here in self._loads_and_barriers():
+            if unit is Unit.LOAD:
+                v.require(start >= ready, *here)
+            else:
+                earlier, ready = ready, self.model.new_int_var(0, self.horizon + delay, "")
+                v.require(ready >= earlier)
+                v.require(ready >= end + delay, *here)
+        v.require(at_the_top >= ready - self.period)
+
+    def _loads_and_barriers(self) -> Iterator[tuple[Unit, Expression, Expression, tuple[Literal, ...]]]:
+        """In a body's order, each with its start and end, and what holds if it is there."""
+        for own, closer in enumerate(self.form.closers):
+            for atom, station in (*self.v.contents[own], *([] if closer is None else [(closer, own)])):
+                if atom == FENCE:
+                    yield Unit.BARRIER, *self.syncs[station], (self.v.barriers[station],)
+                elif (cost := self.costs[atom]).unit in (Unit.LOAD, Unit.BARRIER):
+                    start = self.start(atom, -(station // self.count))
+                    here = () if atom == closer else self.v.stations[atom].at(station)
+                    yield cost.unit, start, start + cost.issue, here
 
     def a_pipe_serves_in_order(self, accesses: Accesses) -> None:
         pairs = [(access, *later, True) for access in accesses.atoms for later in accesses.successors(access)]
