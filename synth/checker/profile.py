@@ -60,12 +60,13 @@ class Measured(NamedTuple):
 
 
 class Loss(NamedTuple):
-    """Idle stretches of one cause with no break between them, by their indices."""
+    """Idle stretches of one cause with no break between them, and the numbers of their instructions."""
 
     cycles: Fraction
     cause: str
     unit: Unit
-    stretches: tuple[int, ...]
+    start: Fraction
+    steps: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ class Profile:
     idle: tuple[Idle, ...]
     # Those that share the SIMD. The steps are one's, and the MFMA cycles are all of theirs.
     waves: int = 1
+    other_mfmas: tuple[tuple[int, int], ...] = ()
     measured: Measured | None = None
 
     @property
@@ -96,11 +98,10 @@ class Profile:
     def losses(self) -> list[Loss]:
         """The largest first."""
         losses: list[Loss] = []
-        end = None
-        for index, (_, start, cycles, cause, unit) in enumerate(self.idle):
-            run = losses.pop() if start == end and cause == losses[-1].cause else Loss(Fraction(0), cause, unit, ())
-            losses.append(run._replace(cycles=run.cycles + cycles, stretches=(*run.stretches, index)))
-            end = start + cycles
+        for step, start, cycles, cause, unit in self.idle:
+            goes_on = losses and (start, cause) == (losses[-1].start + losses[-1].cycles, losses[-1].cause)
+            run = losses.pop() if goes_on else Loss(Fraction(0), cause, unit, start, ())
+            losses.append(run._replace(cycles=run.cycles + cycles, steps=tuple(dict.fromkeys((*run.steps, step)))))
         return sorted(losses, key=lambda loss: -loss.cycles)
 
     def in_flight(self, unit: Unit) -> list[tuple[Fraction, int]]:
@@ -155,7 +156,7 @@ def profile(body: Sequence[Instruction], machine: Machine, occupancy: Occupancy 
         if unit in until:
             until[unit] = start + held(instruction.cost)
         charge(index, start, start + issue, STORES.get(instruction.kind, _ISSUING[unit]), unit)
-    return Profile(timed.cycles, timed.entries, tuple(idle), timed.waves)
+    return Profile(timed.cycles, timed.entries, tuple(idle), timed.waves, timed.other_mfmas)
 
 
 def blamed_unit(cause: Cause) -> Unit:
@@ -168,5 +169,5 @@ def blamed_unit(cause: Cause) -> Unit:
 
 
 def is_stalled(step: Timed) -> bool:
-    """Whether memory held the instruction up. Taking turns with the matrix pipe is how a good loop runs."""
-    return step.stall > 0 and blamed_unit(step.cause) in MEMORY_UNITS
+    """Whether memory or a barrier held it up. Taking turns with the matrix pipe is how a good loop runs."""
+    return step.stall > 0 and blamed_unit(step.cause) is not Unit.PACK_MFMA

@@ -39,9 +39,9 @@ def _remarks(subject: Subject, first: Subject) -> Iterator[str]:
     path = subject.slowest.profile
     yield f"{subject.verdict.efficiency or 0:.1%} of them in MFMAs"
     if len(subject.tracks) > 1:
-        yield f"on the slowest of the {len(subject.tracks)} drawn below"
+        yield f"on the slowest of {len(subject.tracks)} below"
     if path.waves > 1:
-        yield f"{path.waves} waves share the SIMD. The lanes are one wave's, and the pipe is idle when none has it"
+        yield f"for the {path.waves} waves that share a SIMD. The lanes are those of one"
     if path.measured:
         yield f"{path.measured.cycles:,.0f} were measured"
     if subject is first or not first.tracks:
@@ -63,7 +63,7 @@ def _idle_table(track: Track, longest: Fraction | int) -> Html:
         losses = [loss for loss in path.losses if loss.cause == cause]
         whole = f"{cause}: {number(cycles)} cycles in {counted(len(losses), 'place')}"
         stops = (
-            _stop(track, loss, f"{whole}\nNumber {rank} by size: {_loss_text(track, loss)}")
+            _stop(track, loss, f"{whole}\nNumber {rank} by size: {track.describe(loss)}")
             for rank, loss in enumerate(losses[:_MOST_STOPS], 1)
         )
         bar = tag("i", f"bar {losses[0].unit}", style=f"width:{float(cycles / longest):.1%}")
@@ -73,18 +73,11 @@ def _idle_table(track: Track, longest: Fraction | int) -> Html:
 
 
 def _largest_loss(track: Track, loss: Loss) -> Html:
-    text = _loss_text(track, loss)
+    text = track.describe(loss)
     button = tag("button", "link", text, _stop(track, loss, f"Largest single loss\n{text}"))
     return tag("p", "loss", joined("Largest single loss: ", button))
 
 
-def _loss_text(track: Track, loss: Loss) -> str:
-    sites = " to ".join(dict.fromkeys(track.site(track.profile.idle[loss.stretches[end]].step) for end in (0, -1)))
-    return f"{number(loss.cycles)} cycles, {loss.cause}" + f", at {sites}" * (sites not in loss.cause)
-
-
 def _stop(track: Track, loss: Loss, text: str) -> Html:
     """One of the places that its button leads to."""
-    steps = list(dict.fromkeys(track.profile.idle[index].step for index in loss.stretches))
-    idle = " ".join(f"{track.key}.idle{index}" for index in loss.stretches)
-    return tag("data", data_tip=text, data_sources=f"{track.marks(steps)} {idle}")
+    return tag("data", data_tip=text, data_sources=f"{track.marks(loss.steps)} {track.loss_key(loss)}")

@@ -35,7 +35,7 @@ _COLUMNS = {
     Kind.GR: (2.0, "#fbe0bd"),
     Kind.GR_INC: (0.0, "#e4e7ec"),
     Kind.M0: (1.0, "#e4e7ec"),
-    Kind.SWAP: (3.9, "#e4e7ec"),
+    Kind.SWAP: (3.2, "#e4e7ec"),
     Kind.LR: (5.6, "#c4ebe5"),
     Kind.PACK: (7.7, "#f3d5ea"),
     Kind.MFMA: (9.6, "#cddcfa"),
@@ -49,6 +49,8 @@ _STYLES = {
 }
 _SCC = _Style("#ccd2db", 0.8, "order, to keep SCC")
 _BEND = 0.13
+# The places along an arrow that its label may take, the best first.
+_ALONG = (0.5, 0.4, 0.6, 0.3, 0.7)
 
 
 def draw_graph(graph: "nx.MultiDiGraph[str]") -> "Figure":
@@ -70,8 +72,9 @@ def draw_graph(graph: "nx.MultiDiGraph[str]") -> "Figure":
         for stream, kind in main_kinds.items()
     }
     arrows = _arrows(graph)
+    taken = list(points.values())
     for arrow, distances in arrows.items():
-        _draw_arrow(axes, arrow, sorted(distances), boxes)
+        _draw_arrow(axes, arrow, sorted(distances), boxes, taken)
     styles = [*_STYLES.values(), *([_SCC] if any(arrow.is_scc for arrow in arrows) else [])]
     keys = [Line2D([], [], color=style.colour, lw=style.width, label=style.meaning) for style in styles]
     title = "What lies between the ends (+N: the target is N iterations later)"
@@ -113,7 +116,10 @@ def _box(axes: "Axes", point: _Point, label: str, colour: str) -> "Text":
     return axes.text(*point, label, ha="center", va="center", fontsize=9, color="black", bbox=frame, zorder=1)
 
 
-def _draw_arrow(axes: "Axes", arrow: _Arrow, distances: list[int], boxes: Mapping[str, "Text"]) -> None:
+def _draw_arrow(
+    axes: "Axes", arrow: _Arrow, distances: list[int], boxes: Mapping[str, "Text"], taken: list[_Point]
+) -> None:
+    """Its label goes as near its middle as the texts at `taken` allow, and is added to them."""
     style = _SCC if arrow.is_scc else _STYLES[arrow.guard]
     source, target = boxes[arrow.source], boxes[arrow.target]
     (x0, y0), (x1, y1) = source.get_position(), target.get_position()
@@ -124,8 +130,21 @@ def _draw_arrow(axes: "Axes", arrow: _Arrow, distances: list[int], boxes: Mappin
     axes.annotate("", (x1, y1), (x0, y0), arrowprops=line | ends, zorder=2)
     words = [] if arrow.guard is Guard.ORDER else [str(arrow.guard)]
     words += ["/".join(f"+{distance}" for distance in distances)] if any(distances) else []
-    middle = (x0 + x1 + bend * (y1 - y0)) / 2, (y0 + y1 - bend * (x1 - x0)) / 2
+    if not words:
+        return
+    spots = [
+        (x0 + t * (x1 - x0) + bulge * (y1 - y0), y0 + t * (y1 - y0) - bulge * (x1 - x0))
+        for t in _ALONG
+        for bulge in [2 * t * (1 - t) * bend]
+    ]
+    middle = max(spots, key=lambda spot: min(1, *(_clearance(spot, other) for other in taken)))
+    taken.append(middle)
     backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
     axes.text(
         *middle, " ".join(words), ha="center", va="center", fontsize=8, color=style.colour, bbox=backing, zorder=3
     )
+
+
+def _clearance(first: _Point, second: _Point) -> float:
+    """At 1 or more, texts at these points do not touch."""
+    return max(abs(first[0] - second[0]) / 0.7, abs(first[1] - second[1]) / 0.3)

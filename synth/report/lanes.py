@@ -41,7 +41,7 @@ def tracks_html(subjects: Sequence[Subject]) -> list[Html]:
 
 def _track(track: Track, faults: Sequence[Fault], most_in_flight: Mapping[Unit, int]) -> Html:
     path = track.profile
-    marks = defaultdict(list)
+    marks = defaultdict(list, {LANES[Unit.MFMA]: list(_other_mfmas(path))})
     flagged = [(steps, fault) for fault in faults for where, steps in fault.offenders if where is track]
     offenders = {step for steps, _ in flagged for step in steps}
     for index, step in enumerate(path.steps):
@@ -55,7 +55,7 @@ def _track(track: Track, faults: Sequence[Fault], most_in_flight: Mapping[Unit, 
     rows += [_row("Instruction", css="names"), _row("Stalls", *_stalls(track)), _row("Matrix pipe idle", *_idle(track))]
     rows += [_row("Measured", *_measured(track, track.measured), css="measured")] if track.measured else []
     rows += [_in_flight(path, unit, most) for unit, most in most_in_flight.items()]
-    bands = (tag("i", "band", style=_span(idle.start, idle.cycles)) for idle in path.idle)
+    bands = (tag("i", "band", style=_span(loss.start, loss.cycles)) for loss in path.losses)
     heading = tag("h3", "", track.title, tag("small", "", f"{number(path.cycles)} cycles"))
     backdrop = tag("div", "backdrop", *bands, tag("i", "end", style=_span(path.cycles, 0)))
     return tag("section", "track", heading, tag("div", "rows", backdrop, *rows))
@@ -193,11 +193,15 @@ def _stalls(track: Track) -> Iterator[Html]:
 
 
 def _idle(track: Track) -> Iterator[Html]:
-    for index, idle in enumerate(track.profile.idle):
-        size, text = number(idle.cycles), track.profile.steps[idle.step].instruction.text
-        tip = [f"Idle for {size} cycles: {idle.cause}", f"At {text}, {track.site(idle.step)}"]
-        links = {"data_key": f"{track.key}.idle{index}", "data_sources": track.marks([idle.step])}
-        yield _mark(idle.unit, idle.start, idle.cycles, [f"{size}: {idle.cause}", size], tip, **links)
+    for loss in track.profile.losses:
+        size, tip = number(loss.cycles), ["Matrix pipe idle", track.describe(loss)]
+        links = {"data_key": track.loss_key(loss), "data_sources": track.marks(loss.steps)}
+        yield _mark(loss.unit, loss.start, loss.cycles, [f"{size}: {loss.cause}", size], tip, **links)
+
+
+def _other_mfmas(path: Profile) -> Iterator[Html]:
+    for start, end in path.other_mfmas:
+        yield _mark("other", start, end - start, ["other wave"], ["An MFMA of another wave on this SIMD"])
 
 
 def _measured(track: Track, measured: Sequence[float]) -> Iterator[Html]:

@@ -4,7 +4,8 @@ const REACH = 8; // pixels within which the pointer finds a mark, since many are
 const TICK_GAP = 70; // least pixels between ticks
 const UNKNOWN_WIDTH = 600; // pixels taken for the lanes of a frame that has no size yet
 const MAX_CYCLE_WIDTH = 40; // pixels, at the closest zoom
-const NAMED_CYCLE_WIDTH = 2.75; // pixels from which the shortest instruction has room for its name, upright
+const NAMED_CYCLE_WIDTH = 1.25; // pixels from which instructions get their names, upright
+const NAME_WIDTH = 10; // pixels
 const LETTER_WIDTH = 5.5; // pixels, in a mark's label
 const LEAST_CONTEXT = 160; // cycles shown around what a button leads to
 const MOST_CALLED = 4; // outlined marks that get their name beside them
@@ -16,6 +17,7 @@ const all = (selector, within = document) => [...within.querySelectorAll(selecto
 const startOf = (mark) => Number(mark.style.getPropertyValue("--t"));
 const endOf = (mark) => startOf(mark) + Number(mark.style.getPropertyValue("--d"));
 const labelled = all("[data-labels]").map((mark) => ({ mark, start: startOf(mark), end: endOf(mark) }));
+labelled.sort((first, second) => first.start - second.start);
 const byKey = new Map(all("[data-key]").map((mark) => [mark.dataset.key, mark]));
 let zoom = 1;
 let dragStart = null;
@@ -57,19 +59,32 @@ function redraw() {
   scale.scrollLeft = chart.scrollLeft;
   pan.value = zoom > 1 ? from / (span - span / zoom) : 0;
   pan.disabled = zoom === 1;
-  timeline.classList.toggle("close", width >= NAMED_CYCLE_WIDTH);
+  const isClose = zoom > 1 && width >= NAMED_CYCLE_WIDTH;
+  timeline.classList.toggle("close", isClose);
   drawRuler(from, to, TICK_GAP / width);
   for (const lane of all(".names .lane")) lane.replaceChildren();
-  for (const { mark, start, end } of labelled.filter(({ start, end }) => end >= from && start <= to + span / zoom / 20)) {
-    const room = (end - start) * width;
+  const shown = labelled.filter(({ start, end }) => end >= from && start <= to + span / zoom / 20);
+  for (const { mark, start, end } of shown) {
+    // MFMAs touch each other, so their numbers need a margin.
+    const room = (end - start) * width - (mark.matches(".mfma") ? LETTER_WIDTH : 0);
     const fits = (text) => Math.max(text.length, 2) * LETTER_WIDTH < room;
     const label = mark.dataset.labels.split("\n").find(fits) ?? "";
     if (mark.textContent !== label) mark.textContent = label;
-    mark.classList.toggle("parted", room >= 4);
-    if (width >= NAMED_CYCLE_WIDTH && mark.dataset.name) {
-      const name = placed("name", start, mark.dataset.name);
-      name.style.setProperty("--d", end - start);
-      mark.closest(".rows").querySelector(".names .lane").append(name);
+    mark.classList.toggle("parted", (end - start) * width >= 4);
+  }
+  if (isClose) drawNames(shown.filter(({ mark }) => mark.dataset.name), NAME_WIDTH / width);
+}
+
+// An instruction that starts within `least` cycles of a named one is counted behind that name.
+function drawNames(shown, least) {
+  for (const { mark, start, end } of shown) {
+    const lane = mark.closest(".rows").querySelector(".names .lane");
+    const last = lane.lastChild;
+    if (last && start - startOf(last) < least) {
+      last.dataset.more = Number(last.dataset.more ?? 0) + 1;
+    } else {
+      lane.append(placed("name", start, mark.dataset.name));
+      lane.lastChild.style.setProperty("--d", end - start < 2 * least ? 0 : end - start);
     }
   }
 }
@@ -138,7 +153,8 @@ function goTo(owner) {
   const margin = Math.max((to - from) / 4, (LEAST_CONTEXT - (to - from)) / 2);
   show(from - margin, to + margin);
   const named = marks.filter((mark) => mark.dataset.name);
-  if (named.length <= MOST_CALLED) for (const mark of named) mark.classList.add("called");
+  const isLastInLane = (mark) => named.findLast((other) => other.parentNode === mark.parentNode) === mark;
+  if (named.length <= MOST_CALLED) for (const mark of named.filter(isLastInLane)) mark.classList.add("called");
   const extent = () => {
     const boxes = marks.map((mark) => mark.getBoundingClientRect());
     const titles = marks.map((mark) => mark.closest(".track").getBoundingClientRect().top);

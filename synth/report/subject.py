@@ -6,13 +6,14 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
 
-from synth.checker.profile import Profile
+from synth.checker.profile import Loss, Profile
 from synth.checker.program import MAIN
 from synth.checker.verdict import Verdict, Violation
 from synth.families import Schedule, family_of, judge, profiles
 from synth.loop.instruction import Unit
 from synth.loop.machine import Machine
 from synth.report.awaits import Link, Role, awaits
+from synth.report.summary import number
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,14 @@ class Track:
         instruction = self.profile.steps[step].instruction
         is_in_slot = self.has_slots and instruction.cost.unit not in (Unit.MFMA, Unit.BRANCH)
         return f"{instruction.place} at slot {self.slots[step]}" if is_in_slot else instruction.place
+
+    def describe(self, loss: Loss) -> str:
+        first, last = self.site(loss.steps[0]), self.site(loss.steps[-1])
+        where = f", from {first} to {last}" if first != last else f", at {first}" * (first not in loss.cause)
+        return f"{number(loss.cycles)} cycles, {loss.cause}{where}"
+
+    def loss_key(self, loss: Loss) -> str:
+        return f"{self.key}@{loss.start}"
 
     def steps_at(self, places: Sequence[str | None]) -> list[int]:
         return [step for place in places for step in self._steps_by_place.get(place, ())]
@@ -107,12 +116,12 @@ def subjects_of(named: Sequence[tuple[str, Schedule]], machine: Machine) -> list
     return subjects
 
 
-def _tracks(number: int, name: str, schedule: Schedule, names: list[str] | None, machine: Machine) -> Iterator[Track]:
+def _tracks(order: int, name: str, schedule: Schedule, names: list[str] | None, machine: Machine) -> Iterator[Track]:
     family, paths = family_of(schedule.kernel), profiles(schedule, machine)
     for index, path in enumerate(paths):
         title = f"{name}, {names[index] if names else f'code path {index}'}" if names or len(paths) > 1 else name
         links = awaits(schedule, index, [step.instruction for step in path.steps], machine)
-        yield Track(f"{number}.{index}", title, path, links, family.numbers_slots)
+        yield Track(f"{order}.{index}", title, path, links, family.numbers_slots)
 
 
 def _fault(label: str, violation: Violation, tracks: list[Track], names: list[str] | None) -> Fault:
