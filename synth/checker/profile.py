@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from synth.checker.clock import Cause, Timed
 from synth.checker.waves import shared_timeline
-from synth.loop.instruction import MATRIX_UNITS, MEMORY_UNITS, Cost, Instruction, Kind, Unit
+from synth.loop.instruction import MATRIX_UNITS, Cost, Instruction, Kind, Unit
 from synth.loop.machine import Machine
 from synth.loop.occupancy import ALONE, Occupancy
 

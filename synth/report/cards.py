@@ -1,10 +1,11 @@
 """A schedule's figures, each of which leads to its place in the lanes."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from synth.checker.profile import Loss
-from synth.loop.instruction import Unit
+from synth.loop.instruction import MEMORY_UNITS, Unit
 from synth.report.markup import Html, joined, tag
 from synth.report.subject import Subject, Track
 from synth.report.summary import counted, number, verdict_word
@@ -41,19 +42,26 @@ def _remarks(subject: Subject, first: Subject) -> Iterator[str]:
     if len(subject.tracks) > 1:
         yield f"on the slowest of {len(subject.tracks)} below"
     if path.waves > 1:
-        yield f"for the {path.waves} waves that share a SIMD. The lanes are those of one"
+        yield f"for {path.waves} waves on a SIMD, of which one is drawn"
     if path.measured:
         yield f"{path.measured.cycles:,.0f} were measured"
     if subject is first or not first.tracks:
         return
-    other = first.slowest.profile
-    if (subject.schedule.kernel.name, path.mfma_cycles) != (first.schedule.kernel.name, other.mfma_cycles):
+    if _work(subject) != _work(first):
         yield "Another kernel than the first: compare the shares in MFMAs, not the cycles"
     elif change := subject.cycles - first.cycles:
         size = f"{number(abs(change))} ({float(abs(change) / first.cycles):.1%})"
         yield f"{size} {'more' if change > 0 else 'fewer'} than the first"
     else:
         yield "as many as the first"
+
+
+def _work(subject: Subject) -> tuple[object, ...]:
+    """What no schedule of a kernel changes. A name is not enough, since compilers give many kernels the same."""
+    path = subject.slowest.profile
+    body = (step.instruction for step in path.steps)
+    opcodes = Counter(each.text.partition(" ")[0] for each in body if each.cost.unit in (Unit.MFMA, *MEMORY_UNITS))
+    return subject.schedule.kernel.name, path.mfma_cycles, opcodes
 
 
 def _idle_table(track: Track, longest: Fraction | int) -> Html:

@@ -9,6 +9,7 @@ const NAME_WIDTH = 10; // pixels
 const LETTER_WIDTH = 5.5; // pixels, in a mark's label
 const LEAST_CONTEXT = 160; // cycles shown around what a button leads to
 const MOST_CALLED = 4; // outlined marks that get their name beside them
+const CALL_WIDTH = 130; // pixels that such a name takes
 
 const [timeline, head, scale, ruler, pan, chart, canvas, selection, tip, pinned, next] =
   "timeline head scale ruler pan chart canvas selection tip pinned next".split(" ").map((id) => document.getElementById(id));
@@ -153,8 +154,13 @@ function goTo(owner) {
   const margin = Math.max((to - from) / 4, (LEAST_CONTEXT - (to - from)) / 2);
   show(from - margin, to + margin);
   const named = marks.filter((mark) => mark.dataset.name);
-  const isLastInLane = (mark) => named.findLast((other) => other.parentNode === mark.parentNode) === mark;
-  if (named.length <= MOST_CALLED) for (const mark of named.filter(isLastInLane)) mark.classList.add("called");
+  const hides = (mark, other) => {
+    const gap = (startOf(other) - startOf(mark)) * cycleWidth();
+    return other.parentNode === mark.parentNode && gap > 0 && gap < CALL_WIDTH;
+  };
+  for (const mark of named.length <= MOST_CALLED ? named : []) {
+    mark.classList.toggle("called", !named.some((other) => hides(mark, other)));
+  }
   const extent = () => {
     const boxes = marks.map((mark) => mark.getBoundingClientRect());
     const titles = marks.map((mark) => mark.closest(".track").getBoundingClientRect().top);

@@ -2,17 +2,30 @@ import json
 import sys
 from dataclasses import replace
 from html import unescape
+from itertools import pairwise
 
 import pytest
 
 import synth
-from synth.checker.profile import Measured
+from synth.checker.profile import Measured, profile
 from synth.cli import main
-from synth.families import judge, profiles, schedule_record
+from synth.families import bodies, judge, profiles, schedule_record
+from synth.inputs.schedules import read_schedule
+from synth.loop.occupancy import Occupancy
 from synth.report.page import embedded, page
 from tests.inputs.samples import EXAMPLES
 from tests.report.browser import CHROMIUM, chromium
-from tests.report.subjects import MACHINE, across_paths, assembly, racy, small, tile_baseline, two_paths, untimeable
+from tests.report.subjects import (
+    ASSEMBLY,
+    MACHINE,
+    across_paths,
+    assembly,
+    racy,
+    small,
+    tile_baseline,
+    two_paths,
+    untimeable,
+)
 
 MARKUP = '</title><img src=x onerror="document.title=1"> & "more"'
 
@@ -75,6 +88,19 @@ def test_schedules_of_one_kernel_are_compared():
     assert saved > 0 and f"<p>{saved} (" in page([("slow", slow), ("fast", fast)], MACHINE)
 
 
+def test_kernels_that_only_share_a_name_are_not_compared():
+    other = read_schedule(ASSEMBLY.replace("COUNT", "0").replace("ds_write_b128 v0, v[12:15]", "s_nop 0")).schedule
+    assert "Another kernel" in page([("first", assembly()), ("second", other)], MACHINE)
+    assert "Another kernel" not in page([("first", assembly()), ("second", assembly(1))], MACHINE)
+
+
+def test_the_mfmas_of_the_other_waves_are_drawn(monkeypatch):
+    shared = profile(bodies(small(), MACHINE)[0], MACHINE, Occupancy(2, 1))
+    monkeypatch.setattr("synth.report.subject.profiles", lambda *_: [shared])
+    html = page([("small", small())], MACHINE)
+    assert html.count('class="mark other"') >= html.count('class="mark mfma"') == 8
+
+
 def test_the_ruler_has_ticks_before_the_page_is_laid_out(show):
     tab = show(page([("small", small())], MACHINE).replace("<body>", "<body hidden>"))
     assert tab.box("#ruler")["width"] == 0
@@ -124,6 +150,15 @@ def test_a_race_across_code_paths_shows_both_instructions(show, size):
     assert first.message in tab.texts("#pinned")[0] and all(tab.in_view(".source, .target"))
     tab.hover(".source")
     assert tab.texts("#tip")[0] and all(tab.in_view(".source, .target"))
+
+
+def test_names_too_close_to_write_are_counted(show):
+    tab = show(page([("small", small())], MACHINE), width=700)
+    tab.click('[data-zoom="2"]')
+    tab.value("chart.scrollLeft = 0")
+    tab.settle()
+    names = tab.value('[...document.querySelectorAll(".name")].map(each => [each.offsetLeft, each.dataset.more])')
+    assert any(more for _, more in names) and all(second[0] - first[0] >= 9 for first, second in pairwise(names))
 
 
 @pytest.mark.slow
