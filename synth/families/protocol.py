@@ -59,6 +59,8 @@ class Family(ABC, Generic[K, S]):
     schedule_key: ClassVar[str]
     # Whether its users name the gap after MFMA n "slot n", beside each instruction's place.
     numbers_slots: ClassVar[bool] = False
+    # What its users call the `baseline`.
+    baseline_name: ClassVar[str] = "TensileLite's heuristic"
 
     @abstractmethod
     def holds(self, record: Mapping[str, Any]) -> bool:
@@ -176,6 +178,14 @@ class Family(ABC, Generic[K, S]):
     def baseline(self, kernel: K) -> S | None:
         """The schedule that the user gets without synth, if that is known."""
         return None
+
+    def parts(self, kernel: K) -> Sequence[K]:
+        """If its loops are solved one by one: the kernel narrowed to each of them."""
+        return ()
+
+    def joined(self, kernel: K, schedules: Sequence[S]) -> S:
+        """The kernel with a schedule for each of its `parts`."""
+        raise NotImplementedError
 
     def as_solvable(self, kernel: K) -> tuple[K, list[str]]:
         """The kernel with any switch set that a good schedule needs, and a warning for each."""

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from synth.errors import InputError, unknown_choice, validated
-from synth.families import FAMILIES, Kernel, holder_of, kernel_record
+from synth.families import FAMILIES, Kernel, holder_of, kernel_from_record, kernel_record
 from synth.families.choices import LDS_LAYOUT_KEYS, as_typed
 from synth.families.tensile.origin import Solution
 from synth.families.tensile.refusal import UnmodelledError
 from synth.families.tiled import tiled_families, tiled_family_of
-from synth.files import read_text
 from synth.inputs import documents
+from synth.inputs.assembly import assembly_kernels, content_of, holds_assembly
 from synth.inputs.documents import within
 from synth.inputs.families import solution_kernel, tile_kernel
 from synth.inputs.forks import MAX_FORKS, expand_forks
@@ -23,7 +23,7 @@ from synth.inputs.kernel_name import is_kernel_name, parse_kernel_name
 from synth.inputs.logic import is_logic, logic_solutions
 from synth.inputs.logs import Logged, is_bench_log, is_table, logged_kernels
 from synth.inputs.next_steps import next_steps
-from synth.inputs.options import NO_OPTIONS, OPTION_NAMES, KernelOptions, is_tile, parse_tile
+from synth.inputs.options import ASSEMBLY, NO_OPTIONS, OPTION_NAMES, KernelOptions, is_tile, parse_tile
 from synth.loop.limits import Limits
 
 _SHORT_FORM_KEYS = ("tile", *OPTION_NAMES, "pins", *LDS_LAYOUT_KEYS, "name", "format_version")
@@ -64,9 +64,12 @@ def read_kernel(spec: KernelSpec, options: KernelOptions = NO_OPTIONS) -> Kernel
     usable = sum(isinstance(found, KernelInput) for found in (first, *others))
     if others and usable:
         modelled = f" ({usable} of them modelled)" if usable <= len(others) else ""
+        way = "give one alone or by its name"
+        if isinstance(first, KernelInput) and first.kernel.family == ASSEMBLY:
+            way = f"pick one as FILE::{first.kernel.name[:100]}"
         raise InputError(
             f"the input holds {len(others) + 1} kernels{modelled}, and one is needed: "
-            "give one alone or by its name, or solve them all with `synth sweep`"
+            f"{way}, or solve them all with `synth sweep`"
         )
     if isinstance(first, InputError):
         raise first
@@ -77,7 +80,13 @@ def each_kernel(spec: KernelSpec, options: KernelOptions = NO_OPTIONS) -> Iterat
     """Each distinct kernel, or the error that names it. Raises only if the options or the input as a whole are bad."""
     options.choices()
     origin = os.fspath(spec) if is_file(spec) and isinstance(spec, str | os.PathLike) else ""
-    text = read_text(Path(origin)) if origin else None
+    path, name = _file_and_name(origin)
+    text = content_of(path) if path else None
+    source = spec if isinstance(spec, str) and "\n" in spec else text
+    if (path or source) and holds_assembly(path, source):
+        with documents.located(origin):
+            kernels = list(assembly_kernels(path, source, name, options))
+        return (KernelInput(one, assumptions=one.assumptions, place=origin) for one in kernels)
     with documents.located(origin):
         entries = _listed(_entries(spec) if text is None else _text_entries(text, Path(origin).suffix.lower()))
     distinct: dict[object, KernelInput | EntryError] = {}
@@ -97,6 +106,14 @@ def each_kernel(spec: KernelSpec, options: KernelOptions = NO_OPTIONS) -> Iterat
     return iter(distinct.values())
 
 
+def _file_and_name(origin: str) -> tuple[Path | None, str | None]:
+    """FILE::NAME is one kernel of a file of assembly."""
+    file, _, name = origin.rpartition("::")
+    if file and not os.path.lexists(origin):
+        return Path(file), name
+    return Path(origin) if origin else None, None
+
+
 def is_file(spec: object) -> bool:
     """A string is a path unless it is a tile, a name, or the text of a file."""
     if not isinstance(spec, str):
@@ -107,7 +124,7 @@ def is_file(spec: object) -> bool:
         return True
     if is_kernel_name(spec):
         return spec.lower().endswith(_SUFFIXES)
-    return not documents.is_json(spec) and bool(re.search(r"/|\.[A-Za-z]+$", spec))
+    return not documents.is_json(spec) and bool(re.search(r"/|\.[A-Za-z]+($|::)", spec))
 
 
 def names_a_kernel(text: str) -> bool:
@@ -165,6 +182,8 @@ def _kernel_input(entry: Any, options: KernelOptions) -> KernelInput:
         return _of_solution(entry, options)
     if isinstance(entry, Mapping):
         return _recorded(documents.inner_record(entry), options)
+    if getattr(entry, "family", None) == ASSEMBLY:
+        return KernelInput(entry)
     if getattr(entry, "family", None) in FAMILIES:
         return _recorded(kernel_record(entry), options)
     return _of_solution(Solution("the kernel", entry), options)
@@ -205,7 +224,9 @@ def _of_catalogue(name: str, dtype: str | None) -> Kernel:
 
 
 def _recorded(record: Mapping[str, Any], options: KernelOptions) -> KernelInput:
-    if isinstance(record.get("kernel"), str) and "config" not in record:
+    if ASSEMBLY in record:
+        found = KernelInput(kernel_from_record(record))
+    elif isinstance(record.get("kernel"), str) and "config" not in record:
         found = _named(record["kernel"], _short_form_options(record, options, "kernel"))
     elif "numMFMATilesM" in record:
         found = _recorded({"config": record}, options)

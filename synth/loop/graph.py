@@ -32,6 +32,12 @@ class Rule(StrEnum):
     SCC = "nothing clobbers SCC"
     STREAM_ORDER = "a stream issues in order"
     RESULT = "a register is written before it is read"
+    MFMA_ORDER = "the MFMAs keep the original's order"
+    BARRIER = "an access stays between its barriers, and what the original has awaited by a barrier still is"
+    MEMORY_ORDER = "accesses that may touch the same memory keep their order, and the waits between them"
+    WALL = "nothing crosses a branch, or an instruction with effects outside the registers"
+    IN_FLIGHT = "what the original has awaited by an exit still is"
+    WAIT_STATES = "the wait states of the instruction set hold"
 
 
 class Atom(NamedTuple):

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from synth.loop.deadlines import Deadlines
 from synth.loop.form import Form, Windows
 from synth.loop.graph import Edge, Guard, Rule
 from synth.loop.guards import edges_to_guard
 from synth.loop.instruction import SCALAR_UNITS, Unit
 from synth.loop.machine import Machine
 from synth.loop.plan import Plan
-from synth.solver.deadlines import Deadlines
 from synth.solver.port import Gap, Need, Port
 
 _PASSES = 3

@@ -20,6 +20,7 @@ from synth.solver.budget import Budget
 from synth.solver.conflicts import Conflict, conflict_by_solver, minimal_conflict
 from synth.solver.ranking import Rival
 from synth.solver.search import search
+from synth.solving.parts import joined
 
 # With limits that the search may fail to meet, this much of the budget is kept for proving that they cannot be met.
 _SHARE_FOR_PROOFS = 0.25
@@ -74,7 +75,11 @@ class _Judged:
 def solve_problem(problem: Problem, seconds: float, start_from: Schedule | None = None) -> Result:
     kernel, notes = family_of(problem.kernel).as_solvable(problem.kernel)
     solvable = problem if kernel is problem.kernel else replace(problem, kernel=kernel)
-    result = _solve(solvable, Budget(seconds), start_from)
+    if parts := family_of(kernel).parts(kernel):
+        each = (_solve(replace(problem, kernel=part), Budget(seconds / len(parts)), None) for part in parts)
+        result = joined(solvable, each)
+    else:
+        result = _solve(solvable, Budget(seconds), start_from)
     return replace(result, warnings=(*notes, *result.warnings))
 
 

@@ -1,20 +1,31 @@
 """Assembly as a Family."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from synth.checker.profile import Profile
 from synth.checker.verdict import Verdict
-from synth.families.assembly.kernel import AssemblyKernel, AssemblySchedule
-from synth.families.assembly.record import KEY, kernel_from_record, kernel_record
-from synth.families.assembly.verdict import check_against, check_assembly
+from synth.families.assembly.body import Body
+from synth.families.assembly.form import AssemblyForm, as_written, renamed_form
+from synth.families.assembly.kernel import AssemblyKernel, AssemblySchedule, kernels_in
+from synth.families.assembly.listing import read_listing
+from synth.families.assembly.loop import atoms_of, build_loop
+from synth.families.assembly.record import KEY, kernel_from_record, kernel_record, schedule_from_record, schedule_record
+from synth.families.assembly.rewriting import rewritten
+from synth.families.assembly.verdict import check_against, check_assembly, check_rewritten
 from synth.families.protocol import Family
+from synth.loop.graph import Loop
 from synth.loop.instruction import Instruction
-from synth.loop.machine import Machine
+from synth.loop.limits import Limits
+from synth.loop.machine import Machine, builtin_machine
+from synth.loop.plan import Plan
 
 
 class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
     formats = ("assembly",)
+    baseline_name = "the original"
     schedule_key = KEY
 
     def holds(self, record: Mapping[str, Any]) -> bool:
@@ -27,10 +38,10 @@ class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
         return kernel_from_record(record)
 
     def schedule_record(self, schedule: AssemblySchedule) -> dict[str, Any]:
-        return kernel_record(schedule.kernel)
+        return schedule_record(schedule)
 
     def schedule_from_record(self, record: Mapping[str, Any]) -> AssemblySchedule:
-        return AssemblySchedule(kernel_from_record(record))
+        return schedule_from_record(record)
 
     def bodies(self, schedule: AssemblySchedule, machine: Machine) -> list[list[Instruction]]:
         return [schedule.kernel.body(loop, machine) for loop in schedule.kernel.loops]
@@ -39,6 +50,8 @@ class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
         return [schedule.kernel.profile(loop, machine) for loop in schedule.kernel.loops]
 
     def judge(self, schedule: AssemblySchedule, machine: Machine, *, timed: bool = True) -> Verdict:
+        if schedule.original:
+            return check_rewritten(schedule.kernel, schedule.original, machine, timed=timed)
         return check_assembly(schedule.kernel, machine, timed=timed)
 
     def judge_against(self, schedule: AssemblySchedule, original: AssemblySchedule, machine: Machine) -> Verdict:
@@ -46,6 +59,44 @@ class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
 
     def text(self, schedule: AssemblySchedule, format: str, part: str, remarks: Sequence[str]) -> str:
         return schedule.kernel.listing.text
+
+    def as_solvable(self, kernel: AssemblyKernel) -> tuple[AssemblyKernel, list[str]]:
+        """A trace's measurements belong to its lines. Of them, only the number of waves outlasts a new order."""
+        if not kernel.listing.measured:
+            return kernel, []
+        listing, waves = kernel.listing, kernel.occupancy(builtin_machine(kernel.arch)).waves
+        label = kernel.loops[0].label if len(kernel.loops) == 1 else kernel.label
+        return next(kernels_in(read_listing(listing.text, listing.name, listing.arch), kernel.name, label, waves)), []
+
+    def parts(self, kernel: AssemblyKernel) -> list[AssemblyKernel]:
+        return [replace(kernel, label=loop.label) for loop in kernel.loops]
+
+    def joined(self, kernel: AssemblyKernel, schedules: Sequence[AssemblySchedule]) -> AssemblySchedule:
+        return rewritten(kernel, {block: new for schedule in schedules for block, new in schedule.blocks.items()})
+
+    def baseline(self, kernel: AssemblyKernel) -> AssemblySchedule:
+        return AssemblySchedule(kernel, kernel)
+
+    def cases(self, kernel: AssemblyKernel, machine: Machine, limits: Limits) -> tuple[Loop, ...]:
+        body = _body_of(kernel)
+        return (build_loop(body, atoms_of(body, machine), machine, limits.pins),)
+
+    def forms(self, kernel: AssemblyKernel, machine: Machine, limits: Limits) -> Iterator[AssemblyForm]:
+        if (body := _body_of(kernel)).is_known:
+            yield renamed_form(body, machine, limits)
+
+    def starts(
+        self, schedule: AssemblySchedule, machine: Machine, limits: Limits
+    ) -> Iterator[tuple[AssemblyForm, Plan]]:
+        if (body := _body_of(schedule.kernel)).is_known:
+            form = as_written(body, self.cases(schedule.kernel, machine, limits)[0], machine)
+            yield form, form.original
+
+
+@lru_cache(maxsize=1)
+def _body_of(kernel: AssemblyKernel) -> Body:
+    """The solver and the proofs take one loop at a time: each of the `parts` has one."""
+    return Body(kernel, kernel.loops[0])
 
 
 FAMILY = AssemblyFamily()

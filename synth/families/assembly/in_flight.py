@@ -59,6 +59,9 @@ class Accesses:
         block = next(block for block in self._flow.blocks.values() if index in block)
         return self._through(range(block.start, index), self._at_start[block.start])
 
+    def after(self, index: int) -> InFlight:
+        return self._through(range(index, index + 1), self.before(index))
+
     def early_uses(self) -> Iterator[EarlyUse]:
         for start, block in self._flow.blocks.items():
             state = dict(self._at_start[start])

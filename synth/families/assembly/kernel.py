@@ -1,7 +1,7 @@
 """A kernel of an assembly file, with its main loops."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -90,11 +90,17 @@ class AssemblyKernel:
         return sum(self.statements[index].kind is kind for index in loop.body)
 
 
+# Per block of an original: its new statements, each with its number there, which a new wait or nop lacks.
+Blocks = Mapping[range, Sequence[tuple[int | None, Statement]]]
+
+
 @dataclass(frozen=True)
 class AssemblySchedule:
-    """A kernel's text is its schedule."""
+    """A kernel's text is its schedule. One that `solve` made is also judged against its original."""
 
     kernel: AssemblyKernel
+    original: AssemblyKernel | None = None
+    blocks: Blocks = field(default_factory=dict, compare=False)
 
 
 def kernels_in(

@@ -94,6 +94,8 @@ class Listing:
     is_expanded: bool
     assumptions: tuple[str, ...]
     measured: Measurements | None = None
+    # It holds what the text includes.
+    folder: Path | None = None
 
 
 def read_listing(
@@ -123,7 +125,7 @@ def read_listing(
         functions = tuple(replace(function, is_whole=False) for function in functions)
     features = target[2] if target else ""
     replays = "xnack+" in features if "xnack" in features else None
-    return Listing(name, text, arch, functions, replays, printed is not None, assumed)
+    return Listing(name, text, arch, functions, replays, printed is not None, assumed, folder=folder)
 
 
 def _stem(path: Path) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from synth.errors import validated
-from synth.families.assembly.kernel import AssemblyKernel, kernels_in
+from synth.families.assembly.kernel import AssemblyKernel, AssemblySchedule, kernels_in
 from synth.families.assembly.listing import read_listing
 from synth.loop.occupancy import MOST_WAVES
 
@@ -23,6 +23,8 @@ class _Record(BaseModel):
     label: str | None = None
     waves: Annotated[int, Field(ge=1, le=MOST_WAVES)] | None = None
     text: str
+    # For what `solve` made: the text that it was made from.
+    original: str | None = None
 
 
 def kernel_record(kernel: AssemblyKernel) -> dict[str, Any]:
@@ -35,7 +37,7 @@ def kernel_record(kernel: AssemblyKernel) -> dict[str, Any]:
         waves=kernel.waves,
         text=listing.text,
     )
-    return {KEY: record.model_dump()}
+    return {KEY: record.model_dump(exclude={"original"})}
 
 
 def kernel_from_record(record: Mapping[str, Any]) -> AssemblyKernel:
@@ -43,3 +45,15 @@ def kernel_from_record(record: Mapping[str, Any]) -> AssemblyKernel:
     return next(
         kernels_in(read_listing(stored.text, stored.file, stored.arch), stored.kernel, stored.label, stored.waves)
     )
+
+
+def schedule_record(schedule: AssemblySchedule) -> dict[str, Any]:
+    original = {"original": schedule.original.listing.text} if schedule.original else {}
+    return {KEY: kernel_record(schedule.kernel)[KEY] | original}
+
+
+def schedule_from_record(record: Mapping[str, Any]) -> AssemblySchedule:
+    kernel, original = kernel_from_record(record), record[KEY].get("original")
+    if original is None:
+        return AssemblySchedule(kernel)
+    return AssemblySchedule(kernel, kernel_from_record({KEY: {**record[KEY], "text": original}}))

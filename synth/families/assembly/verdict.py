@@ -49,6 +49,18 @@ def check_against(kernel: AssemblyKernel, original: AssemblyKernel, machine: Mac
     )
 
 
+def check_rewritten(kernel: AssemblyKernel, original: AssemblyKernel, machine: Machine, *, timed: bool) -> Verdict:
+    """For what `solve` made. It answers for the loops alone, so the original's faults outside them are warnings."""
+    verdict = check_assembly(kernel, machine, timed=timed)
+    found = () if kernel is original else (*differences(kernel, original), *added_faults(kernel, original))
+    inherited = [each for each in verdict.violations if each.body is None and each not in found]
+    return replace(
+        verdict,
+        violations=tuple(dict.fromkeys(each for each in (*found, *verdict.violations) if each not in inherited)),
+        warnings=(*verdict.warnings, *(f"as in the original, outside the loop: {each.message}" for each in inherited)),
+    )
+
+
 def _loop_lines(kernel: AssemblyKernel, loop: MatrixLoop, timed: Profile, in_full: bool) -> Iterator[str]:
     place = kernel.statements[loop.body[0]].place
     yield (

@@ -1,0 +1,132 @@
+"""Wait states as edges: inside the body, across its back edge, and to the code before and after it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import product
+
+from synth.families.assembly.body import Body
+from synth.families.assembly.instructions import instruction
+from synth.loop.graph import Edge, Rule
+from synth.loop.instruction import SCC, Instruction
+from synth.loop.machine import Machine
+from synth.loop.wait_states import instruction_set
+
+
+class Distances:
+    """`later` and `earlier` hold a set of bits per atom: those that the other edges put after it, and before it."""
+
+    def __init__(
+        self,
+        body: Body,
+        instructions: Sequence[Instruction],
+        machine: Machine,
+        later: Sequence[int],
+        earlier: Sequence[int],
+    ) -> None:
+        self._body, self._instructions, self._later, self._earlier = body, instructions, later, earlier
+        self._isa, self._flow = instruction_set(body.kernel.arch), body.kernel.flow
+        self._reach = [self._isa.reach(one) for one in instructions]
+        self._farthest = max(rule.states for rule in self._isa.wait_states)
+        self._outside = cache(lambda number: instruction(body.kernel.statements[number], machine))
+
+    def edges(self) -> Iterator[Edge]:
+        for source, target, distance in sorted({*self._sharing_a_register()}):
+            yield from self._edge(source, target, distance, self._states(source, target))
+        yield from self._of_classes_alone()
+        for end in self._body.block_ends:
+            yield from self._on_leaving(end)
+            yield from self._on_entering(end)
+
+    def _states(self, source: int, target: int) -> int:
+        if self._surely_between(source, target, int(target <= source)) >= self._reach[source]:
+            return 0
+        return self._isa.states_between(self._instructions[source], self._instructions[target])
+
+    def _surely_between(self, source: int, target: int, distance: int) -> int:
+        after, before = self._later[source], self._earlier[target]
+        return after.bit_count() + before.bit_count() if distance else (after & before).bit_count()
+
+    def _edge(self, source: int, target: int, distance: int, states: int) -> Iterator[Edge]:
+        if states > self._surely_between(source, target, distance):
+            yield Edge(source, target, Rule.WAIT_STATES, distance=distance, required=False, states=states)
+
+    def _sharing_a_register(self) -> Iterator[tuple[int, int, int]]:
+        """Each write that lies between two is a wait state, which limits how far to look."""
+        touches: dict[str, dict[int, bool]] = defaultdict(dict)
+        for atom, one in enumerate(self._instructions):
+            for values, writes in ((one.uses, False), (one.writes, True)):
+                for value in values:
+                    touches[value.register][atom] = writes
+        touches.pop(SCC, None)
+        for atoms in (list(each.items()) for each in touches.values() if any(each.values())):
+            for position, (source, source_writes) in enumerate(atoms):
+                left = self._reach[source]
+                for target, writes in (*atoms[position + 1 :], *atoms[: position + 1]):
+                    if left <= 0:
+                        break
+                    if writes or source_writes:
+                        yield source, target, int(target <= source)
+                    left -= writes
+
+    def _of_classes_alone(self) -> Iterator[Edge]:
+        """Two that need wait states without sharing a register keep their order, so that the distance can be stated."""
+        for rule in (rule for rule in self._isa.wait_states if rule.meeting == "always"):
+            sources, targets = (
+                [atom for atom, one in enumerate(self._instructions) if one.traits & classes]
+                for classes in (rule.earlier, rule.later)
+            )
+            for source, target in product(sources, targets):
+                yield from self._edge(source, target, int(target <= source), rule.states)
+                if target < source:
+                    yield Edge(target, source, Rule.WAIT_STATES, required=False)
+
+    def _on_leaving(self, end: int) -> Iterator[Edge]:
+        """An atom keeps its distance from the block's end if what follows on another way than the body's needs it."""
+        body, number = self._body, self._body.numbers[end]
+        own_way = body.loop.body[(body.loop.body.index(number) + 1) % len(body.loop.body)]
+        starts = [after for after in self._flow.after(number) if after != own_way]
+        met = list(self._within_reach(starts, self._flow.after))
+        for atom in range(end if met else 0):
+            if self._surely_between(atom, end, 0) < self._reach[atom]:
+                needs = (self._isa.states_between(self._instructions[atom], other) - gap for other, gap in met)
+                yield from self._edge(atom, end, 0, max(needs) - self._instructions[end].states)
+
+    def _on_entering(self, end: int) -> Iterator[Edge]:
+        """Likewise from the start of the block that follows `end`."""
+        body, number = self._body, self._body.numbers[end]
+        first = body.loop.body[(body.loop.body.index(number) + 1) % len(body.loop.body)]
+        met = list(self._within_reach([other for other in self._before(first) if other != number], self._before))
+        distance = int(end == body.block_ends[-1])
+        for atom in range(0 if distance else end + 1, len(self._instructions) if met else 0):
+            if self._surely_between(end, atom, distance) < self._farthest:
+                needs = (self._isa.states_between(other, self._instructions[atom]) - gap for other, gap in met)
+                yield from self._edge(end, atom, distance, max(needs))
+
+    def _before(self, number: int) -> list[int]:
+        flow = self._flow
+        return (
+            [flow.blocks[start][-1] for start in flow.predecessors[number]] if number in flow.blocks else [number - 1]
+        )
+
+    def _within_reach(
+        self, starts: Iterable[int], steps: Callable[[int], Iterable[int]]
+    ) -> Iterator[tuple[Instruction, int]]:
+        """The instructions along some ways, each with the fewest wait states before it is met.
+
+        Where a way leads back into the body, any atom of that block may be the first that it meets.
+        """
+        body, nearest = self._body, dict[int, int]()
+        pending = [(start, 0) for start in starts]
+        while pending:
+            number, gap = pending.pop()
+            if gap < nearest.get(number, self._farthest):
+                nearest[number] = gap
+                block = next((block for block in body.loop.blocks if number in block), None)
+                if block is None:
+                    met, last = [self._outside(number)], number
+                else:
+                    met = [self._instructions[body.atom_of[other]] for other in block if other in body.atom_of]
+                    last = block[-1] if steps == self._flow.after else block[0]
+                yield from ((one, gap) for one in met)
+                pending += [(other, gap + sum(one.states for one in met)) for other in steps(last)]

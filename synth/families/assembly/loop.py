@@ -1,0 +1,106 @@
+"""The Loop of a body of assembly."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from synth.families.assembly.body import Body, count_of, only_delays
+from synth.families.assembly.distances import Distances
+from synth.families.assembly.memory_edges import MemoryEdges
+from synth.loop.builder import LoopBuilder
+from synth.loop.dependences import RegisterDependences, numbered
+from synth.loop.graph import Atom, Demand, Edge, Guard, Loop, Rule, descendants_in, precedence_of
+from synth.loop.instruction import SCC, Instruction, Kind, Unit, Value
+from synth.loop.machine import Machine
+from synth.loop.wait_states import InstructionSet
+
+MFMAS = Kind.MFMA.value
+# Distances has the wait states, of these pairs and of others.
+_WITHOUT_WAIT_STATES = InstructionSet(format_version=1, wait_states=())
+
+
+def atoms_of(body: Body, machine: Machine) -> list[Instruction]:
+    """Each with a name of its own, and a stream that a pin can name."""
+    timed, seen, found = (
+        dict(zip(body.loop.body, body.kernel.body(body.loop, machine), strict=True)),
+        Counter[str](),
+        [],
+    )
+    for atom, number in enumerate(body.numbers):
+        one = timed[number]
+        seen[one.place] += 1
+        place = one.place if seen[one.place] == 1 else f"{one.place}, no. {seen[one.place]}"
+        stream = one.cost.unit.value if one.kind in (Kind.OTHER, Kind.SYNC) else one.kind.value
+        # The last write of SCC must stay the last, where the code after the block reads it.
+        flag = (Value(SCC),) * (SCC in body.live_after.get(atom, ()) and Value(SCC) not in one.writes)
+        roles = one.roles + ("",) * len(flag)
+        found.append(replace(one, place=place, stream=stream, uses=one.uses + flag, roles=roles))
+    return found
+
+
+def build_loop(body: Body, atoms: Sequence[Instruction], machine: Machine, pins: Mapping[str, tuple[int, int]]) -> Loop:
+    """`atoms` are the body's, in any registers."""
+    instructions, builder = numbered(atoms), LoopBuilder()
+    for atom, one in enumerate(instructions):
+        builder.add(Atom(one, required=atom == len(atoms) - 1 or not only_delays(body.statements[atom])))
+    mfmas = [atom for atom, one in enumerate(instructions) if one.cost.unit is Unit.MFMA]
+    builder.chain(mfmas, Rule.MFMA_ORDER)
+    registers = RegisterDependences(instructions, _WITHOUT_WAIT_STATES, [MFMAS], lambda register: register != SCC)
+    edges = [edge._replace(required=_outlasts_renaming(edge, instructions)) for edge in registers.edges]
+    edges += MemoryEdges(body, instructions).edges()
+    builder.link(*(_unless_awaited_anyway(edge, body) for edge in edges), *_walls(body))
+    exclusions = builder.unsettled(registers.exclusions)
+    precedence = precedence_of(builder.graph)
+    later, earlier = descendants_in(precedence), descendants_in(precedence.reverse(copy=False))
+    builder.link(*Distances(body, instructions, machine, later, earlier).edges())
+    slots = dict(enumerate(zip([None, *mfmas], [*mfmas, None], strict=True), -1))
+    return Loop(
+        body.kernel.name,
+        tuple(builder.atoms),
+        builder.graph,
+        Demand((("the kernel's allocation", vgprs_of(body)),)),
+        Demand(()),
+        slots,
+        builder.pins(pins, list(slots)),
+        exclusions,
+    )
+
+
+def vgprs_of(body: Body) -> int:
+    return body.allocation["v"]
+
+
+def _outlasts_renaming(edge: Edge, instructions: Sequence[Instruction]) -> bool:
+    """A value must be written before it is read. One that is live at the branch must also stay in its register."""
+    source, target = instructions[edge.source], instructions[edge.target]
+    if any(value._replace(ahead=-edge.distance) in target.uses for value in source.writes):
+        return True
+    return not edge.distance and any(value._replace(ahead=-1) in source.uses for value in target.writes)
+
+
+def _unless_awaited_anyway(edge: Edge, body: Body) -> Edge:
+    """A wait that stays in its place needs no second one beside it."""
+    if edge.guard is Guard.ORDER:
+        return edge
+    unit = body.statements[edge.source].unit
+    if body.keeps_waits:
+        serial = bisect_left(body.accesses[unit], edge.source)
+        is_awaited = edge.distance > 0 or serial < body.awaited[edge.target][unit]
+    else:
+        first = -1 if edge.distance else edge.source
+        is_awaited = any(
+            count_of(body.statements[wall], unit) == 0 for wall in body.walls if first < wall < edge.target
+        )
+    return edge._replace(guard=Guard.ORDER, on_entry=False) if is_awaited else edge
+
+
+def _walls(body: Body) -> Iterator[Edge]:
+    """Of the walls, only a branch and a fixed instruction are so in every legal schedule."""
+    is_firm = {wall: body.statements[wall].fixed or body.statements[wall].unit is Unit.BRANCH for wall in body.walls}
+    for atom in range(len(body.statements)):
+        index = bisect_left(body.walls, atom)
+        if index:
+            yield Edge(body.walls[index - 1], atom, Rule.WALL, required=is_firm[body.walls[index - 1]])
+        if (wall := body.walls[index]) != atom:
+            yield Edge(atom, wall, Rule.WALL, required=is_firm[wall])
