@@ -70,9 +70,8 @@ def summary(result: Answer) -> str:
         outcome = (
             f"this saves {change}" if saved >= 0 else f"this takes {change} more, to be safe and within the limits"
         )
-        lines.append(
-            f"  {family_of(result.kernel).baseline_name} takes {number(result.baseline_cycles)} cycles: {outcome}"
-        )
+        baseline = family_of(result.kernel).baseline_name
+        lines.append(f"  {baseline} takes {number(result.baseline_cycles)} cycles: {outcome}")
     if result.cycles and result.given_cycles:
         lines.append(f"  the given schedule takes {number(result.given_cycles)} cycles")
     lines += [f"  {line}" for line in corner_lines(result)]

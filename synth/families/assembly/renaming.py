@@ -180,19 +180,25 @@ class _Files:
             register = _shifted(life.register, shift)
             held = self._held[register]
             index = bisect_left(held, life.writer, key=lambda one: one.writer)
-            # Only in the original's own registers may an instruction write what it reads.
-            margin = int(shift != 0)
             if shift and register in self._barred:
                 return inf
             if index:
-                if held[index - 1].last + margin > life.writer:
+                if self._clashes(held[index - 1], life):
                     return inf
                 before = max(before, self._ends[held[index - 1]] + _SLACK - self._begins[life])
             if index < len(held):
-                if life.last + margin > held[index].writer or held[index].writer == life.writer:
+                if self._clashes(life, held[index]):
                     return inf
                 after = max(after, self._ends[life] + _SLACK - self._begins[held[index]])
         return before + after
+
+    def _clashes(self, earlier: _Life, later: _Life) -> bool:
+        """An instruction with a result of one register may write what it reads. Others only where the original does."""
+        if earlier.last != later.writer or earlier.writer == later.writer:
+            return earlier.last >= later.writer
+        statement = self._body.statements[later.writer]
+        is_simple = statement.unit in (Unit.SCALAR, Unit.VECTOR) and sum(map(is_numbered, statement.writes)) == 1
+        return not is_simple and earlier.register != later.register
 
 
 def _shifted(register: str, shift: int) -> str:
