@@ -11,12 +11,13 @@ from synth.result import Result
 
 def joined(problem: Problem, results: Iterable[Result]) -> Result:
     """The checker judges the whole once more. The first part that has no schedule answers for the kernel."""
-    kernel, solved = problem.kernel, []
+    kernel, solved, schedules = problem.kernel, [], []
     for result in results:
         if result.schedule is None:
             return replace(result, kernel=kernel)
         solved.append(result)
-    schedule = family_of(kernel).joined(kernel, [result.schedule for result in solved])
+        schedules.append(result.schedule)
+    schedule = family_of(kernel).joined(kernel, schedules)
     verdict = judge(schedule, problem.machine)
     bounding = max(solved, key=lambda result: result.lower_bound or 0)
     whole = replace(
@@ -29,7 +30,7 @@ def joined(problem: Problem, results: Iterable[Result]) -> Result:
         why = f"the schedules of its loops do not hold together: {verdict.violations[0].message}"
         return replace(whole, status="unknown", schedule=None, cycles=None, corners={}, reasons=(why, *whole.reasons))
     # A part's verdict speaks of the other loops as they were.
-    of_parts = {warning for one in solved for warning in judge(one.schedule, problem.machine, timed=False).warnings}
+    of_parts = {warning for one in schedules for warning in judge(one, problem.machine, timed=False).warnings}
     of_searches = (warning for result in solved for warning in result.warnings if warning not in of_parts)
     return replace(
         whole,

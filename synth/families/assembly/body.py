@@ -1,6 +1,5 @@
 """One way round a loop as the solver takes it: the atoms, which of them stay in place, and what is awaited where."""
 
-from collections.abc import Mapping
 from functools import cached_property
 
 from synth.families.assembly.flow import MatrixLoop
@@ -90,7 +89,7 @@ class Body:
         return found
 
     @cached_property
-    def awaited(self) -> list[Mapping[Unit, int]]:
+    def awaited(self) -> list[dict[Unit, int]]:
         """Per atom and counter: the original's waits since the loop's head have retired every serial below this."""
         issued, retired, found = dict.fromkeys(MEMORY_UNITS, 0), dict.fromkeys(MEMORY_UNITS, NOTHING), []
         for number in self.loop.body:
