@@ -9,6 +9,7 @@ from synth.checker.program import Program
 from synth.checker.verdict import Verdict
 from synth.errors import InputError
 from synth.families.choices import Choices, Configuration
+from synth.families.editor import Editor
 from synth.loop.form import Form
 from synth.loop.graph import Loop
 from synth.loop.instruction import Instruction
@@ -137,6 +138,10 @@ class Family(ABC, Generic[K, S]):
     def body_names(self, schedule: S) -> list[str] | None:
         """What each of `bodies` is called, if they are not code paths."""
         return None
+
+    def editor(self, schedule: S, machine: Machine) -> Editor[S]:
+        """How `repair` may change an invalid schedule."""
+        raise InputError(f"`repair` does not take {schedule.kernel.family} schedules: `synth solve` makes one afresh")
 
     def program(self, schedule: S, machine: Machine) -> Program | None:
         """What the checker runs, with main loops in the order of `bodies`. None if there is nothing to run."""

@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from synth.families.editor import Edit
 from synth.inputs.schedules import ScheduleInput
-from synth.repairer.edits import Edit
 from synth.report.formats import Against, is_patch
 from synth.result import Result
 

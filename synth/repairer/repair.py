@@ -1,62 +1,83 @@
-"""Repairs a schedule of either family, and reports what changed."""
+"""Repairs a schedule of any family, and reports what changed."""
 
 import json
 from collections.abc import Iterator
 from dataclasses import replace
 from difflib import unified_diff
 from fractions import Fraction
+from itertools import count, islice
 from typing import Any
 
 from synth.checker.verdict import Verdict
-from synth.families import Kernel, Schedule, judge, problem_of, schedule_record
-from synth.families.cms.schedule import CmsSchedule
-from synth.families.cms.streams import swap_lengths
+from synth.families import Kernel, Schedule, family_of, judge, problem_of, schedule_record
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
 from synth.proof.arithmetic import lower_bound, strongest_arguments
 from synth.proof.premises import Premise, stated
-from synth.repairer.cms_mender import CmsMender
-from synth.repairer.mender import Mender
 from synth.repairer.outcome import Repair
-from synth.repairer.paths_mender import PARTS, PathsMender
-from synth.repairer.search import Search
-from synth.result import Result
+from synth.repairer.search import Attempt, Search
+from synth.solver.budget import Budget
+from synth.solver.nearest import nearest_as_fast, nearest_order
+from synth.solving.solve import solve_problem
 
-# The share of the time limit that the solver gets, if it comes to that.
-_SOLVING = 0.3
+# Shares of the time limit: for the corrections, for the model, and for solving afresh if it comes to that.
+_CORRECTING, _MOVING, _SOLVING = 0.3, 0.5, 0.3
 
 
 def repair_schedule(given: Schedule, machine: Machine, seconds: float) -> Repair:
-    verdict = judge(given, machine)
+    editor, verdict = family_of(given.kernel).editor(given, machine), judge(given, machine)
     unmended = Repair("unknown", given.kernel, machine, Limits(), verdict.mfma_cycles or 0)
     if verdict.valid:
         return replace(_holding(unmended, given, verdict), edits_proved_minimal=True)
 
-    attempts: list[Result] = []
-
-    def solve() -> Schedule | None:
-        from synth.solving.solve import solve_problem
-
-        attempts.append(solve_problem(problem_of(given.kernel, machine, Limits()), _SOLVING * seconds))
-        return attempts[0].schedule
-
-    mender: Mender[Any] = CmsMender(given, machine) if isinstance(given, CmsSchedule) else PathsMender(given, machine)
-    mend = Search(mender, seconds).run(solve)
-    unmended = replace(unmended, reproducible=all(attempt.reproducible for attempt in attempts))
-    if mend is None:
-        reasons = [reason for attempt in attempts for reason in attempt.reasons]
-        return replace(unmended, reasons=("no edits that make the schedule valid were found", *reasons))
-    mended = mender.finished(mend.schedule)
+    search, budget = Search(editor, _CORRECTING * seconds), Budget(_MOVING * seconds)
+    search.correct(search.best)
+    if not search.is_done and search.runnable:
+        _move(search, search.runnable, machine, budget)
+    unmended = replace(unmended, reproducible=budget.reproducible)
+    if not search.best.is_mend:
+        solved = solve_problem(problem_of(given.kernel, machine, Limits()), _SOLVING * seconds)
+        unmended = replace(unmended, reproducible=budget.reproducible and solved.reproducible)
+        if solved.schedule:
+            search.offer(editor.adopted(solved.schedule))
+        if not search.best.is_mend:
+            return replace(unmended, reasons=("no edits that make the schedule valid were found", *solved.reasons))
+    mended, edits = editor.finished(search.best.recounted), editor.edits(search.best.recounted)
     verdict = judge(mended, machine)
     if not verdict.valid:
         raise RuntimeError(f"{given.kernel.name}: the mended schedule is invalid: {verdict.violations[0].message}")
     return replace(
         _holding(unmended, mended, verdict),
-        warnings=(*_doubts(given), *verdict.warnings),
-        edits=tuple(change.edit for change in mender.changes(mend.schedule)),
-        edits_proved_minimal=mend.is_minimal,
+        warnings=(*editor.doubts(), *verdict.warnings),
+        edits=tuple(edits),
+        edits_proved_minimal=len(edits) == 1,
         diff="".join(unified_diff(_lines(given), _lines(mended), "given", "mended", n=2)),
     )
+
+
+def _move(search: Search[Any], current: Attempt[Any], machine: Machine, budget: Budget) -> None:
+    """Lets the model move instructions on one code path after another: first for safety, then for speed."""
+    family = family_of(current.schedule.kernel)
+    suspects = {place.partition("[")[0] for fault in current.faults for place in fault.places[:2]}
+    planned, solved = [], None
+    for path in count():
+        if not (start := next(islice(family.starts(current.schedule, machine, Limits()), path, None), None)):
+            break
+        form, wish = start
+        if safe := nearest_order(form, wish, budget):
+            solved = next(form.schedules(safe))
+            planned.append((path, form, wish, safe))
+            current = search.graft(current, solved, path)
+    search.correct(current)
+    for path, form, wish, safe in planned if search.given_cycles else ():
+        if search.is_done:
+            return
+        for plan in nearest_as_fast(form, wish, safe, suspects, search.given_cycles or Fraction(0), budget):
+            solved = next(form.schedules(plan))
+            current = search.graft(current, solved, path)
+    search.correct(current)
+    if solved and not search.is_done:
+        search.correct(search.offer(search.editor.adopted(solved)))
 
 
 def _holding(result: Repair, schedule: Schedule, verdict: Verdict) -> Repair:
@@ -81,31 +102,17 @@ def _lower_bound(kernel: Kernel, machine: Machine) -> Fraction | None:
     return lower_bound(strongest_arguments(problem, frozenset(stated(problem)) - {Premise.LDS_SIZE, Premise.VGPR_FILE}))
 
 
-def _doubts(given: Schedule) -> list[str]:
-    if isinstance(given, CmsSchedule):
-        other, slots = not given.kernel.dtl_plus_lds_buf, given.slots(0)
-        if all(len(slots.get(key, ())) == length for key, length in swap_lengths(other).items()):
-            return [f"the given swap streams fit DtlPlusLdsBuf = {other}: if that is meant, change the kernel instead"]
-    return []
-
-
 def _lines(schedule: Schedule) -> list[str]:
-    lines = _cms_lines if isinstance(schedule, CmsSchedule) else _paths_lines
-    return [f"{line}\n" for line in lines(schedule_record(schedule))]
+    return [f"{line}\n" for key, value in schedule_record(schedule).items() for line in _entry_lines(key, value)]
 
 
-def _cms_lines(record: dict[str, Any]) -> Iterator[str]:
-    """A line for each stream, instruction and setting."""
-    for key, value in record.items():
-        if isinstance(value, dict):
-            yield from (f"{key}:", *(f"  {name}: {json.dumps(item)}" for name, item in value.items()))
-        elif key.endswith("Code"):
-            yield from (f"{key}:", *(f"  {json.dumps(code)}" for code in value))
-        else:
-            yield f"{key}: {json.dumps(value)}"
-
-
-def _paths_lines(record: dict[str, Any]) -> Iterator[str]:
-    for part in ("paths", *PARTS):
-        if part in record:
-            yield from (f"# {part}", *record[part].splitlines())
+def _entry_lines(key: str, value: Any) -> Iterator[str]:
+    """A line for each stream, instruction, node and setting."""
+    if isinstance(value, dict):
+        yield from (f"{key}:", *(f"  {name}: {json.dumps(item)}" for name, item in value.items()))
+    elif isinstance(value, list) and not any(isinstance(item, int) for item in value):
+        yield from (f"{key}:", *(f"  {json.dumps(item)}" for item in value))
+    elif isinstance(value, str) and "\n" in value:
+        yield from (f"# {key}", *value.splitlines())
+    else:
+        yield f"{key}: {json.dumps(value)}"

@@ -9,6 +9,7 @@ from synth.checker.verdict import Verdict
 from synth.families.cms import streams
 from synth.families.cms.benchmark_yaml import benchmark_yaml
 from synth.families.cms.completeness import gaps
+from synth.families.cms.editing.editor import CmsEditor
 from synth.families.cms.export import branch_source, function_source, registration_notice
 from synth.families.cms.form import cms_cases, form_like, gap_forms, open_gap_forms
 from synth.families.cms.kernel import CmsKernel
@@ -18,6 +19,7 @@ from synth.families.cms.schedule import CmsSchedule
 from synth.families.cms.timeline import Emitter
 from synth.families.cms.upstream.patch import cms_patch, require_patchable
 from synth.families.cms.verdict import check_cms
+from synth.families.editor import Editor
 from synth.families.protocol import Change
 from synth.families.tiled import SIDES, TiledFamily, with_lds_warning
 from synth.loop.form import Form
@@ -64,6 +66,9 @@ class CmsFamily(TiledFamily[CmsKernel, CmsSchedule]):
     def bodies(self, schedule: CmsSchedule, machine: Machine) -> list[list[Instruction]]:
         emitter = Emitter(schedule.kernel, machine, self.lds_use(schedule.kernel, machine).ways)
         return [emitter.body(schedule, path) for path in range(schedule.num_code_paths)]
+
+    def editor(self, schedule: CmsSchedule, machine: Machine) -> Editor[CmsSchedule]:
+        return CmsEditor(schedule, machine, self.lds_use(schedule.kernel, machine).ways)
 
     def program(self, schedule: CmsSchedule, machine: Machine) -> Program | None:
         return None if gaps(schedule) else CmsPrograms(schedule, Emitter(schedule.kernel, machine)).settled()

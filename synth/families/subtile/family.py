@@ -8,6 +8,7 @@ from synth.checker import clock
 from synth.checker.program import Program
 from synth.checker.verdict import Verdict
 from synth.errors import InputError
+from synth.families.editor import Editor
 from synth.families.protocol import Change, Collected
 from synth.families.subtile import variants
 from synth.families.subtile.adapter.entries import entry
@@ -17,6 +18,7 @@ from synth.families.subtile.adapter.refusals import require_buildable_kernel
 from synth.families.subtile.baseline import baseline, why_no_baseline
 from synth.families.subtile.benchmark_yaml import benchmark_yaml
 from synth.families.subtile.config import MI_SIZE
+from synth.families.subtile.editing.editor import PathsEditor
 from synth.families.subtile.form import open_paths_forms, paths_forms
 from synth.families.subtile.interleave import interleave
 from synth.families.subtile.kernel import SubtileKernel
@@ -67,6 +69,9 @@ class SubtileFamily(TiledFamily[SubtileKernel, PathsSchedule]):
     def bodies(self, schedule: PathsSchedule, machine: Machine) -> list[list[Instruction]]:
         ways = self.lds_use(schedule.kernel, machine).ways
         return [interleave(schedule.kernel, schedule.main, machine, ways, schedule.order)]
+
+    def editor(self, schedule: PathsSchedule, machine: Machine) -> Editor[PathsSchedule]:
+        return PathsEditor(schedule, machine, self.lds_use(schedule.kernel, machine).ways)
 
     def program(self, schedule: PathsSchedule, machine: Machine) -> Program:
         return as_interleaved(completed(schedule), machine)

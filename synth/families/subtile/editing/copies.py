@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
+from synth.families.editor import spliced
 from synth.families.subtile.paths import Body, Chain, Node, Slot, in_print_order
-from synth.repairer.edits import spliced
 
 
 class Spot(NamedTuple):
@@ -25,18 +25,13 @@ def chain_at(body: Body, spot: Spot) -> Chain:
     return chains_of(body[spot.slot])[spot.chain]
 
 
-def nodes_of(body: Body) -> dict[Spot, Node]:
+def spots_of(body: Body) -> dict[Spot, Node]:
     return {
         Spot(index, chain, offset): node
         for index, slot in enumerate(body)
         for chain, nodes in enumerate(chains_of(slot))
         for offset, node in enumerate(nodes)
     }
-
-
-def gaps_of(body: Body, slot: int) -> Iterator[Spot]:
-    for chain, nodes in enumerate(chains_of(body[slot])):
-        yield from (Spot(slot, chain, offset) for offset in range(len(nodes) + 1))
 
 
 def end_of(body: Body, spot: Spot) -> Spot:
@@ -70,9 +65,8 @@ def _numbered(nodes: Sequence[Node], taken: set[int]) -> Iterator[Node]:
         yield replace(node, number=number)
 
 
-def moved(body: Body, first: Spot, gap: Spot, length: int = 1) -> Body:
-    gone = [first._replace(offset=first.offset + step) for step in range(length)]
-    return edited(body, gone, gap, chain_at(body, first)[first.offset : first.offset + length])
+def moved(body: Body, spot: Spot, gap: Spot) -> Body:
+    return edited(body, [spot], gap, [chain_at(body, spot)[spot.offset]])
 
 
 def replaced(body: Body, spot: Spot, node: Node) -> Body:

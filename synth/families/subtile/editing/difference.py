@@ -2,16 +2,13 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import product, zip_longest
 from typing import NamedTuple
 
+from synth.families.editor import Edit, common
+from synth.families.subtile.editing.copies import Spot, chain_at, chains_of
 from synth.families.subtile.paths import Body, Chain, Node, NodeKind, Slot
 from synth.families.subtile.text import describe
-from synth.repairer.edits import Change, Edit, common, gap_of
-from synth.repairer.paths_editing import Spot, chain_at, chains_of, edited, replaced
-
-_NEW_NODE_SIZE = 4
 
 
 class _Loose(NamedTuple):
@@ -23,34 +20,27 @@ class _Loose(NamedTuple):
     gap: Spot
 
 
-def body_changes(before: Body, after: Body) -> list[Change[Body]]:
+def body_edits(before: Body, after: Body) -> Iterator[Edit]:
     gone: list[_Loose] = []
     fresh: list[_Loose] = []
-    changes: list[Change[Body]] = []
-    for index, (old, new) in enumerate(zip_longest(before, after)):
-        if old is new:
+    for index, (old_slot, new_slot) in enumerate(zip_longest(before, after)):
+        if old_slot == new_slot:
             continue
-        if old is None or new is None or old.shape != new.shape:
-            changes.append(Change(_other_mfmas(old, new), _NEW_NODE_SIZE))
-        blank = replace(old or new, pre=(), paths=())
-        _compare_slots(index, old or blank, new or blank, gone, fresh)
-    can_undo = len(before) == len(after)
-
+        if old_slot is None or new_slot is None or old_slot.shape != new_slot.shape:
+            yield _other_mfmas(old_slot, new_slot)
+        blank = replace(old_slot or new_slot, pre=(), paths=())
+        _compare_slots(index, old_slot or blank, new_slot or blank, gone, fresh)
     for old, new in _paired(gone, fresh):
         if old and new and _meaning(old.node) != _meaning(new.node):
             place = before[old.spot.slot].place(old.node.number)
             text = f"change {_text(old.node)} at {place} to {_text(new.node)}"
-            edit = Edit("recount" if old.node.kind is NodeKind.WAIT_GR else "relabel", place, text)
-            changes.append(Change(edit, 0, partial(replaced, after, new.spot, old.node)))
-            continue
-        undone = partial(edited, after, [new.spot] if new else (), old and old.gap, [old.node] if old else ())
-        size = 1 + abs(old.spot.slot - new.spot.slot) if old and new else _NEW_NODE_SIZE
-        changes.append(Change(_displacement(before, after, old, new), size, undone if can_undo else None))
-    return changes
+            yield Edit("recount" if old.node.kind is NodeKind.WAIT_GR else "relabel", place, text)
+        else:
+            yield _displacement(before, after, old, new)
 
 
 def _meaning(node: Node) -> Hashable:
-    return node.kind, node.tensor, node.mt, node.steps, node.tiles, node.uid, node.counts, node.remaining, node.target
+    return replace(node, number=0)
 
 
 def _text(node: Node) -> str:
@@ -96,7 +86,8 @@ def _compare_slots(index: int, old: Slot, new: Slot, gone: list[_Loose], fresh: 
     for a, chain in enumerate(olds):
         b, kept = successors.get(a, (len(news) - 1, {}))
         for offset in (offset for offset in range(len(chain)) if offset not in kept):
-            gone.append(_Loose(chain[offset], Spot(index, a, offset), Spot(index, b, gap_of(offset, kept))))
+            start = max((now + 1 for was, now in kept.items() if was < offset), default=0)
+            gone.append(_Loose(chain[offset], Spot(index, a, offset), Spot(index, b, start)))
     kept_in = dict(successors.values())
     for b, chain in enumerate(news):
         kept = kept_in.get(b, {})

@@ -1,0 +1,80 @@
+"""What `repair` needs from a family, and what an edit is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from fractions import Fraction
+from typing import Generic, Literal, TypeVar
+
+from synth.checker.verdict import Violation
+
+Schedule = TypeVar("Schedule")
+Item = TypeVar("Item")
+
+EditKind = Literal["move", "recount", "insert", "delete", "reorder", "relabel", "set"]
+
+# A loop with one of these cannot be run to its end, so its races are unknown.
+INCOMPLETE = ("incomplete", "omitted-stream", "instruction-count", "slot-range", "slot-mismatch", "bad-node")
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """One change to a schedule. `place` is as the given schedule has it or, for an insertion, as the mended one has."""
+
+    kind: EditKind
+    place: str
+    message: str
+
+
+class Editor(ABC, Generic[Schedule]):
+    """The changes that can be made to one given schedule."""
+
+    given: Schedule
+    # How many instructions a check runs through.
+    size: int
+
+    @abstractmethod
+    def faults(self, schedule: Schedule) -> Sequence[Violation]:
+        """The violations, and the possible races that the given schedule does not show."""
+
+    @abstractmethod
+    def recounted(self, schedule: Schedule, faults: Sequence[Violation]) -> tuple[Schedule, Sequence[Violation]]:
+        """With each count that is at fault lowered as far as it must be, and the faults that remain."""
+
+    @abstractmethod
+    def corrections(self, schedule: Schedule, faults: Sequence[Violation]) -> Iterator[Schedule]:
+        """What the first faults call for by themselves, such as a missing entry or wait. Counts are left loose."""
+
+    def grafted(self, schedule: Schedule, solved: Schedule, code_path: int) -> Iterator[Schedule]:
+        """The schedule with one code path as the solver has moved it, from a plan of the family's `starts`."""
+        return iter(())
+
+    @abstractmethod
+    def adopted(self, solved: Schedule) -> Schedule:
+        """A solver's whole schedule, spelled like the given one as far as it can be."""
+
+    @abstractmethod
+    def cycles(self, schedule: Schedule) -> Fraction | None: ...
+
+    @abstractmethod
+    def edits(self, schedule: Schedule) -> list[Edit]:
+        """What leads here from the given schedule. This is the one definition of their number."""
+
+    def finished(self, schedule: Schedule) -> Schedule:
+        """As the user receives it."""
+        return schedule
+
+    def doubts(self) -> list[str]:
+        """Warnings that the user may have meant something else than a repair."""
+        return []
+
+
+def common(before: Sequence[Hashable], after: Sequence[Hashable]) -> dict[int, int]:
+    """For each item that two sequences have in the same order, its index in `after` by its index in `before`."""
+    blocks = SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks()
+    return {old + step: new + step for old, new, size in blocks for step in range(size)}
+
+
+def spliced(items: Sequence[Item], start: int, stop: int, *new: Item) -> tuple[Item, ...]:
+    return (*items[:start], *new, *items[stop:])

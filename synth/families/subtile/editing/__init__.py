@@ -1,0 +1,1 @@
+"""What `repair` needs to know of a paths schedule."""

@@ -1,0 +1,129 @@
+"""The Editor of a paths schedule.
+
+A stored preloop or drain loop that is just what the main loop implies follows the main loop, as its `order` does.
+Any other is the user's own: it stays, or its changes count as edits.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from synth.checker import clock
+from synth.checker.verdict import Violation
+from synth.families.editor import Edit, Editor
+from synth.families.subtile.conformance import malformed_body
+from synth.families.subtile.editing.copies import replaced, spots_of
+from synth.families.subtile.editing.corrections import Corrections
+from synth.families.subtile.editing.difference import body_edits
+from synth.families.subtile.interleave import Interleaver
+from synth.families.subtile.order import carried_order, misfits
+from synth.families.subtile.paths import Body, NodeKind, PathsSchedule, Slot
+from synth.families.subtile.preloop import tensile_preloop
+from synth.families.subtile.recounts import lowered
+from synth.families.subtile.verdict import check_paths, completed
+from synth.loop.machine import Machine, Ways
+
+# The parts around the main loop, with their names in messages.
+_PARTS = {"preloop": "preloop", "ngll": "NGLL", "nll": "NLL"}
+
+
+class PathsEditor(Editor[PathsSchedule]):
+    def __init__(self, stored: PathsSchedule, machine: Machine, ways: Ways) -> None:
+        self._geometry, self._machine = stored.kernel.geometry, machine
+        self._interleaver = Interleaver(stored.kernel, machine, ways)
+        self._stored = [part for part in _PARTS if getattr(stored, part) is not None]
+        implied = self._rederived(stored)
+        self._own = [part for part in self._stored if not implied or getattr(stored, part) != getattr(implied, part)]
+        self.given = _keeping(stored, self._own)
+        self.size = 3 * self._geometry.mfmas
+
+    def _runs(self, schedule: PathsSchedule) -> bool:
+        return not any(malformed_body(self._geometry, schedule.main))
+
+    def _rederived(self, schedule: PathsSchedule) -> PathsSchedule | None:
+        return completed(_keeping(schedule, ())) if self._runs(schedule) else None
+
+    def _with_main(self, schedule: PathsSchedule, main: Body) -> PathsSchedule:
+        changed = replace(schedule, main=main, order=None)
+        if schedule.order and self._is_timed(schedule) and self._runs(changed):
+            return replace(changed, order=carried_order(self._geometry, schedule.main, schedule.order, main))
+        return changed
+
+    def _is_timed(self, schedule: PathsSchedule) -> bool:
+        order = schedule.order
+        return self._runs(schedule) and not (order is not None and any(misfits(self._geometry, schedule.main, order)))
+
+    def faults(self, schedule: PathsSchedule) -> Sequence[Violation]:
+        return check_paths(schedule, self._machine, timed=False).violations
+
+    def recounted(
+        self, schedule: PathsSchedule, faults: Sequence[Violation]
+    ) -> tuple[PathsSchedule, Sequence[Violation]]:
+        while True:
+            main, safe = schedule.main, {fault.wait: fault.safe_count for fault in faults}
+            for spot, node in spots_of(main).items():
+                if (
+                    node.kind is NodeKind.WAIT_GR
+                    and (loads := safe.get(main[spot.slot].place(node.number))) is not None
+                ):
+                    main = replaced(main, spot, lowered(self._geometry, main, spot.slot, node, loads))
+            if main == schedule.main:
+                return schedule, faults
+            schedule = replace(schedule, main=main)
+            faults = self.faults(schedule)
+
+    def corrections(self, schedule: PathsSchedule, faults: Sequence[Violation]) -> Iterator[PathsSchedule]:
+        if any(fault.kind == "order-mismatch" for fault in faults):
+            yield replace(schedule, order=None)
+        if self._own and (implied := self._rederived(schedule)):
+            for parts in (*([part] for part in self._own), self._own):
+                yield _with(schedule, **{part: getattr(implied, part) for part in parts})
+        for main in Corrections(self._geometry, schedule.main, self._machine.loads.max_count).of(faults):
+            yield self._with_main(schedule, main)
+
+    def adopted(self, solved: PathsSchedule) -> PathsSchedule:
+        return _keeping(completed(solved), self._own)
+
+    def cycles(self, schedule: PathsSchedule) -> Fraction | None:
+        if not self._is_timed(schedule):
+            return None
+        return clock.cycles(self._interleaver.body(schedule.main, schedule.order), self._machine)
+
+    def edits(self, schedule: PathsSchedule) -> list[Edit]:
+        edits = list(body_edits(self.given.main, schedule.main))
+        if self.given.order is not None and schedule.order is None:
+            edits.append(Edit("delete", "order", "delete `order`, and leave the merge to TensileLite's interleaver"))
+        for part in self._own:
+            for edit in body_edits(_body(self.given, part), _body(schedule, part)):
+                if part == "preloop":
+                    edits.append(Edit(edit.kind, _in_preloop(edit.place), _in_preloop(edit.message)))
+                else:
+                    edits.append(replace(edit, message=f"in the {_PARTS[part]}, {edit.message}"))
+        return edits
+
+    def finished(self, schedule: PathsSchedule) -> PathsSchedule:
+        """With the parts that were stored, and with the preloop if TensileLite's will not do."""
+        whole = completed(schedule)
+        return _keeping(
+            whole, [*self._stored, *(["preloop"] if whole.preloop != tensile_preloop(whole.kernel) else [])]
+        )
+
+
+def _with(schedule: PathsSchedule, **parts: Any) -> PathsSchedule:
+    return replace(schedule, **parts)
+
+
+def _keeping(schedule: PathsSchedule, parts: Sequence[str]) -> PathsSchedule:
+    return _with(schedule, **{part: None for part in _PARTS if part not in parts})
+
+
+def _body(schedule: PathsSchedule, part: str) -> Body:
+    """A preloop is compared as the preMFMA path of a single slot."""
+    if part == "preloop":
+        return (Slot(0, 0, range(1), range(1), schedule.preloop or ()),)
+    return getattr(schedule, part) or ()
+
+
+def _in_preloop(text: str) -> str:
+    return text.replace("P0 k0", "preloop").replace(" on the preMFMA path", "")
