@@ -6,7 +6,7 @@ from itertools import product
 from synth.checker.finding import Fault, Finding
 from synth.checker.lds import Accesses, loads_land_first, pointer_findings, reads_finish_first
 from synth.checker.program import Program
-from synth.checker.registers import operand_findings, wait_state_findings
+from synth.checker.registers import WaitStates, operand_findings
 from synth.checker.trace import Trace
 
 
@@ -26,6 +26,7 @@ def is_race_free(program: Program) -> bool:
 
 def findings(program: Program, trip_counts: Iterable[int] | None = None) -> Iterator[Finding]:
     """Every fault, as often as it occurs."""
+    wait_states = WaitStates(program.wait_states) if program.wait_states else None
     for trips in sorted(trip_counts or program.trip_counts, reverse=True):
         has_main_loop = trips > len(program.code_paths[0].drains)
         traces, runs = [], []
@@ -41,8 +42,8 @@ def findings(program: Program, trip_counts: Iterable[int] | None = None) -> Iter
             if program.has_advances:
                 yield from pointer_findings(program, trace)
             yield from operand_findings(trace, program.reuses_registers)
-            if program.wait_states:
-                yield from wait_state_findings(trace, program.wait_states)
+            if wait_states:
+                yield from wait_states.findings(trace)
         accesses = [Accesses(program, trace) for trace in traces]
         for loader, reader in sorted(product(accesses, repeat=2), key=lambda pair: pair[0] is not pair[1]):
             yield from loads_land_first(loader, reader)

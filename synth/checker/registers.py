@@ -59,15 +59,25 @@ def _unready(writers: Sequence[Event], user: Event, register: str) -> Finding | 
     return Finding(Fault.NEVER_WRITTEN, user, register=register)
 
 
-def wait_state_findings(trace: Trace, table: InstructionSet) -> Iterator[Finding]:
-    reaches: dict[Hashable, int] = {}
-    for event in trace.events:
-        earlier = event.instruction
-        if (classes := (earlier.cost.unit, earlier.traits)) not in reaches:
-            reaches[classes] = table.reach(earlier)
-        between, time = 0, event.time + 1
-        while between < reaches[classes] and time < len(trace.events):
-            later = trace.events[time]
-            if (missing := table.states_between(earlier, later.instruction) - between) > 0:
-                yield Finding(Fault.WAIT_STATES, later, event, number=missing)
-            between, time = between + later.instruction.states, time + 1
+class WaitStates:
+    """Every iteration and code path has the same Instructions, so the table is asked once about each pair."""
+
+    def __init__(self, table: InstructionSet) -> None:
+        self._table = table
+        self._reaches: dict[Hashable, int] = {}
+        self._needs: dict[tuple[int, int], int] = {}
+
+    def findings(self, trace: Trace) -> Iterator[Finding]:
+        events = trace.events
+        for event in events:
+            earlier = event.instruction
+            if (reach := self._reaches.get(classes := (earlier.cost.unit, earlier.traits))) is None:
+                reach = self._reaches[classes] = self._table.reach(earlier)
+            between, time = 0, event.time + 1
+            while between < reach and time < len(events):
+                later = events[time].instruction
+                if (need := self._needs.get(pair := (id(earlier), id(later)))) is None:
+                    need = self._needs[pair] = self._table.states_between(earlier, later)
+                if need > between:
+                    yield Finding(Fault.WAIT_STATES, events[time], event, number=need - between)
+                between, time = between + later.states, time + 1

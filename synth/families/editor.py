@@ -8,6 +8,8 @@ from fractions import Fraction
 from typing import Generic, Literal, TypeVar
 
 from synth.checker.verdict import Violation
+from synth.loop.form import Form
+from synth.loop.lowering import Lowered
 
 Schedule = TypeVar("Schedule")
 Item = TypeVar("Item")
@@ -16,6 +18,7 @@ EditKind = Literal["move", "recount", "insert", "delete", "reorder", "relabel", 
 
 # A loop with one of these cannot be run to its end, so its races are unknown.
 INCOMPLETE = ("incomplete", "omitted-stream", "instruction-count", "slot-range", "slot-mismatch", "bad-node")
+HIDING = (*INCOMPLETE, "ascending-order")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +36,9 @@ class Editor(ABC, Generic[Schedule]):
     given: Schedule
     # How many instructions a check runs through.
     size: int
+    code_paths = 1
+    # Whether a grafted plan takes the cycles that the model gives it.
+    keeps_the_models_times = True
 
     @abstractmethod
     def faults(self, schedule: Schedule) -> Sequence[Violation]:
@@ -46,9 +52,9 @@ class Editor(ABC, Generic[Schedule]):
     def corrections(self, schedule: Schedule, faults: Sequence[Violation]) -> Iterator[Schedule]:
         """What the first faults call for by themselves, such as a missing entry or wait. Counts are left loose."""
 
-    def grafted(self, schedule: Schedule, solved: Schedule, code_path: int) -> Iterator[Schedule]:
-        """The schedule with one code path as the solver has moved it, from a plan of the family's `starts`."""
-        return iter(())
+    def grafts(self, schedule: Schedule, form: Form[Schedule], safe: Lowered, code_path: int) -> Iterator[Schedule]:
+        """Ways to give one code path the order of a plan, in a form of the family's `starts`."""
+        yield self.adopted(next(form.schedules(safe.plan)))
 
     @abstractmethod
     def adopted(self, solved: Schedule) -> Schedule:

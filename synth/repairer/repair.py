@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from difflib import unified_diff
 from fractions import Fraction
-from itertools import count, islice
 from typing import Any
 
 from synth.checker.verdict import Verdict
@@ -14,10 +13,10 @@ from synth.loop.limits import Limits
 from synth.loop.machine import Machine
 from synth.proof.arithmetic import lower_bound, strongest_arguments
 from synth.proof.premises import Premise, stated
+from synth.repairer.moves import move
 from synth.repairer.outcome import Repair
-from synth.repairer.search import Attempt, Search
+from synth.repairer.search import Search
 from synth.solver.budget import Budget
-from synth.solver.nearest import nearest_as_fast, nearest_order
 from synth.solving.solve import solve_problem
 
 # Shares of the time limit: for the corrections, for the model, and for solving afresh if it comes to that.
@@ -33,14 +32,14 @@ def repair_schedule(given: Schedule, machine: Machine, seconds: float) -> Repair
     search, budget = Search(editor, _CORRECTING * seconds), Budget(_MOVING * seconds)
     search.correct(search.best)
     if not search.is_done and search.runnable:
-        _move(search, search.runnable, machine, budget)
+        move(search, search.runnable, machine, budget)
     unmended = replace(unmended, reproducible=budget.reproducible)
-    if not search.best.is_mend:
+    if not search.has_mend:
         solved = solve_problem(problem_of(given.kernel, machine, Limits()), _SOLVING * seconds)
         unmended = replace(unmended, reproducible=budget.reproducible and solved.reproducible)
         if solved.schedule:
             search.offer(editor.adopted(solved.schedule))
-        if not search.best.is_mend:
+        if not search.has_mend:
             return replace(unmended, reasons=("no edits that make the schedule valid were found", *solved.reasons))
     mended, edits = editor.finished(search.best.recounted), editor.edits(search.best.recounted)
     verdict = judge(mended, machine)
@@ -53,31 +52,6 @@ def repair_schedule(given: Schedule, machine: Machine, seconds: float) -> Repair
         edits_proved_minimal=len(edits) == 1,
         diff="".join(unified_diff(_lines(given), _lines(mended), "given", "mended", n=2)),
     )
-
-
-def _move(search: Search[Any], current: Attempt[Any], machine: Machine, budget: Budget) -> None:
-    """Lets the model move instructions on one code path after another: first for safety, then for speed."""
-    family = family_of(current.schedule.kernel)
-    suspects = {place.partition("[")[0] for fault in current.faults for place in fault.places[:2]}
-    planned, solved = [], None
-    for path in count():
-        if not (start := next(islice(family.starts(current.schedule, machine, Limits()), path, None), None)):
-            break
-        form, wish = start
-        if safe := nearest_order(form, wish, budget):
-            solved = next(form.schedules(safe))
-            planned.append((path, form, wish, safe))
-            current = search.graft(current, solved, path)
-    search.correct(current)
-    for path, form, wish, safe in planned if search.given_cycles else ():
-        if search.is_done:
-            return
-        for plan in nearest_as_fast(form, wish, safe, suspects, search.given_cycles or Fraction(0), budget):
-            solved = next(form.schedules(plan))
-            current = search.graft(current, solved, path)
-    search.correct(current)
-    if solved and not search.is_done:
-        search.correct(search.offer(search.editor.adopted(solved)))
 
 
 def _holding(result: Repair, schedule: Schedule, verdict: Verdict) -> Repair:

@@ -1,18 +1,22 @@
-"""Tries the corrections that the faults call for, recounts each, and keeps the best mend."""
+"""Recounts each changed schedule that it is offered, judges it, and keeps the best mend."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import islice
 from typing import Generic, NamedTuple
 
 from synth.checker.verdict import Violation
-from synth.families.editor import INCOMPLETE, Editor, Schedule
+from synth.families.editor import HIDING, Editor, Schedule
 
 # Work is charged by the size of the loop, and not by the clock, so that equal input gives equal output.
 _SECONDS_PER_INSTRUCTION = 150e-6
 _LEAST_ATTEMPTS = 40
-# A mend that is slower than the given schedule by less than this is not worth bettering.
+# As shares of the given schedule's cycles: what an edit must win, and the loss that is not worth a further step.
+_PRICE_OF_AN_EDIT = Fraction(1, 2000)
 _NEGLIGIBLE = Fraction(1, 100)
+# Loose counts skip stalls that no safe schedule can. Where recounts alone mend, the given cycles may thus be a fiction,
+# and other edits are made only if they show that it is not, by leaving at most this share of the recounts' loss.
+_LOSS_LEFT = Fraction(1, 4)
 
 
 class Attempt(NamedTuple, Generic[Schedule]):
@@ -21,12 +25,22 @@ class Attempt(NamedTuple, Generic[Schedule]):
     schedule: Schedule
     faults: Sequence[Violation]
     recounted: Schedule
-    # Lower is better: the faults that hide others, all faults, the cycles beyond the given ones, and the edits.
-    rank: tuple[int, int, Fraction, int]
+    remaining: Sequence[Violation]
+    # The cycles beyond the given schedule's, as a share of those.
+    loss: Fraction
+    edits: int
 
     @property
-    def is_mend(self) -> bool:
-        return not self.rank[1]
+    def is_runnable(self) -> bool:
+        return not any(fault.kind in HIDING for fault in self.remaining)
+
+    @property
+    def cost(self) -> Fraction:
+        return self.loss + self.edits * _PRICE_OF_AN_EDIT
+
+    def rank(self) -> tuple[int, int, Fraction]:
+        """Lower is better."""
+        return sum(fault.kind in HIDING for fault in self.remaining), len(self.remaining), self.cost
 
 
 class Search(Generic[Schedule]):
@@ -34,45 +48,48 @@ class Search(Generic[Schedule]):
         self.editor = editor
         self._attempts = max(_LEAST_ATTEMPTS, int(seconds / (editor.size * _SECONDS_PER_INSTRUCTION)))
         self.given_cycles = editor.cycles(editor.given)
+        self.best = self._given = self._attempt(editor.given)
         # The first schedule that has all its instructions.
         self.runnable: Attempt[Schedule] | None = None
-        self.best = self._attempt(editor.given)
+
+    @property
+    def has_mend(self) -> bool:
+        return not self.best.remaining
 
     @property
     def is_done(self) -> bool:
         """Whether there is a mend about as fast as the given schedule."""
-        return self.best.is_mend and (not self.given_cycles or self.best.rank[2] <= _NEGLIGIBLE * self.given_cycles)
+        return self.has_mend and self.best.loss <= _NEGLIGIBLE
 
     def correct(self, start: Attempt[Schedule]) -> None:
         """Goes on from the best correction for as long as that is progress."""
         attempts = self._attempts
         while not self.is_done and start.faults and attempts > 0:
-            if not (self.runnable or start.rank[0]):
+            if start.is_runnable and not self.runnable:
                 self.runnable = start
             better = start
             for schedule in islice(self.editor.corrections(start.schedule, start.faults), attempts // 2 + 1):
-                better = min(better, self.offer(schedule), key=lambda attempt: attempt.rank)
-                attempts -= not better.rank[0]
-                if self.best.rank <= (0, 0, 0, 1):
+                better = min(better, self.offer(schedule), key=Attempt.rank)
+                attempts -= better.is_runnable
+                if self.has_mend and self.best.cost <= _NEGLIGIBLE / 2:
                     return
             if better is start:
                 return
             start = better
 
-    def graft(self, start: Attempt[Schedule], solved: Schedule, code_path: int) -> Attempt[Schedule]:
-        grafts = self.editor.grafted(start.schedule, solved, code_path)
-        return min(map(self.offer, grafts), key=lambda attempt: attempt.rank, default=start)
+    def best_of(self, schedules: Iterable[Schedule]) -> Attempt[Schedule]:
+        return min(map(self.offer, schedules), key=Attempt.rank)
 
     def offer(self, schedule: Schedule) -> Attempt[Schedule]:
         attempt = self._attempt(schedule)
-        self.best = min(self.best, attempt, key=lambda one: one.rank)
+        if self._given.remaining or attempt.loss <= _LOSS_LEFT * self._given.loss:
+            self.best = min(self.best, attempt, key=Attempt.rank)
         return attempt
 
     def _attempt(self, schedule: Schedule) -> Attempt[Schedule]:
-        editor = self.editor
+        editor, loss = self.editor, Fraction(0)
         faults = editor.faults(schedule)
         recounted, remaining = editor.recounted(schedule, faults)
-        cycles = None if remaining else editor.cycles(recounted)
-        loss = max(Fraction(0), (cycles or 0) - (self.given_cycles or Fraction(0)))
-        hiding = sum(fault.kind in (*INCOMPLETE, "ascending-order") for fault in remaining)
-        return Attempt(schedule, faults, recounted, (hiding, len(remaining), loss, len(editor.edits(recounted))))
+        if not remaining and self.given_cycles and (cycles := editor.cycles(recounted)):
+            loss = max(loss, cycles / self.given_cycles - 1)
+        return Attempt(schedule, faults, recounted, remaining, loss, len(editor.edits(recounted)))

@@ -38,9 +38,15 @@ _VALIDATOR = partial(passes.violations, exact_counts=True)
 class Examiner:
     def __init__(self, emitter: Emitter, validator: Callable[[CmsSchedule], Iterable[Violation]] = _VALIDATOR) -> None:
         self._emitter, self._validator = emitter, validator
+        self._seen: dict[str, Faults] = {}
 
     def faults(self, schedule: CmsSchedule) -> Faults:
         """As the rules find them. One wrong count may be behind many."""
+        if (key := schedule.model_dump_json(exclude={"kernel"})) not in self._seen:
+            self._seen[key] = self._examined(schedule)
+        return self._seen[key]
+
+    def _examined(self, schedule: CmsSchedule) -> Faults:
         reported = list(self._validator(schedule))
         own, races = (missing, {}) if (missing := gaps(schedule)) else hazards(schedule, self._emitter)
         blamed = {(each.kind, blamed_streams(each.places)) for each in reported}

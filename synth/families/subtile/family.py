@@ -29,6 +29,7 @@ from synth.families.subtile.program import as_interleaved
 from synth.families.subtile.reading import SubtileKernels
 from synth.families.subtile.record import paths_from_record, paths_record
 from synth.families.subtile.registers import live_vgprs, two_sets_hold
+from synth.families.subtile.starts import paths_starts
 from synth.families.subtile.text import print_paths, print_preloop
 from synth.families.subtile.verdict import check_paths, completed
 from synth.families.tiled import TiledFamily, with_lds_warning
@@ -37,6 +38,7 @@ from synth.loop.graph import Loop
 from synth.loop.instruction import Instruction
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
+from synth.loop.plan import Plan
 from synth.patches.checkout import Checkout
 from synth.patches.patch import Patch
 
@@ -88,6 +90,11 @@ class SubtileFamily(TiledFamily[SubtileKernel, PathsSchedule]):
 
     def open_forms(self, kernel: SubtileKernel, machine: Machine, limits: Limits) -> Iterator[Form[PathsSchedule]]:
         return open_paths_forms(kernel, machine, self.lds_use(kernel, machine), limits)
+
+    def starts(
+        self, schedule: PathsSchedule, machine: Machine, limits: Limits
+    ) -> Iterator[tuple[Form[PathsSchedule], Plan]]:
+        return paths_starts(schedule, machine, self.lds_use(schedule.kernel, machine), limits)
 
     def fits_registers(self, schedule: PathsSchedule, machine: Machine, vgprs: int) -> bool:
         return live_vgprs(schedule.kernel, machine, schedule.main) <= vgprs

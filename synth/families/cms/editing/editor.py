@@ -6,29 +6,31 @@ from fractions import Fraction
 from synth.checker.verdict import Violation
 from synth.families.cms.editing.completion import completions
 from synth.families.cms.editing.copies import (
-    CODED,
     Row,
     rows_of,
-    with_list,
     with_rows,
     with_values,
 )
 from synth.families.cms.editing.corrections import corrections
 from synth.families.cms.editing.difference import cms_edits
+from synth.families.cms.editing.grafts import grafts
 from synth.families.cms.examiner import Examiner
 from synth.families.cms.hazards import blamed_streams
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.recounts import recounted
-from synth.families.cms.schedule import NO_WAIT, Barrier, CmsSchedule, Nop, Wait
+from synth.families.cms.schedule import CmsSchedule
 from synth.families.cms.streams import stream_lengths, swap_lengths
 from synth.families.cms.timeline import Emitter
-from synth.families.editor import INCOMPLETE, Edit, Editor
+from synth.families.editor import HIDING, Edit, Editor
+from synth.loop.form import Form
+from synth.loop.lowering import Lowered
 from synth.loop.machine import Machine, Ways
 
 
 class CmsEditor(Editor[CmsSchedule]):
     def __init__(self, given: CmsSchedule, machine: Machine, ways: Ways) -> None:
         self.given, self._machine, self._ways = given, machine, ways
+        self.code_paths = given.num_code_paths
         self.size = given.num_code_paths * (given.kernel.num_mfma + sum(stream_lengths(given.kernel).values()))
         self._examiners: dict[CmsKernel, Examiner] = {}
         violations, races = self._examiner(given).diagnosis(given)
@@ -46,7 +48,7 @@ class CmsEditor(Editor[CmsSchedule]):
         return [*violations, *(race for race in races if _cause(race) not in self._known_races)]
 
     def recounted(self, schedule: CmsSchedule, faults: Sequence[Violation]) -> tuple[CmsSchedule, Sequence[Violation]]:
-        if any(fault.kind in (*INCOMPLETE, "ascending-order") for fault in faults):
+        if any(fault.kind in HIDING for fault in faults):
             return schedule, faults
         return recounted(schedule, faults, self.faults)[1:]
 
@@ -54,23 +56,10 @@ class CmsEditor(Editor[CmsSchedule]):
         fuller = list(completions(schedule))
         return iter(fuller) if fuller else corrections(schedule, faults, self._machine)
 
-    def grafted(self, schedule: CmsSchedule, solved: CmsSchedule, code_path: int) -> Iterator[CmsSchedule]:
-        """With its own waits, barriers and nops, and then with those of the solver where it has none."""
-        for key, length in stream_lengths(solved.kernel).items():
-            schedule = with_list(schedule, key, code_path, solved.slots(0)[key]) if length else schedule
-        yield schedule
-        for key in (key for key in CODED if key in solved.opt_schedule):
-            own, lists = list(rows_of(schedule, key)), len(schedule.opt_schedule.get(key, ())) or 1
-            rows = []
-            for (slot, *_), code in rows_of(solved, key):
-                alike = [
-                    row
-                    for row in own
-                    if row.slots[code_path % lists] == slot and _counters(code) <= _counters(row.code)
-                ]
-                rows.append(own.pop(own.index(alike[0])) if alike else Row((slot,) * lists, code))
-            schedule = with_rows(schedule, rows, key)
-        yield schedule
+    def grafts(
+        self, schedule: CmsSchedule, form: Form[CmsSchedule], safe: Lowered, code_path: int
+    ) -> Iterator[CmsSchedule]:
+        return grafts(schedule, form, safe, code_path)
 
     def adopted(self, solved: CmsSchedule) -> CmsSchedule:
         """Every code path runs the solver's first."""
@@ -103,8 +92,3 @@ class CmsEditor(Editor[CmsSchedule]):
 
 def _cause(race: Violation) -> tuple[str, frozenset[str]]:
     return race.kind, blamed_streams(race.places[:2])
-
-
-def _counters(code: Wait | Barrier | Nop) -> set[str]:
-    """What an instruction is, and what it waits on."""
-    return {code.op, *(name for name, count in code if isinstance(count, int) and count != NO_WAIT)}

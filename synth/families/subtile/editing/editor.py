@@ -36,6 +36,7 @@ class PathsEditor(Editor[PathsSchedule]):
         implied = self._rederived(stored)
         self._own = [part for part in self._stored if not implied or getattr(stored, part) != getattr(implied, part)]
         self.given = _keeping(stored, self._own)
+        self.keeps_the_models_times = stored.order is not None
         self.size = 3 * self._geometry.mfmas
 
     def _runs(self, schedule: PathsSchedule) -> bool:
@@ -83,7 +84,9 @@ class PathsEditor(Editor[PathsSchedule]):
             yield self._with_main(schedule, main)
 
     def adopted(self, solved: PathsSchedule) -> PathsSchedule:
-        return _keeping(completed(solved), self._own)
+        """Without an `order` if the given schedule has none, since its user's build would not follow one."""
+        bare = replace(_keeping(solved, ()), order=self.given.order and solved.order)
+        return _keeping(completed(bare), self._own)
 
     def cycles(self, schedule: PathsSchedule) -> Fraction | None:
         if not self._is_timed(schedule):

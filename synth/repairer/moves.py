@@ -1,0 +1,73 @@
+"""Lets the solver's model move a schedule's instructions: first for safety, then to win its cycles back."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any, NamedTuple
+
+from synth.checker.verdict import Violation
+from synth.families import family_of
+from synth.loop.form import Form
+from synth.loop.limits import Limits
+from synth.loop.lowering import Lowered
+from synth.loop.machine import Machine
+from synth.loop.plan import Plan
+from synth.repairer.search import Attempt, Search
+from synth.solver.budget import Budget
+from synth.solver.nearest import nearest_as_fast, nearest_order, tolerating
+
+# A move may bring a further pair of streams into conflict, whose edges the next round then keeps.
+_ROUNDS = 3
+
+
+class _Path(NamedTuple):
+    """One code path as it was given, and made safe."""
+
+    number: int
+    form: Form[Any]
+    wish: Plan
+    safe: Lowered
+
+
+def move(search: Search[Any], start: Attempt[Any], machine: Machine, budget: Budget) -> None:
+    blamed = _blamed(start.faults)
+    suspects = frozenset().union(*blamed)
+    for _ in range(_ROUNDS):
+        current, paths = _made_safe(search, start, blamed, machine, budget)
+        search.correct(current)
+        if search.has_mend or _blamed(current.remaining) <= blamed:
+            break
+        blamed |= _blamed(current.remaining)
+    if not search.has_mend and paths:
+        _, form, _, safe = paths[0]
+        search.correct(search.offer(search.editor.adopted(next(form.schedules(safe.plan)))))
+    if search.is_done or not (search.given_cycles and search.editor.keeps_the_models_times):
+        return
+    before = current
+    for index, (number, form, wish, safe) in enumerate(paths):
+        allowance = Budget(max(0, budget.left) / (len(paths) - index))
+        faster = list(nearest_as_fast(form, wish, safe, suspects, search.given_cycles, allowance))
+        budget.absorb(allowance)
+        if faster:
+            current = search.best_of(search.editor.grafts(current.schedule, form, faster[-1], number))
+    if current is not before:
+        search.correct(current)
+
+
+def _made_safe(
+    search: Search[Any], current: Attempt[Any], blamed: set[frozenset[str]], machine: Machine, budget: Budget
+) -> tuple[Attempt[Any], list[_Path]]:
+    """Code paths may share lists, so each starts from what became of the last."""
+    family, paths = family_of(current.schedule.kernel), []
+    for number in range(search.editor.code_paths):
+        for form, wish in islice(family.starts(current.schedule, machine, Limits()), number, number + 1):
+            form = tolerating(form, wish, blamed)
+            if safe := nearest_order(form, wish, budget):
+                paths.append(_Path(number, form, wish, safe))
+                if current.remaining:
+                    current = search.best_of(search.editor.grafts(current.schedule, form, safe, number))
+    return current, paths
+
+
+def _blamed(faults: Iterable[Violation]) -> set[frozenset[str]]:
+    """The pairs of streams."""
+    return {frozenset(place.partition("[")[0] for place in fault.places[:2]) for fault in faults}
