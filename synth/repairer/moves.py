@@ -13,9 +13,9 @@ from synth.loop.machine import Machine
 from synth.loop.plan import Plan
 from synth.repairer.search import Attempt, Search
 from synth.solver.budget import Budget
-from synth.solver.nearest import nearest_as_fast, nearest_order, tolerating
+from synth.solver.nearest import nearest_as_fast, nearest_orders, tolerating
 
-# A move may bring a further pair of streams into conflict, whose edges the next round then keeps.
+# A move may bring further instructions into conflict, whose edges the next round then keeps.
 _ROUNDS = 3
 
 
@@ -30,7 +30,7 @@ class _Path(NamedTuple):
 
 def move(search: Search[Any], start: Attempt[Any], machine: Machine, budget: Budget) -> None:
     blamed = _blamed(start.faults)
-    suspects = frozenset().union(*blamed)
+    suspects = {place.partition("[")[0] for place in blamed}
     for _ in range(_ROUNDS):
         current, paths = _made_safe(search, start, blamed, machine, budget)
         search.correct(current)
@@ -54,20 +54,26 @@ def move(search: Search[Any], start: Attempt[Any], machine: Machine, budget: Bud
 
 
 def _made_safe(
-    search: Search[Any], current: Attempt[Any], blamed: set[frozenset[str]], machine: Machine, budget: Budget
+    search: Search[Any], current: Attempt[Any], blamed: set[str], machine: Machine, budget: Budget
 ) -> tuple[Attempt[Any], list[_Path]]:
     """Code paths may share lists, so each starts from what became of the last."""
     family, paths = family_of(current.schedule.kernel), []
     for number in range(search.editor.code_paths):
         for form, wish in islice(family.starts(current.schedule, machine, Limits()), number, number + 1):
             form = tolerating(form, wish, blamed)
-            if safe := nearest_order(form, wish, budget):
+            options = []
+            for safe in nearest_orders(form, wish, budget):
+                grafts = search.editor.grafts(current.schedule, form, safe, number)
+                options.append((search.best_of(grafts), safe))
+                if search.is_done:
+                    break
+            if options:
+                current, safe = min(options, key=lambda option: option[0].rank())
                 paths.append(_Path(number, form, wish, safe))
-                if current.remaining:
-                    current = search.best_of(search.editor.grafts(current.schedule, form, safe, number))
+            if search.is_done:
+                return current, paths
     return current, paths
 
 
-def _blamed(faults: Iterable[Violation]) -> set[frozenset[str]]:
-    """The pairs of streams."""
-    return {frozenset(place.partition("[")[0] for place in fault.places[:2]) for fault in faults}
+def _blamed(faults: Iterable[Violation]) -> set[str]:
+    return {place for fault in faults for place in fault.places[:2]}

@@ -7,8 +7,8 @@ from difflib import unified_diff
 from fractions import Fraction
 from typing import Any
 
-from synth.checker.verdict import Verdict
 from synth.families import Kernel, Schedule, family_of, judge, problem_of, schedule_record
+from synth.families.answer import Status
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
 from synth.proof.arithmetic import lower_bound, strongest_arguments
@@ -24,50 +24,46 @@ _CORRECTING, _MOVING, _SOLVING = 0.3, 0.5, 0.3
 
 
 def repair_schedule(given: Schedule, machine: Machine, seconds: float) -> Repair:
-    editor, verdict = family_of(given.kernel).editor(given, machine), judge(given, machine)
-    unmended = Repair("unknown", given.kernel, machine, Limits(), verdict.mfma_cycles or 0)
-    if verdict.valid:
-        return replace(_holding(unmended, given, verdict), edits_proved_minimal=True)
+    editor = family_of(given.kernel).editor(given, machine)
+    if not editor.faults(editor.given):
+        return replace(_holding(given, machine), edits_proved_minimal=True)
 
     search, budget = Search(editor, _CORRECTING * seconds), Budget(_MOVING * seconds)
     search.correct(search.best)
     if not search.is_done and search.runnable:
         move(search, search.runnable, machine, budget)
-    unmended = replace(unmended, reproducible=budget.reproducible)
+    reproducible = budget.reproducible
     if not search.has_mend:
         solved = solve_problem(problem_of(given.kernel, machine, Limits()), _SOLVING * seconds)
-        unmended = replace(unmended, reproducible=budget.reproducible and solved.reproducible)
+        reproducible &= solved.reproducible
         if solved.schedule:
             search.offer(editor.adopted(solved.schedule))
         if not search.has_mend:
+            unmended = Repair("unknown", given.kernel, machine, Limits(), solved.mfma_cycles, reproducible=reproducible)
             return replace(unmended, reasons=("no edits that make the schedule valid were found", *solved.reasons))
     mended, edits = editor.finished(search.best.recounted), editor.edits(search.best.recounted)
-    verdict = judge(mended, machine)
-    if not verdict.valid:
-        raise RuntimeError(f"{given.kernel.name}: the mended schedule is invalid: {verdict.violations[0].message}")
+    result = _holding(mended, machine)
     return replace(
-        _holding(unmended, mended, verdict),
-        warnings=(*editor.doubts(), *verdict.warnings),
+        result,
+        warnings=(*editor.doubts(), *result.warnings),
+        reproducible=reproducible,
         edits=tuple(edits),
         edits_proved_minimal=len(edits) == 1,
         diff="".join(unified_diff(_lines(given), _lines(mended), "given", "mended", n=2)),
     )
 
 
-def _holding(result: Repair, schedule: Schedule, verdict: Verdict) -> Repair:
-    bound = _lower_bound(schedule.kernel, result.machine)
+def _holding(schedule: Schedule, machine: Machine) -> Repair:
+    """Whatever the editor found, `check` has the last word."""
+    kernel, verdict = schedule.kernel, judge(schedule, machine)
+    if not verdict.valid:
+        raise RuntimeError(f"{kernel.name}: the mended schedule is invalid: {verdict.violations[0].message}")
+    bound, busy = _lower_bound(kernel, machine), verdict.mfma_cycles or 0
     if verdict.race_warnings and bound and verdict.cycles and verdict.cycles < bound:
         # The bound may rest on a rule that the given schedule already broke with a warning.
-        bound = Fraction(result.mfma_cycles)
-    return replace(
-        result,
-        status="optimal" if bound is not None and verdict.cycles == bound else "feasible",
-        kernel=schedule.kernel,
-        schedule=schedule,
-        cycles=verdict.cycles,
-        lower_bound=bound,
-        warnings=verdict.warnings,
-    )
+        bound = Fraction(busy)
+    status: Status = "optimal" if bound is not None and verdict.cycles == bound else "feasible"
+    return Repair(status, kernel, machine, Limits(), busy, schedule, verdict.cycles, bound, warnings=verdict.warnings)
 
 
 def _lower_bound(kernel: Kernel, machine: Machine) -> Fraction | None:

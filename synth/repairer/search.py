@@ -78,7 +78,13 @@ class Search(Generic[Schedule]):
             start = better
 
     def best_of(self, schedules: Iterable[Schedule]) -> Attempt[Schedule]:
-        return min(map(self.offer, schedules), key=Attempt.rank)
+        """Each has more edits than the last, so the first that is a fast mend ends the trial."""
+        attempts = []
+        for schedule in schedules:
+            attempts.append(self.offer(schedule))
+            if self.is_done:
+                break
+        return min(attempts, key=Attempt.rank)
 
     def offer(self, schedule: Schedule) -> Attempt[Schedule]:
         attempt = self._attempt(schedule)

@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from synth.checker import clock
@@ -23,14 +24,16 @@ _REACH = 8
 _SECONDS_FOR_AN_ORDER = 2.0
 
 
-def tolerating(form: Form[Any], wish: Plan, blamed: Collection[frozenset[str]]) -> Form[Any]:
-    """The form without the narrowing edges that `wish` breaks, unless the checker blames their pair of streams."""
+def tolerating(form: Form[Any], wish: Plan, blamed: Collection[str]) -> Form[Any]:
+    """The form without the narrowing edges inside a stream that `wish` breaks, unless the checker blames an end."""
     atoms, stations = form.loop.atoms, wish.stations
 
     def is_waived(edge: Edge) -> bool:
         apart = stations[edge.target] + edge.distance * form.station_count - stations[edge.source]
         is_broken = apart < form.separation(edge) or (edge.together and apart > 0)
-        return is_broken and not edge.required and frozenset(atoms[end].stream for end in edge[:2]) not in blamed
+        source, target = atoms[edge.source], atoms[edge.target]
+        is_free = source.stream == target.stream and source.name not in blamed and target.name not in blamed
+        return is_broken and is_free and not edge.required
 
     waived = [(*ends,) for *ends, edge in form.loop.graph.edges(keys=True, data="edge") if is_waived(edge)]
     if not waived:
@@ -44,17 +47,22 @@ def tolerating(form: Form[Any], wish: Plan, blamed: Collection[frozenset[str]]) 
     return tolerant
 
 
-def nearest_order(form: Form[Any], wish: Plan, budget: Budget) -> Lowered | None:
-    """The fewest moves, and then the shortest, after which waits and barriers can make the plan safe."""
-    if safe := lowered(form, wish):
-        return safe
-    model = Model(form, everything(form, wish), Limits())
-    allowance = Budget(_SECONDS_FOR_AN_ORDER + max(0, budget.left) / 4)
+def nearest_orders(form: Form[Any], wish: Plan, budget: Budget) -> Iterator[Lowered]:
+    """The fewest moves, and then the shortest, that make the plan safe: with its own fences, and with any."""
+    unmoved, anywhere = lowered(form, wish), everything(form, wish)
+    if not (unmoved and unmoved.plan.fences_in_use <= wish.fences_in_use and unmoved.plan.barriers <= wish.barriers):
+        own = anywhere._replace(fences=wish.fences_in_use)
+        yield from _nearest(Model(form, own, Limits(max_barriers=form.own_barriers + len(wish.barriers))), wish, budget)
+    yield from [unmoved] if unmoved else _nearest(Model(form, anywhere, Limits()), wish, budget)
+
+
+def _nearest(model: Model, wish: Plan, budget: Budget) -> Iterator[Lowered]:
+    form, allowance = model.variables.form, Budget(_SECONDS_FOR_AN_ORDER + max(0, budget.left) / 4)
     objective = form.station_count * model.moves(wish) + model.distance(wish)
     solutions, _ = model.solutions(objective, allowance, allowance.total)
     budget.absorb(allowance)
     plans = (replace(wish, stations=solution.plan.stations) for solution in reversed(solutions))
-    return next(filter(None, (lowered(form, plan) for plan in plans)), None)
+    return islice(filter(None, (lowered(form, plan) for plan in plans)), 1)
 
 
 def nearest_as_fast(

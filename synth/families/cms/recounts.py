@@ -22,14 +22,23 @@ class Recounted(NamedTuple):
     remaining: Sequence[Violation]
 
 
-def recounted(given: CmsSchedule, faults: Sequence[Violation], examine: Examination) -> Recounted:
-    """Lowers counts until none is at fault. `faults` are those of the given schedule."""
+def recounted(
+    given: CmsSchedule, faults: Sequence[Violation], examine: Examination, *, is_a_trial: bool = False
+) -> Recounted:
+    """Lowers counts until none is at fault. `faults` are those of the given schedule.
+
+    A trial is of use only if it leaves no fault, so otherwise it may keep needless recounts.
+    """
     best = Recounted({}, given, faults)
     while (recounts := _lowered(best.recounts, best.remaining)) != best.recounts:
         schedule = with_counts(given, recounts)
         best = Recounted(recounts, schedule, examine(schedule))
+    if len(best.recounts) > _FEW or (is_a_trial and best.remaining):
+        return best
     # An earlier wait, once it is right, may retire what a later one was blamed for.
-    for needless in best.recounts if 1 < len(best.recounts) <= _FEW else ():
+    for needless in best.recounts:
+        if sum(counter == needless[1] for _, counter in best.recounts) == 1:
+            continue
         recounts = {wait: recount for wait, recount in best.recounts.items() if wait != needless}
         remaining = examine(schedule := with_counts(given, recounts))
         if not any(fault.wait for fault in remaining):

@@ -17,6 +17,7 @@ from synth.families.subtile.paths import Node, NodeKind, PathsSchedule, nodes_of
 from synth.families.tiled import LdsUse
 from synth.loop.instruction import Kind
 from synth.loop.limits import Limits
+from synth.loop.lowering import lowered
 from synth.loop.machine import Machine
 from synth.loop.plan import Plan
 
@@ -44,19 +45,20 @@ def paths_starts(
     interleaver = Interleaver(kernel, machine)
     slots = [interleaver.slot(slot, order[index] if order else None) for index, slot in enumerate(main)]
     kinds = [each.instruction.kind for slot in slots for each in slot]
-    spaced = kernel.geometry.pgr > 0 and (Kind.M0, Kind.GR) not in pairwise(kinds)
+    is_spaced = kernel.geometry.pgr > 0 and (Kind.M0, Kind.GR) not in pairwise(kinds)
     reads = [key for node in nodes_of(main) if node.kind is NodeKind.LR for key in _keys(kernel.geometry, node)]
     reread = {key[1] for key, following in pairwise(sorted(reads)) if key == following}
     options = []
-    for in_order in (True, False):
+    for spaced, in_order in dict.fromkeys([(is_spaced, True), (False, True), (False, False)]):
         built = SubtileLoop(kernel, machine, lds, limits.pins, reread, spaced=spaced, in_order=in_order)
         form = PathsForm(built, machine, limits.vgpr_budget(machine))
         if (wish := _plan(form, slots)) is None:
             return
         room = form.tightened([(at, last) for at, (_, last) in zip(wish.stations, form.windows, strict=True)])
         plan = replace(wish, stations=tuple(first for first, _ in room)) if room else wish
-        options.append(((room is None, sum(plan.stations) - sum(wish.stations)), form, plan))
-        if room and plan == wish:
+        is_safe = lowered(form, plan) is not None
+        options.append(((not is_safe, sum(plan.stations) - sum(wish.stations)), form, plan))
+        if is_safe and plan == wish:
             break
     yield min(options, key=lambda option: option[0])[1:]
 

@@ -20,6 +20,7 @@ from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.recounts import recounted
 from synth.families.cms.schedule import CmsSchedule
 from synth.families.cms.streams import stream_lengths, swap_lengths
+from synth.families.cms.support import require_buildable
 from synth.families.cms.timeline import Emitter
 from synth.families.editor import HIDING, Edit, Editor
 from synth.loop.form import Form
@@ -29,6 +30,7 @@ from synth.loop.machine import Machine, Ways
 
 class CmsEditor(Editor[CmsSchedule]):
     def __init__(self, given: CmsSchedule, machine: Machine, ways: Ways) -> None:
+        require_buildable(given.kernel)
         self.given, self._machine, self._ways = given, machine, ways
         self.code_paths = given.num_code_paths
         self.size = given.num_code_paths * (given.kernel.num_mfma + sum(stream_lengths(given.kernel).values()))
@@ -50,7 +52,7 @@ class CmsEditor(Editor[CmsSchedule]):
     def recounted(self, schedule: CmsSchedule, faults: Sequence[Violation]) -> tuple[CmsSchedule, Sequence[Violation]]:
         if any(fault.kind in HIDING for fault in faults):
             return schedule, faults
-        return recounted(schedule, faults, self.faults)[1:]
+        return recounted(schedule, faults, self.faults, is_a_trial=True)[1:]
 
     def corrections(self, schedule: CmsSchedule, faults: Sequence[Violation]) -> Iterator[CmsSchedule]:
         fuller = list(completions(schedule))
