@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Generic, NamedTuple
 
 from synth.checker.verdict import Violation
-from synth.families.editor import HIDING, Editor, Schedule
+from synth.families.editor import HIDING, Edit, Editor, Schedule
 
 # Work is charged by the size of the loop, and not by the clock, so that equal input gives equal output.
 _SECONDS_PER_INSTRUCTION = 150e-6
@@ -14,9 +14,8 @@ _LEAST_ATTEMPTS = 40
 # As shares of the given schedule's cycles: what an edit must win, and the loss that is not worth a further step.
 _PRICE_OF_AN_EDIT = Fraction(1, 2000)
 _NEGLIGIBLE = Fraction(1, 100)
-# Loose counts skip stalls that no safe schedule can. Where recounts alone mend, the given cycles may thus be a fiction,
-# and other edits are made only if they show that it is not, by leaving at most this share of the recounts' loss.
-_LOSS_LEFT = Fraction(1, 4)
+# Loose counts skip stalls that no safe schedule can, and so make a tuned one look up to this much faster than it is.
+_FICTITIOUS_GAIN = Fraction(8, 100)
 
 
 class Attempt(NamedTuple, Generic[Schedule]):
@@ -28,7 +27,7 @@ class Attempt(NamedTuple, Generic[Schedule]):
     remaining: Sequence[Violation]
     # The cycles beyond the given schedule's, as a share of those.
     loss: Fraction
-    edits: int
+    edits: Sequence[Edit]
 
     @property
     def is_runnable(self) -> bool:
@@ -36,7 +35,7 @@ class Attempt(NamedTuple, Generic[Schedule]):
 
     @property
     def cost(self) -> Fraction:
-        return self.loss + self.edits * _PRICE_OF_AN_EDIT
+        return self.loss + len(self.edits) * _PRICE_OF_AN_EDIT
 
     def rank(self) -> tuple[int, int, Fraction]:
         """Lower is better."""
@@ -88,9 +87,15 @@ class Search(Generic[Schedule]):
 
     def offer(self, schedule: Schedule) -> Attempt[Schedule]:
         attempt = self._attempt(schedule)
-        if self._given.remaining or attempt.loss <= _LOSS_LEFT * self._given.loss:
+        if self._given.remaining or self._displaces_the_recounts(attempt):
             self.best = min(self.best, attempt, key=Attempt.rank)
         return attempt
+
+    def _displaces_the_recounts(self, attempt: Attempt[Schedule]) -> bool:
+        """Where recounts alone mend, other edits must win most cycles back, and explain the fault as well as they."""
+        lost, kinds = self._given.loss, [edit.kind for edit in attempt.edits]
+        is_plausible = len(kinds) == 1 or set(kinds) == {"move"} or lost > _FICTITIOUS_GAIN
+        return is_plausible and attempt.loss <= lost / 4
 
     def _attempt(self, schedule: Schedule) -> Attempt[Schedule]:
         editor, loss = self.editor, Fraction(0)
@@ -98,4 +103,4 @@ class Search(Generic[Schedule]):
         recounted, remaining = editor.recounted(schedule, faults)
         if not remaining and self.given_cycles and (cycles := editor.cycles(recounted)):
             loss = max(loss, cycles / self.given_cycles - 1)
-        return Attempt(schedule, faults, recounted, remaining, loss, len(editor.edits(recounted)))
+        return Attempt(schedule, faults, recounted, remaining, loss, editor.edits(recounted))

@@ -1,6 +1,6 @@
 """A given paths schedule as a plan, for the solver to go on from."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -95,9 +95,11 @@ def _plan(form: PathsForm, slots: list[tuple[Emitted, ...]]) -> Plan | None:
     lengths = {(one.kind, one.tensor.name): len(one.instructions) for one in form.built.operations}
     located = list(_stations(form, slots))
     issues: dict[_Key, list[_Issue]] = defaultdict(list)
+    issued: Counter[str] = Counter()
     for position, (emitted, node, station) in enumerate(located):
         if node.kind not in _FENCE:
-            index, offset = divmod(emitted.offset, lengths[node.kind, node.tensor])
+            index, offset = divmod(issued[emitted.instruction.place], lengths[node.kind, node.tensor])
+            issued[emitted.instruction.place] += 1
             own = issues[_keys(geometry, node)[index]]
             if not offset:
                 own.append(_Issue(position - node.mt * len(located), []))

@@ -27,6 +27,9 @@ from synth.loop.form import Form
 from synth.loop.lowering import Lowered
 from synth.loop.machine import Machine, Ways
 
+# The share of the cycles that is given up to be rid of a possible race that the given schedule has.
+_PRICE_OF_A_WARNING = Fraction(2, 100)
+
 
 class CmsEditor(Editor[CmsSchedule]):
     def __init__(self, given: CmsSchedule, machine: Machine, ways: Ways) -> None:
@@ -36,9 +39,17 @@ class CmsEditor(Editor[CmsSchedule]):
         self.size = given.num_code_paths * (given.kernel.num_mfma + sum(stream_lengths(given.kernel).values()))
         self._examiners: dict[CmsKernel, Examiner] = {}
         violations, races = self._examiner(given).diagnosis(given)
-        # A wait that has to be recounted anyway gets a count that is safe on entry too.
+        self._known_races = every_race = set(map(_cause, races))
+        # A wait that has to be recounted anyway gets a count that is safe on entry too, if that is cheap.
         recounts = {(each.wait, each.counter) for each in violations if each.wait}
-        self._known_races = {_cause(race) for race in races if (race.wait, race.counter) not in recounts}
+        if curable := {_cause(race) for race in races if (race.wait, race.counter) in recounts}:
+            lenient = self._recounted_cycles()
+            self._known_races = every_race - curable
+            if self._recounted_cycles() > lenient * (1 + _PRICE_OF_A_WARNING):
+                self._known_races = every_race
+
+    def _recounted_cycles(self) -> Fraction:
+        return self.cycles(self.recounted(self.given, self.faults(self.given))[0]) or Fraction(0)
 
     def _examiner(self, schedule: CmsSchedule) -> Examiner:
         if schedule.kernel not in self._examiners:
