@@ -37,7 +37,7 @@ def repair(
     result = repair_of(given, time_limit)
     if result.schedule and is_patch(format):
         written, patch = repair_patch(result, given, [edit.message for edit in result.edits], against)
-        emit_patch(written, patch, output, given.schedule)
+        emit_patch(written, patch, output, given.schedule if result.edits else None)
         return
     if result.schedule:
         say(_account(result))

@@ -1,5 +1,6 @@
 """A result as a patch, and the description that goes with it."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from synth.errors import InputError
@@ -84,4 +85,6 @@ def _warnings(result: Answer, present: Schedule | None) -> Iterator[str]:
 
 
 def _bullets(items: Sequence[str]) -> str:
-    return "\n".join(f"- {item}" for item in items)
+    """Each as a sentence. A name that opens one keeps its case."""
+    sentences = (re.sub(r"^[a-z]+ ", lambda word: word[0].capitalize(), item).removesuffix(".") for item in items)
+    return "\n".join(f"- {sentence}." for sentence in sentences)

@@ -89,6 +89,7 @@ def test_only_a_matching_decorator_counts_as_registered():
 
 
 @needs_reference
+@pytest.mark.slow
 def test_every_shipped_schedule_survives_export():
     for record in records("cms/expert/*.json"):
         schedule = CmsSchedule.from_record(record | {"disabledPasses": []})

@@ -13,9 +13,11 @@ from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.program import CmsPrograms
 from synth.families.cms.schedule import CmsSchedule
 from synth.families.cms.timeline import Emitter
+from synth.families.cms.upstream.emitter import require_key_order
 from synth.families.cms.upstream.patch import cms_patch
 from synth.loop.instruction import Fill, Unit
 from synth.patches.checkout import Checkout
+from synth.patches.source import Source
 from tests.families.cms.samples import small_record
 from tests.reference import needs_reference, records
 from tests.stand_in.checkout import SCHEDULES, apply, copy_into, imported, live, run_unit_tests
@@ -218,6 +220,46 @@ def test_a_file_that_might_build_another_loop_is_refused(folder, old, new, cause
     rewrite(folder / SCHEDULES, old, new)
     with pytest.raises(synth.InputError, match=cause):
         solved("new layout").text("patch", against=folder)
+
+
+MACRO_EMITTER = """
+def customMainLoopSchedule(kernel, code):
+    _, info = hasCustomSchedule(kernel)
+    streams = {key: [lists, code[key]] for key, lists in info.optSchedule.items()}
+    macro = Macro("MAINLOOP")
+    for slot in range(-1, info.numMfma):
+        macro.add(code["MFMA"][slot])
+        due = dict()
+        for key, stream in streams.items():
+            due[key] = at_slot(slot, *stream)
+
+        def put(module):
+            for instruction in module.flatitems():
+                macro.add(instruction)
+
+        for key, modules in due.items():
+            if len(modules) == 1:
+                put(modules[0])
+"""
+PATHS_IN_TURN = """\
+            else:
+                for path, module in enumerate(modules):
+                    macro.add(ValueIf(path))
+                    put(module)
+"""
+PATHS_AFTERWARDS = """\
+        for path in range(info.numCodePaths):
+            macro.add(ValueIf(path))
+            for key, modules in due.items():
+                if len(modules) > 1:
+                    put(modules[path])
+"""
+
+
+def test_an_emitter_that_writes_one_macro_for_all_code_paths_is_understood(tmp_path):
+    require_key_order(Source(tmp_path, MACRO_EMITTER + PATHS_IN_TURN))
+    with pytest.raises(synth.InputError, match="does not follow key order"):
+        require_key_order(Source(tmp_path, MACRO_EMITTER + PATHS_AFTERWARDS))
 
 
 def test_the_users_file_is_never_run(folder, tmp_path):

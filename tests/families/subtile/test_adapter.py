@@ -153,6 +153,16 @@ def test_the_command_describes_its_patch_and_compares_the_schedule_that_it_repla
     assert "slower than the valid schedule that it replaces" in second.err
 
 
+def test_a_stored_result_is_exported_as_it_is(run, folder):
+    result = synth.baseline("64x64x64")
+    (folder / "result.json").write_text(result.text("json"))
+    ran = run("repair", folder / "result.json", "--format", "patch", "--against", folder)
+    assert ran.err.startswith("# Schedule the main loop") and "| Before |" not in ran.err
+    apply(ran.out, folder)
+    built = subtile.executed(subtile.built(folder, KERNEL), 4)
+    assert [theirs_in_words(each) for each in built if each.action != "initC"] == judged(result.schedule, 4)
+
+
 def test_loops_that_tensilelite_would_never_make_are_built_too(tmp_path):
     kernel = kernel_from_tile(32, 64, 64, partition=(1, 1))
     for index, body in enumerate(list(safe_loops(kernel, random.Random(2), 200))[20::20]):

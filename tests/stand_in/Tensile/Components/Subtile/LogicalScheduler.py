@@ -214,6 +214,9 @@ class LogicalScheduler:
         start = kinds.index("inline")
         stop = max(start + 1, kinds.index("wait_gr") if "wait_gr" in kinds else len(kinds))
         preloop.insert(stop, EmittedModule(-1, [Instruction("jump if at most", 0, "SkipToEnd")]))
+        setup = Module()
+        setup.add(Instruction(None, "the read addresses, which are set up while the first loads are in flight"))
+        preloop.insert(stop, EmittedModule(-3, [setup]))
         preloop.insert(start, EmittedModule(-2, [Label("SkipPreloopGR")]))
         if pgr:
             code.add(Instruction("jump if at most", 0, "SkipPreloopGR"))
