@@ -246,4 +246,4 @@ def _as_matrix(statement: Statement, modifiers: Mapping[str, str], arch: str) ->
         if shape in shapes:
             traits = statement.traits - {statement.opcode} | {name, name.partition("-")[0]}
             return replace(statement, shape=shape, traits=traits)
-    raise NotPlainError
+    return unknown(statement.text)
