@@ -7,8 +7,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 from synth.families.assembly.flow import Flow
-from synth.families.assembly.in_flight import counters, returns_in_order
-from synth.families.assembly.statement import MOST_LOADS_LEFT, MOST_READS_LEFT, Statement
+from synth.families.assembly.in_flight import MOST_LEFT, counters, returns_in_order
+from synth.families.assembly.statement import Statement
 from synth.loop.instruction import Kind, Unit
 
 
@@ -40,7 +40,6 @@ _AWAITED = {
     *_both_ways(Role.STORE, Role.FILL, Role.LOAD, Role.STORE),
     *((role, Role.FENCE) for role in Role),
 }
-_MOST_LEFT = {Unit.READ: MOST_READS_LEFT, Unit.LOAD: MOST_LOADS_LEFT}
 
 
 def role_of(statement: Statement) -> Role | None:
@@ -137,7 +136,7 @@ class Waits:
             start, run, new_run, before, new_before = pending.pop()
             after = _through(self._original, run, before, counter, in_order, None)
             # A wait that does not name the counter still leaves no more in flight than it can count.
-            new_after = _through(self._new, new_run, new_before, counter, in_order, _MOST_LEFT[counter])
+            new_after = _through(self._new, new_run, new_before, counter, in_order, MOST_LEFT[counter])
             if after.wait is not None:
                 for later, later_role in self._roles[start]:
                     was_awaited = before.wait is not None or after.wait < later
@@ -166,5 +165,5 @@ def _through(
             if (left := unnamed if named is None else named) is not None and younger >= left:
                 return _Progress(wait=index)
         elif statement.unit is counter and in_order and statement.known and returns_in_order(statement):
-            younger = min(younger + 1, _MOST_LEFT[counter])
+            younger = min(younger + 1, MOST_LEFT[counter])
     return _Progress(younger)

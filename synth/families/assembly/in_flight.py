@@ -8,6 +8,7 @@ from synth.families.assembly.statement import MOST_LOADS_LEFT, MOST_READS_LEFT, 
 from synth.loop.instruction import Unit
 
 COUNTER_NAMES = {Unit.READ: "lgkmcnt", Unit.LOAD: "vmcnt"}
+MOST_LEFT = {Unit.READ: MOST_READS_LEFT, Unit.LOAD: MOST_LOADS_LEFT}
 
 
 class Access(NamedTuple):

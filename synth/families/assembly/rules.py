@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from synth.checker.verdict import Violation
-from synth.families.assembly.in_flight import COUNTER_NAMES, Accesses, EarlyUse, returns_in_order
+from synth.families.assembly.in_flight import COUNTER_NAMES, MOST_LEFT, Accesses, EarlyUse, returns_in_order
 from synth.families.assembly.instructions import instruction
 from synth.families.assembly.kernel import AssemblyKernel
 from synth.families.assembly.spacing import Shortfall, shortfalls, unrepeatable
@@ -103,7 +103,8 @@ class Rules:
         if not returns_in_order(source):
             text += ", and it returns out of order"
         if age.wait < 0:
-            remedy = f"put `s_waitcnt {counter}({age.younger})` before it" + ", and so on" * (len(uses) > 1)
+            left = min(age.younger, MOST_LEFT[access.counter] - 1)
+            remedy = f"put `s_waitcnt {counter}({left})` before it" + ", and so on" * (len(uses) > 1)
             return self._violation("missing-wait", f"{text}: {remedy}", index, access.statement, counter=counter)
         safe, wait = min(use.age.younger_at_wait for use in uses), str(self._statements[age.wait].place)
         text += f": lower the wait of {wait} to {counter}({safe}), or add one"

@@ -49,6 +49,11 @@ def test_loads_into_one_register_land_in_order():
     assert kinds("ds_read_b32 v1, v0; ds_read_b32 v1, v2; s_waitcnt lgkmcnt(0)") == []
 
 
+def test_the_wait_that_is_advised_fits_its_counter():
+    body = "ds_read_b32 v1, v0;" + "ds_read_b32 v2, v0;" * 20 + "v_mov_b32 v3, v1; s_waitcnt 0"
+    assert "put `s_waitcnt lgkmcnt(14)`" in synth.check(looped(body)).violations[0].message
+
+
 def test_a_wait_may_be_a_number():
     body = "global_load_dword v1, v0, s[0:1]; s_waitcnt {}; v_mov_b32 v3, v1"
     assert (kinds(body.format("0xf70")), kinds(body.format("0xf71"))) == ([], ["missing-wait"])
