@@ -18,7 +18,7 @@ _LDS = {"read", "write", "fill", "barrier"}
 
 
 def ways(kernel):
-    """Lists of block numbers: to the loop, three times round it, and on from each exit, skipping as little as may be."""
+    """Lists of block numbers: to the loop, three times round it, and on from each exit, skipping little."""
     flow, loop = kernel.flow, kernel.loops[0]
     graph = nx.DiGraph((start, other) for start, others in flow.successors.items() for other in others)
     numbers, round_trip = {start: n for n, start in enumerate(flow.blocks)}, [block.start for block in loop.blocks]
