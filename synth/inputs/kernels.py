@@ -29,6 +29,7 @@ from synth.loop.limits import Limits
 _SHORT_FORM_KEYS = ("tile", *OPTION_NAMES, "pins", *LDS_LAYOUT_KEYS, "name", "format_version")
 _SUFFIXES = (".json", ".jsonl", ".toml", ".yaml", ".yml", ".txt", ".csv", ".log")
 _YAML = re.compile(r"^[ \t]*(?:BenchmarkProblems|ProblemType|(?:- *\{? *)?MinimumRequiredVersion)[ \t]*:", re.MULTILINE)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _CATALOGUE_NAME = re.compile(r"[0-9]+x[0-9]+x[0-9]+_\w+", re.IGNORECASE)
 
 
@@ -155,7 +156,7 @@ def _entries(spec: object) -> Iterable[tuple[str, Any]]:
 
 
 def _text_entries(text: str, suffix: str) -> Iterable[tuple[str, Any]]:
-    text = documents.uniform_text(text)
+    text = _COLOUR.sub("", documents.uniform_text(text))
     if suffix == ".toml" or (not suffix and re.search(r"^[ \t]*(tile[ \t]*=|\[(kernel|config)\b)", text, re.MULTILINE)):
         return [("", documents.toml_value(text))]
     if _YAML.search(text) or (suffix in (".yaml", ".yml") and not is_bench_log(text)):

@@ -1,5 +1,6 @@
 """The parameters that a benchmark file may set, and the types that Tensile demands of their values."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from functools import cache
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 
 from synth.families.tensile.values import CHOOSE, LARGEST_VALUE
 
+_NUMBER = re.compile(r"-?[0-9]{1,9}(?:\.[0-9]{1,9})?")
 _TRUTHS = {"0": False, "1": True, "false": False, "true": True}
 
 
@@ -40,6 +42,8 @@ def typed(key: str, value: Any) -> Any:
         return type_letters(value)
     if kind == "boolean":
         return _TRUTHS.get(str(value).strip().lower(), value)
+    if kind in ("integer", "fraction", "list") and isinstance(value, str) and _NUMBER.fullmatch(value.strip()):
+        value = float(value) if "." in value else int(value)
     if kind == "integer" and (isinstance(value, bool) or (isinstance(value, float) and value.is_integer())):
         return int(value)
     if kind == "fraction" and isinstance(value, int) and abs(value) <= LARGEST_VALUE:
