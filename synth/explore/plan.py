@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from synth.errors import InputError
 from synth.explore.jobs import Job, Search, Solve, installed_software
 from synth.explore.ranges import is_range, tiles_in
-from synth.explore.space import require_tile
 from synth.families import configuration_of
 from synth.families.choices import USUAL_DTYPE, USUAL_LAYOUT, Configuration, as_typed
 from synth.families.tiled import tiled_families
+from synth.inputs.families import require_tile
 from synth.inputs.kernels import EntryError, KernelInput, KernelSpec, each_kernel, is_file, read_kernel
 from synth.inputs.options import NO_OPTIONS, KernelOptions, is_tile, parse_tile
 from synth.loop.limits import Limits
@@ -76,8 +76,9 @@ class SweepPlan:
 
     def _of_tile(self, tile: tuple[int, ...]) -> Iterator[Job | Rejected]:
         text = as_typed(tile)
-        if self.search:
+        if self.search or len(tile) < 3:
             require_tile(tile)
+        if self.search:
             yield self._job(self._search(tile, self.options))
         elif len(tile) < 3:
             raise InputError(f"the tile {text} has no DepthU: add one, as in {text}x64, or add --search")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from synth.explore.candidates import Candidate, SearchResult
+from synth.explore.candidates import Candidate, Outcome, SearchResult
 from synth.families.choices import Configuration
 from synth.report.summary import counted, number
 
@@ -17,8 +17,7 @@ def search_report(found: SearchResult) -> str:
     others: dict[object, list[Candidate]] = {}
     for one in found.candidates:
         if not one.cycles:
-            cause = (one.exceeds, one.configuration.family) if one.exceeds else one.reason
-            others.setdefault((one.outcome, cause), []).append(one)
+            others.setdefault((one.outcome, _cause(one)), []).append(one)
     lines = []
     if solved:
         lines += [
@@ -28,12 +27,19 @@ def search_report(found: SearchResult) -> str:
         lines += ["trade-off (nothing faster needs as few VGPRs and as little LDS):", *_table(found.trade_off)]
     for group in others.values():
         first = group[0]
-        example = f"the smallest ({describe(first.configuration)}): " * any(one.reason != first.reason for one in group)
+        example = f"for one ({describe(first.configuration)}): " * any(one.reason != first.reason for one in group)
         lines.append(f"{first.outcome}, {len(group)}: {_common([one.configuration for one in group])}")
         lines.append(f"  {example}{first.reason}")
     if solved:
         lines.append(f"to give the winner more time: {solved[0].configuration.command}")
     return "\n".join(lines)
+
+
+def _cause(one: Candidate) -> object:
+    """What the candidates that share a line have in common. JSON has each one's own reason."""
+    if one.outcome is Outcome.PRUNED:
+        return None
+    return (one.exceeds, one.configuration.family) if one.exceeds or one.outcome is Outcome.REFUSED else one.reason
 
 
 def describe(configuration: Configuration) -> str:

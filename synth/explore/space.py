@@ -9,14 +9,11 @@ from synth.explore.candidates import Candidate, Outcome
 from synth.families import Kernel
 from synth.families.choices import USUAL_DTYPE, Choices, Configuration, as_typed
 from synth.families.kernels import Kernels
-from synth.inputs.families import families_allowing
+from synth.inputs.families import families_allowing, require_tile
 from synth.solving.requests import machine_for
 
 # DepthU as bytes of one row of a tile, the usual depth first.
 _ROW_BYTES = (128, 256, 64, 512)
-# Tensile's largest DepthU and side of a macro tile; and twice the accumulators that a compute unit has room for.
-_LONGEST_SIDE = 1024
-_LARGEST_AREA = 512 * 512
 
 
 def variants(tile: tuple[int, ...], given: Choices, beyond_tensile: bool) -> tuple[list[Kernel], list[Candidate]]:
@@ -37,14 +34,6 @@ def variants(tile: tuple[int, ...], given: Choices, beyond_tensile: bool) -> tup
             for variant in kernels.variants(kernel, choices, machine_for(kernel, given.machine)):
                 found.setdefault(kernels.configuration(variant), variant)
     return list(found.values()), list(refused.values())
-
-
-def require_tile(tile: tuple[int, ...]) -> None:
-    if max(tile) > _LONGEST_SIDE or tile[0] * tile[1] > _LARGEST_AREA:
-        raise InputError(
-            f"{as_typed(tile)} looks like a problem's size, and search takes the tile that one workgroup computes: "
-            "try `synth search 256x256`, or compare tiles with `synth sweep 128:256:32x128:256:32 --search -o DIR`"
-        )
 
 
 def _choices(kernels: Kernels[Any], tile: tuple[int, ...], given: Choices, beyond_tensile: bool) -> Iterator[Choices]:

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pytest
 import yaml
-from synth.solver.standings import Standings
 
+from synth.solver.ranking import Ranking
 from tests.reference import SHARED, needs_reference
 
-QUICK = ("--time-limit", 0.5)
+QUICK = ("--time-limit", 0.02)
 
 
-def test_standard_output_is_a_schedule_that_checks_to_the_same_cycles(run):
+def test_standard_output_is_a_schedule_that_checks_to_the_cycles_given_for_its_text(run):
     solved = run("solve", "128x128x64", "--pgr", 1, *QUICK)
     assert solved.status == 0
     assert solved.out.startswith("MAINLOOP (dependency paths):\n")
@@ -19,7 +19,7 @@ def test_standard_output_is_a_schedule_that_checks_to_the_same_cycles(run):
     Path("loop.txt").write_text(solved.out)
     verdict = json.loads(run("check", "loop.txt", "--kernel", "128x128x64", "--pgr", 1, "--json").out)
     assert verdict["valid"]
-    assert f"{verdict['cycles']:,} cycles per iteration" in solved.err
+    assert f" {round(verdict['cycles']):,} cycles" in solved.err
 
 
 @pytest.mark.parametrize("family", ["subtile", "cms"])
@@ -56,6 +56,8 @@ def test_the_cms_formats_imply_the_family(run):
         (["256x256x64", "--time-limit", 0], "time limit"),
         (["256x256x64", "--max-cycles", "nan"], "max_cycles"),
         (["256x256x64", "-o", "missing/out.txt"], "folder that exists"),
+        (["7168x2048"], "problem's size"),
+        (["4096x4096x8192", "--family", "cms"], "problem's size"),
         (["absent.json"], "cannot read absent.json"),
         ([], "name a kernel"),
     ],
@@ -103,14 +105,14 @@ def test_a_racy_baseline_is_printed_as_it_is_with_a_warning(run):
 
 
 def test_ctrl_c_returns_the_best_so_far(run, monkeypatch):
-    offer = Standings.offer
+    offer = Ranking.offer
 
-    def interrupted_after_one(self, form, plan):
+    def interrupted_after_one(self, *arguments):
         if self.best:
             raise KeyboardInterrupt
-        return offer(self, form, plan)
+        return offer(self, *arguments)
 
-    monkeypatch.setattr(Standings, "offer", interrupted_after_one)
+    monkeypatch.setattr(Ranking, "offer", interrupted_after_one)
     status, out, _ = run("solve", "256x256x64", "--family", "cms", "--format", "json")
     assert (status, json.loads(out)["reproducible"]) == (0, False)
     Path("out.json").write_text(out)

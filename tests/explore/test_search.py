@@ -8,6 +8,7 @@ import synth
 from synth.explore import search
 from synth.explore.space import variants
 from synth.families import configuration_of
+from synth.families.cms.reading import CmsKernels
 from synth.families.subtile.catalogue import known_kernels
 from synth.families.tiled import tiled_family_of
 from synth.inputs.kernels import read_kernel
@@ -101,6 +102,25 @@ def test_what_tensile_cannot_run_takes_part_only_on_request(at_the_bound):
         synth.search("128x128x64", lds_buffers=3, **options)
 
 
+@pytest.mark.parametrize(("tile", "options"), [("64x64x256", {"dtype": "mxfp8"}), ("64x64x64", {"arch": "gfx1250"})])
+def test_what_may_not_get_built_wins_only_if_all_are_so(at_the_bound, tile, options):
+    found = synth.search(tile, prune=False, **options)
+    doubt = tiled_family_of(found.kernel).kernels.doubt
+    doubts = [doubt(kernel, found.machine) for kernel in at_the_bound]
+    assert any(doubts)
+    assert bool(doubt(found.kernel, found.machine)) == all(doubts) == ("but" in found.candidates[0].reason)
+
+
+def test_a_slower_kernel_that_can_be_built_beats_one_that_may_not(at_the_bound, monkeypatch):
+    options = {"family": "cms", "wave_group": "2x2"}
+    fastest = synth.search("64x64x64", **options).kernel
+    monkeypatch.setattr(CmsKernels, "doubt", lambda _, kernel, machine: "too large" if kernel == fastest else None)
+    found = synth.search("64x64x64", **options)
+    assert found.kernel != fastest
+    assert [one.reason for one in outcomes(found, "excluded")] == ["too large"]
+    assert synth.search("64x64x64", beyond_tensile=True, **options).kernel == fastest
+
+
 def test_ctrl_c_keeps_the_best_so_far_and_says_so(monkeypatch):
     solve, calls = search.solve_problem, []
 
@@ -146,7 +166,9 @@ def test_a_tile_that_cannot_fit_is_infeasible(run):
     [
         (["100x100"], "use 96 or 128"),
         (["large"], "as a tile"),
-        (["64x64", "--dtype", "fp4", "--layout", "NT"], "--layout NT"),
+        (["64x64", "--dtype", "mxfp8", "--layout", "NT"], "--layout NT"),
+        (["7168x2048"], "problem's size"),
+        (["256x256x8192"], "problem's size"),
         (["64x64", "--family", "cms", "--format", "paths"], "format paths"),
         (["64x64", "--time-limit", "0"], "time limit"),
     ],

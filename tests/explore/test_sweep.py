@@ -14,11 +14,14 @@ import pytest
 import synth
 from synth.explore import jobs
 from synth.explore.cluster import run_on_cluster
+from synth.explore.gain import Basis
 from synth.explore.heat_map import best_by_tile
 from synth.explore.jobs import Failure, run_job
 from synth.explore.plan import SweepPlan
 from synth.explore.ranges import tiles_in
 from synth.explore.sweep import run_sweep
+from synth.explore.sweep_report import ranked, sweep_report
+from synth.explore.table import Row
 from synth.explore.workers import run_locally
 from synth.inputs.options import KernelOptions
 from synth.loop.limits import Limits
@@ -69,6 +72,7 @@ def test_a_range_lists_its_tiles():
         (["100x100x64"], "use 96 or 128"),
         (["64x64x64", "absent.json"], "cannot read"),
         (["--catalogue", "--dtype", "int8"], "no kernel"),
+        (["7168x2048"], "problem's size"),
         ([], "nothing to sweep"),
     ],
 )
@@ -176,6 +180,7 @@ def test_a_full_disk_keeps_what_was_stored(tmp_path, no_picture, monkeypatch):
     assert run_sweep(PAIR, tmp_path, in_process).reused == 1
 
 
+@pytest.mark.slow
 def test_a_killed_workers_job_is_done_again(tmp_path, unbroken, no_picture):
     others, drawn = set(multiprocessing.active_children()), []
 
@@ -193,6 +198,7 @@ def test_a_killed_workers_job_is_done_again(tmp_path, unbroken, no_picture):
     assert set(multiprocessing.active_children()) <= others
 
 
+@pytest.mark.slow
 def test_a_job_that_always_kills_its_worker_fails_alone(monkeypatch):
     class Fatal:
         def __reduce__(self):
@@ -204,6 +210,7 @@ def test_a_job_that_always_kills_its_worker_fails_alone(monkeypatch):
     assert good["schedule"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 3), (signal.SIGKILL, -signal.SIGKILL)])
 def test_a_stopped_sweep_resumes_to_the_same_table(tmp_path, unbroken, no_picture, stop, status):
     command = [sys.executable, "-m", "synth", "sweep", TILES, "--time-limit", "0.01", "-j", "1", "-o", tmp_path]
@@ -237,6 +244,7 @@ def cluster():
         yield started
 
 
+@pytest.mark.slow
 def test_dask_gives_the_same_table(run, tmp_path, unbroken, no_picture, cluster):
     ran = run("sweep", TILES, "--time-limit", 0.01, "--scheduler", cluster.scheduler_address, "-o", tmp_path)
     assert (ran.status, ran.out) == (0, "")
@@ -249,8 +257,40 @@ def test_dask_gives_the_same_table(run, tmp_path, unbroken, no_picture, cluster)
     answers.close()
 
 
-def test_a_sweep_of_one_kernel_reports_it_and_labels_its_table(run, tmp_path):
-    ran = run("sweep", "64x64x64", "--time-limit", 0.05, "-j", 1, "-o", tmp_path)
-    assert ran.err.startswith("1 kernel: 1 ")
+def test_a_sweep_of_one_kernel_reports_it_and_labels_its_table(run, tmp_path, no_picture):
+    ran = run("sweep", "64x64x64", "--time-limit", 0.01, "-j", 1, "-o", tmp_path)
+    assert "\n1 kernel: 1 " in "\n" + ran.err
     [row] = csv.DictReader((tmp_path / "table.csv").read_text().splitlines())
     assert (row["name"][-4:], row["partition_sizes"], row["format_version"]) == ("p1x1", "2x2", "1")
+
+
+def test_gains_are_ranked_by_the_time_that_they_save():
+    def row(name, gain, microseconds=None):
+        return Row(name, None, "feasible", microseconds=microseconds, gain=gain, gain_basis=Basis.BASELINE)
+
+    rows = [row("rare", 0.5, 10), row("untimed", 0.9), row("hot", 0.1, 990), row("tight", 0.0), row("less", 0.2)]
+    assert [one.name for one in ranked(rows)] == ["hot", "rare", "untimed", "less"]
+    assert "10.0% of its loop: 99.0 of 990.0 us, 9.9% of all GEMM time" in list(sweep_report(rows))[1]
+
+
+def test_a_profile_gives_each_loop_its_time_and_counts_the_refusals_by_cause(tmp_path, no_picture):
+    name = "Cijk_Alik_Bljk_BBS_BH_MT{}_MI16x16x1_{}_ISA950_MIWT2_2_PGR2_WS64_WG32_8_1".format
+    times = {
+        name("64x64x64", "SN_USI1"): 100,
+        name("64x64x64", "SN_SK3_USI1"): 200,
+        name("64x64x64", "CMS_SN"): 100,
+        name("64x64x64", "SN_DTLA0"): 100,
+        name("64x64x64", "SN_DTLB0"): 300,
+        name("64x64x128", "SN"): 200,
+        "softmax": 5000,
+    }
+    profile = tmp_path / "profile.csv"
+    profile.write_text("Name,TotalDurationNs\n" + "".join(f"{key},{1000 * us}\n" for key, us in times.items()))
+    rows = run_sweep(replace(PLAN, sources=[str(profile)]), tmp_path, in_process).rows
+    subtile, tuned, *_ = rows
+    assert (subtile.microseconds, subtile.gain_basis, tuned.gain_basis) == (300, Basis.BASELINE, Basis.HAND_WRITTEN)
+    assert subtile.gain == pytest.approx(1 - subtile.cycles / subtile.baseline_cycles, abs=1e-3)
+    report = list(sweep_report(rows))
+    causes = report[report.index("refused, by cause:") + 1 :: 2]
+    assert causes == ["  DirectToLds: 2 kernels, 40.0% of all GEMM time", "  K steps: 1 kernel, 20.0% of all GEMM time"]
+    assert "line 6: DirectToLdsB is 0" in "".join(report), "the example is the one that takes longest"

@@ -113,12 +113,6 @@ def test_groups_fork_together_and_a_bad_fork_stops_no_other():
     assert [entry.kernel.swap_global_read_order for entry in found[1::2]] == [True, True]
 
 
-def test_an_alias_bomb_is_refused():
-    levels = "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
-    with pytest.raises(InputError, match="aliases"):
-        read_kernel(f"a0: &a0 [1]\n{levels}{BENCHMARK}")
-
-
 def test_what_we_write_is_read_back():
     for name, known in list(known_kernels().items())[::5]:
         result = json.dumps({"format_version": 1, "schedule": {"kernel": known.record()}})

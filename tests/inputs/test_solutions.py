@@ -4,6 +4,7 @@ import json
 import random
 import re
 import shlex
+from functools import cache
 
 import pytest
 import yaml
@@ -30,6 +31,13 @@ SOLUTION = FORKS | {"MatrixInstruction": [16, 16, 32, 1], "MIWaveTile": [4, 2], 
 
 def kernel(spec, **options):
     return read_kernel(spec, KernelOptions(**options)).kernel
+
+
+@cache
+def solved(arguments):
+    tile, *flags = shlex.split(arguments)
+    options = {flag[2:]: value for flag, value in zip(flags[::2], flags[1::2], strict=True)}
+    return synth.solve(tile, time_limit=0.01, **options)
 
 
 def benchmark(problem=(), **forks):
@@ -126,9 +134,16 @@ def test_a_refusal_has_a_cause_and_names_a_command_that_works(spec, cause, words
     assert re.search(words, str(error))
     assert ("kernel.s" in str(error)) == ("gfx90a" not in words)
     if command := re.search(r"`synth solve ([0-9].*)`", str(error)):
-        tile, *flags = shlex.split(command[1])
-        assert kernel(tile, **{flag[2:]: value for flag, value in zip(flags[::2], flags[1::2], strict=True)})
+        assert ("for gfx950" in str(error).rpartition("`")[2]) == (cause == "ISA")
+        assert solved(command[1]).schedule
     assert command or cause == "ISA"
+
+
+def test_the_tile_that_a_refusal_offers_fits_the_machine():
+    deep = benchmark(MatrixInstruction=[16, 16, 32, 1, 1, 8, 8, 2, 2], DepthU=128, UseSubtileImpl=True, LocalSplitU=2)
+    assert "`synth solve 256x256x64 --family subtile" in str(next(each_kernel(deep)))
+    huge = benchmark(MatrixInstruction=[16, 16, 32, 1, 1, 16, 16, 2, 2], DirectToLds=0)
+    assert "its tile" not in str(next(each_kernel(huge)))
 
 
 @pytest.mark.parametrize("layout", ["NN", "NT", "TT"])
@@ -224,6 +239,7 @@ def test_the_origin_is_stored_and_has_no_part_in_equality(subtile):
 def test_values_get_the_types_that_tensile_demands():
     given = {"SourceSwap": 0, "DirectToLds": True, "GlobalReadPerMfma": 1, "LocalWritePerMfma": -1, "DataType": 15}
     assert [repr(typed(*item)) for item in given.items()] == ["False", "1", "1.0", "-1", "'F8'"]
+    assert (typed("StreamK", "3"), typed("WorkGroup", ["32", "8", 1])) == (3, [32, 8, 1])
 
 
 def test_a_fork_that_leaves_the_loop_alone_keeps_its_first_value():
@@ -241,16 +257,26 @@ def test_a_fork_that_leaves_the_loop_alone_keeps_its_first_value():
         ("F4BS_MXAE8B32_MXBE8B32_BH_MT128x128x256_MI16x16x1_MIWT4_4_PGR2_USI1", "128x128x256", {"dtype": "fp4"}),
         ("F8BS_MXAE8B32_MXBE8B32_BH_MT128x128x256_MI16x16x1_MIWT4_4_PGR2_USI1", "128x128x256", {"dtype": "mxfp8"}),
         ("F8B8BS_BH_MT128x64x128_MI16x16x1_MIWT2_4_PGR2_USI1", "128x64x128", {"dtype": "fp8", "wave_group": "4x1"}),
+        ("F4BS_MXA32_MXB32_BH_MT64x64x256_MI16x16x1_MIWT2_2_MXSFHPS_PGR2_USI1", "64x64x256", {"dtype": "f4_r"}),
         ("B8F8BS_BH_MT128x128x128_MI16x16x1_SN_", "128x128x128", {"dtype": "bf8_fp8"}),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_subtile_and_mixed_floats(spec, tile, options):
     assert kernel(spec if "\n" in spec else f"Cijk_Alik_Bljk_{spec}") == kernel(tile, **options)
 
 
-def test_transposed_fp4_is_subtile():
-    assert kernel("128x128x256", dtype="fp4", layout="NT").family == "subtile"
+@pytest.mark.parametrize("layout", ["TN", "NN", "NT", "TT"])
+def test_fp4_is_subtile_in_every_layout_and_on_one_to_four_waves(layout):
+    problem = {"DataType": "F4", "MXBlockA": 32, "MXBlockB": 32}
+    problem |= {"TransposeA": layout[0] == "T", "TransposeB": layout[1] == "T"}
+    for m, n, *waves in ((2, 2, 1, 1), (2, 6, 2, 1), (6, 2, 1, 2), (4, 4, 2, 2)):
+        forks = {"MatrixInstruction": [16, 16, 128, 1, 1, m, n, *waves], "DepthU": 256, "UseSubtileImpl": True}
+        tile = f"{16 * m * waves[0]}x{16 * n * waves[1]}x256"
+        assert kernel(benchmark(problem, **forks)) == kernel(tile, dtype="fp4", layout=layout, wave_group=waves)
+
+
+def test_options_of_two_families_are_refused_together():
     with pytest.raises(InputError, match=r"--pgr 1 does not apply to a CMS kernel: drop one"):
         kernel("128x128x64", layout="NT", pgr=1)
 
@@ -271,6 +297,7 @@ RUN += f"  --Solution name: {NAME}_WGM8\n  --kernel name: {NAME}\n"
 TABLES = [
     "hipBLASLt version: 1\n" + RUN.format(1000) + RUN.format(500) + "Winner:\n" + RUN.format(500),
     RUN.format("1.5e+03"),
+    RUN.format("\x1b[1m1500\x1b[0m"),
     f'"Name","Calls","TotalDurationNs"\n"f(int, int)",1,9\n"{NAME}.kd",3,1500000\n"Cijk_BS_PostGSU4",1,9\n',
     f"Kernels\nName;Calls;TotalDurationNs\n{NAME};3;1500000,0\n;;\n",
     f'Kind,Kernel_Name,Start_Timestamp,End_Timestamp\nK,"{NAME}",5,1000005\nK,"{NAME}",0,500000\n',
@@ -293,6 +320,15 @@ def test_a_log_gives_its_sizes_and_its_gpu():
         kernel(RUN.format(1).split("  --")[0])
     with pytest.raises(InputError, match="line 3: cannot read 'soon' as a time"):
         kernel(RUN.format("soon"))
+
+
+def test_the_librarys_own_logs_give_their_kernels_or_say_how_to_get_them(tmp_path):
+    profile = tmp_path / "profile.yaml"
+    profile.write_text(f"- {{ function: matmul, M: 64, N: 64, K: 8, kernel_name: {NAME}, call_count: 2 }}\n")
+    assert kernel(profile) == kernel(NAME)
+    for text in ("hipblaslt-bench --api_method c -m 64 -n 64 -k 8\n", "- { function: matmul, M: 64, N: 64, K: 8 }\n"):
+        with pytest.raises(InputError, match="--print_kernel_info"):
+            kernel(text)
 
 
 def test_a_list_of_names_still_reports_a_line_that_is_no_kernel():
