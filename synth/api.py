@@ -98,8 +98,9 @@ def search(
     from synth.explore.search import search_tile
 
     sizes = parse_tile(as_typed(tile))
-    choices, seconds = _options(search, machine, kernel_options).choices(), checked_time_limit(time_limit)
-    return search_tile(sizes, choices, seconds, beyond_tensile=beyond_tensile, prune=prune)
+    options, seconds = _options(search, machine, kernel_options), checked_time_limit(time_limit)
+    choices, waves = replace(options, waves=None).choices(), options.wave_count()
+    return search_tile(sizes, choices, seconds, beyond_tensile=beyond_tensile, prune=prune, most_waves=waves)
 
 
 def baseline(kernel: KernelSpec, *, machine: MachineSpec = None, **kernel_options: Any) -> Result:

@@ -9,29 +9,40 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from synth.checker.clock import IN_FLIGHT, QUEUE_FULL, Cause, Timed, Timeline, cycles, timeline
-from synth.loop.instruction import MATRIX_UNITS, MEMORY_UNITS, SCALAR_UNITS, Instruction, Unit
+from synth.loop.instruction import MATRIX_UNITS, MEMORY_UNITS, SCALAR_UNITS, Cost, Instruction, Unit
 from synth.loop.machine import Machine
 from synth.loop.occupancy import Occupancy
 
-_WARM_UP, _MEASURED = 6, 12
+# Iterations that are averaged over, after half as many to settle. A long body settles within fewer.
+_MOST_LAPS, _LEAST_LAPS, _ENOUGH_INSTRUCTIONS = 12, 2, 6_000
 _NEVER = 1 << 60
 
 
+def shared_cycles(body: Sequence[Instruction], machine: Machine, occupancy: Occupancy) -> Fraction:
+    """The mean time in which every wave makes an iteration."""
+    return cycles(body, machine) if occupancy.waves == 1 else simulated(body, machine, occupancy).cycles
+
+
 def shared_timeline(body: Sequence[Instruction], machine: Machine, occupancy: Occupancy) -> Timeline:
-    """A typical iteration of one wave. The cycles are a mean, in which every wave makes an iteration."""
+    """With a typical iteration of one wave."""
     return timeline(body, machine) if occupancy.waves == 1 else simulated(body, machine, occupancy)
 
 
+def busiest_pipe(costs: Sequence[Cost]) -> int:
+    """The cycles of an iteration that no other wave can overlap."""
+    return max(sum(cost.service for cost in costs if cost.unit is unit) for unit in (Unit.MFMA, *MEMORY_UNITS))
+
+
 def simulated(body: Sequence[Instruction], machine: Machine, occupancy: Occupancy) -> Timeline:
-    alone = cycles(body, machine)
-    simd = _Simd(body, machine, occupancy, int(alone))
-    simd.run(_WARM_UP + _MEASURED)
-    spent = sum(wave.laps[_WARM_UP + _MEASURED] - wave.laps[_WARM_UP] for wave in simd.waves)
+    alone, count = cycles(body, machine), max(min(_ENOUGH_INSTRUCTIONS // len(body), _MOST_LAPS), _LEAST_LAPS)
+    laps, simd = range(count // 2, count // 2 + count), _Simd(body, machine, occupancy, int(alone))
+    simd.run(laps.stop)
+    spent = sum(wave.laps[laps.stop] - wave.laps[laps.start] for wave in simd.waves)
     # A mean over few iterations can fall a little short of what the pipes allow.
-    busy = max(sum(each.cost.service for each in body if each.cost.unit is unit) for unit in (Unit.MFMA, *MEMORY_UNITS))
-    mean = max(Fraction(round(spent / (_MEASURED * occupancy.waves))), alone, Fraction(busy * occupancy.waves))
+    busy = occupancy.waves * busiest_pipe([instruction.cost for instruction in body])
+    mean = max(Fraction(round(spent / (count * occupancy.waves))), alone, Fraction(busy))
     first = simd.waves[0]
-    lap = min(range(_WARM_UP, _WARM_UP + _MEASURED), key=lambda lap: abs(first.laps[lap + 1] - first.laps[lap] - mean))
+    lap = min(laps, key=lambda lap: abs(first.laps[lap + 1] - first.laps[lap] - mean))
     origin, end = first.laps[lap], first.laps[lap + 1]
     entries = tuple(
         Timed(instruction, Fraction(start - origin), Fraction(stall), cause, Fraction(done - origin))

@@ -1,5 +1,6 @@
 """`synth search`"""
 
+from dataclasses import replace
 from typing import Annotated
 
 from rich.console import Console
@@ -19,6 +20,7 @@ Layout = Annotated[str | None, Option(help="TN (default), or for CMS alone NN, N
 Pgr = Annotated[str | None, Option(metavar="N", help="Only this prefetch depth: 0, 1 or 2.")]
 Partition = Annotated[str | None, Option(help="Only these Subtile partition sizes, in a wave's tiles: 4x4, 0x2.")]
 LdsBuffers = Annotated[str | None, Option(metavar="N", help="Only 2, or only 3.")]
+Waves = Annotated[str | None, Option(metavar="N", help="At most so many waves share a SIMD. Default: all that fit.")]
 
 
 @opt.with_kernel_options(
@@ -28,7 +30,7 @@ LdsBuffers = Annotated[str | None, Option(metavar="N", help="Only 2, or only 3."
     partition=Partition,
     lds_buffers=LdsBuffers,
     data_depth=None,
-    **opt.NOT_FOR_ASSEMBLY,
+    **opt.NOT_FOR_ASSEMBLY | {"waves": Waves},
 )
 def search(
     tile: Annotated[str, Argument(metavar="TILE", help="Such as 320x320, or 320x320x64 to pin DepthU.")],
@@ -42,11 +44,11 @@ def search(
 ) -> None:
     """Find a tile's best configuration and schedule.
 
-    It ranks DepthU, wave group, PGR, partition, LDS buffers and family by cycles per unit of K.
-    An option that is given pins its dimension.
+    It ranks DepthU, wave group, PGR, partition, LDS buffers and family by cycles per unit of K, with as many
+    workgroups on a compute unit as fit. An option that is given pins its dimension.
     """
     require_writable(output)
-    choices = opt.for_format(options, format, against).choices()
+    choices = opt.for_format(replace(options, waves=None), format, against).choices()
     with Console(stderr=True).status("bounding") as status:
         found = search_tile(
             parse_tile(tile),
@@ -54,6 +56,7 @@ def search(
             checked_time_limit(time_limit),
             beyond_tensile=beyond_tensile,
             prune=prune,
+            most_waves=options.wave_count(),
             on_solving=lambda candidate: status.update(f"solving {describe(candidate.configuration)}"),
         )
     say(search_report(found))

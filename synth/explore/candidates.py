@@ -11,6 +11,7 @@ from synth.result import Result
 
 # Seconds for each candidate. Bounds leave some twenty to solve.
 SEARCH_TIME_LIMIT = 1.5
+_FIGURES = ("cycles", "lower_bound", "cycles_per_k", "bound_per_k", "shared_per_k")
 
 
 class Outcome(StrEnum):
@@ -34,6 +35,10 @@ class Candidate:
     lds_bytes: int | None = None
     # For an impossible one, the limit that it exceeds, by the name that `Result.conflict` uses.
     exceeds: str | None = None
+    # How many fit a compute unit at once, and its cycles for each one's iteration if they do, with a bound on those.
+    workgroups: int = 1
+    shared_cycles: Fraction | None = None
+    shared_bound: Fraction | None = None
 
     @property
     def cycles_per_k(self) -> Fraction | None:
@@ -43,11 +48,16 @@ class Candidate:
     def bound_per_k(self) -> Fraction | None:
         return self._per_k(self.lower_bound)
 
+    @property
+    def shared_per_k(self) -> Fraction | None:
+        """What a search ranks by. Until the candidate is solved, it is the best that solving can give."""
+        return self._per_k(self.shared_cycles or self.shared_bound)
+
     def _per_k(self, cycles: Fraction | None) -> Fraction | None:
         return cycles and cycles / (self.configuration.depth_u or 1)
 
     def record(self) -> dict[str, Any]:
-        figures = {name: getattr(self, name) for name in ("cycles", "lower_bound", "cycles_per_k", "bound_per_k")}
+        figures = {name: getattr(self, name) for name in _FIGURES}
         return {
             **self.configuration._asdict(),
             "outcome": self.outcome.value,
@@ -56,6 +66,7 @@ class Candidate:
             **{name: value and json_cycles(value) for name, value in figures.items()},
             "vgprs": self.vgprs,
             "lds_bytes": self.lds_bytes,
+            "workgroups": self.workgroups,
         }
 
 
@@ -69,7 +80,7 @@ class SearchResult(Result):
     def trade_off(self) -> list[Candidate]:
         """The candidates that none matches in cycles per K, VGPRs and LDS at once. A pruned one counts by its bound."""
         costs = [
-            ((one.cycles_per_k or one.bound_per_k or 0, one.vgprs or 0, one.lds_bytes or 0), one)
+            ((one.shared_per_k or 0, one.vgprs or 0, one.lds_bytes or 0), one)
             for one in self.candidates
             if one.outcome in (Outcome.WINNER, Outcome.LOST, Outcome.PRUNED)
         ]

@@ -8,6 +8,12 @@ from synth.report.summary import counted, number
 
 _HEADINGS = ("family", "DepthU", "waves", "PGR", "partition", "buffers")
 _FIGURES = ("cycles/K", "bound/K", "VGPRs", "LDS KiB")
+_SHARED_FIGURES = ("groups", "shared/K")
+_SHARED = (
+    "ranked by shared/K: the cycles per K of each tile when all the workgroups that fit share a compute unit (groups).",
+    "That is simulated. The solver only approximates it, since it schedules a lone workgroup (cycles/K, bound/K).",
+    "For a problem with too few tiles to fill the GPU so, add --waves 1.",
+)
 _MAX_LISTED = 4
 
 
@@ -18,13 +24,17 @@ def search_report(found: SearchResult) -> str:
     for one in found.candidates:
         if not one.cycles:
             others.setdefault((one.outcome, _cause(one)), []).append(one)
-    lines = []
+    lines, is_shared = [], any(one.workgroups > 1 for one in (*solved, *found.trade_off))
     if solved:
+        lines += _SHARED * is_shared
         lines += [
             f"solved, {len(solved)} of {counted(len(found.candidates), 'candidate')}:",
-            *_table(solved, reasons=True),
+            *_table(solved, is_shared, reasons=True),
         ]
-        lines += ["trade-off (nothing faster needs as few VGPRs and as little LDS):", *_table(found.trade_off)]
+        lines += [
+            "trade-off (nothing faster needs as few VGPRs and as little LDS):",
+            *_table(found.trade_off, is_shared),
+        ]
     for group in others.values():
         first = group[0]
         example = f"for one ({describe(first.configuration)}): " * any(one.reason != first.reason for one in group)
@@ -61,10 +71,11 @@ def _common(group: Sequence[Configuration]) -> str:
     )
 
 
-def _table(candidates: Sequence[Candidate], reasons: bool = False) -> list[str]:
-    rows = [[*_HEADINGS, *_FIGURES]]
+def _table(candidates: Sequence[Candidate], is_shared: bool, reasons: bool = False) -> list[str]:
+    rows = [[*_HEADINGS, *_FIGURES, *_SHARED_FIGURES * is_shared]]
     for one in candidates:
-        figures = (one.cycles_per_k, one.bound_per_k, one.vgprs, -(-(one.lds_bytes or 0) // 1024))
+        figures = [one.cycles_per_k, one.bound_per_k, one.vgprs, -(-(one.lds_bytes or 0) // 1024)]
+        figures += [one.workgroups, one.shared_per_k] * is_shared
         cells = (*_dimensions(one.configuration), *(figure and number(figure) for figure in figures))
         rows.append(["-" if cell is None else str(cell) for cell in cells])
     notes = ["", *(f"{one.outcome}: {one.reason}" if reasons else one.outcome for one in candidates)]

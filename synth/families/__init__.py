@@ -6,9 +6,9 @@ from fractions import Fraction
 from importlib import import_module
 from typing import Any
 
-from synth.checker.clock import cycles
 from synth.checker.profile import Profile
 from synth.checker.verdict import Verdict
+from synth.checker.waves import shared_cycles
 from synth.errors import InputError
 from synth.families.choices import Configuration
 from synth.families.protocol import Family, Kernel, Schedule
@@ -79,8 +79,9 @@ def judge(schedule: Schedule, machine: Machine, *, name: str = "", timed: bool =
 
 def corner_cycles(schedule: Schedule, machine: Machine) -> dict[str, Fraction]:
     """The cycles with each uncertain figure of the machine at each end of its range."""
+    occupancy = family_of(schedule.kernel).occupancy(schedule.kernel, machine)
     return {
-        name: max(cycles(body, corner) for body in bodies(schedule, corner))
+        name: max(shared_cycles(body, corner, occupancy) for body in bodies(schedule, corner))
         for name, corner in machine.corners().items()
     }
 

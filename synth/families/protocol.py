@@ -15,6 +15,7 @@ from synth.loop.graph import Loop
 from synth.loop.instruction import Instruction
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
+from synth.loop.occupancy import ALONE, Occupancy
 from synth.loop.plan import Plan
 from synth.patches.checkout import Checkout
 from synth.patches.patch import Patch
@@ -150,6 +151,10 @@ class Family(ABC, Generic[K, S]):
     def profiles(self, schedule: S, machine: Machine) -> list[Profile]:
         """Where the cycles of each code path go."""
         return [profile(body, machine) for body in self.bodies(schedule, machine)]
+
+    def occupancy(self, kernel: K, machine: Machine) -> Occupancy:
+        """The waves on a SIMD that a verdict's cycles are for."""
+        return ALONE
 
     def require_part(self, kernel: K, part: str) -> None:
         """Refuses a `--part` that this kernel's schedules lack."""

@@ -10,7 +10,6 @@ from synth.families.assembly.signs import SUFFIXES, is_assembly, is_code_object,
 from synth.files import name_of, read_text
 from synth.inputs.documents import is_json, uniform_text
 from synth.inputs.options import ASSEMBLY, ASSEMBLY_OPTIONS, KernelOptions
-from synth.loop.occupancy import MOST_WAVES
 
 if TYPE_CHECKING:
     from synth.families.assembly.kernel import AssemblyKernel
@@ -45,13 +44,7 @@ def assembly_kernels(
         listing = read_file(path, arch)
     else:
         listing = read_listing(text or "", origin, arch, path.parent if path else None)
-    return kernels_in(listing, None if name is None else str(name), options.label, _waves(options.waves))
-
-
-def _waves(given: int | str | None) -> int | None:
-    if given is not None and str(given).strip() not in map(str, range(1, MOST_WAVES + 1)):
-        raise InputError(f"--waves is {str(given)[:20]!r}: a SIMD holds 1 to {MOST_WAVES} waves")
-    return None if given is None else int(given)
+    return kernels_in(listing, None if name is None else str(name), options.label, options.wave_count())
 
 
 def _require_fitting(options: KernelOptions) -> None:

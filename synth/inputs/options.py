@@ -10,6 +10,7 @@ from synth.families import FAMILIES
 from synth.families.choices import LAYOUTS, Choices, Sizes
 from synth.families.tensile.data_types import dtype_named
 from synth.loop.machine import Machine, builtin_machine
+from synth.loop.occupancy import MOST_WAVES
 
 SUBTILE, CMS = "subtile", "cms"
 ASSEMBLY = "assembly"
@@ -57,6 +58,11 @@ class KernelOptions:
             lds_layout=_if_given(self.lds_layout, str),
             machine=self.machine,
         )
+
+    def wave_count(self) -> int | None:
+        if self.waves is not None and str(self.waves).strip() not in map(str, range(1, MOST_WAVES + 1)):
+            raise InputError(f"--waves is {str(self.waves)[:20]!r}: a SIMD holds 1 to {MOST_WAVES} waves")
+        return None if self.waves is None else int(self.waves)
 
 
 NO_OPTIONS = KernelOptions()

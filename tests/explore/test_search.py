@@ -6,6 +6,7 @@ import pytest
 
 import synth
 from synth.explore import search
+from synth.explore.search_report import search_report
 from synth.explore.space import variants
 from synth.families import configuration_of
 from synth.families.cms.reading import CmsKernels
@@ -43,6 +44,7 @@ def at_the_bound(monkeypatch):
         return synth.Result("optimal", problem.kernel, problem.machine, problem.limits, 1, "a schedule", bound, bound)
 
     monkeypatch.setattr(search, "solve_problem", solve)
+    monkeypatch.setattr(search, "MOST_WAVES", 1)
     return solved
 
 
@@ -54,8 +56,20 @@ def test_pruning_picks_the_winner_that_solving_everything_picks(tile, options):
     assert outcomes(pruned, "pruned")
     assert not outcomes(full, "pruned")
     assert (pruned.kernel, pruned.schedule, pruned.cycles) == (full.kernel, full.schedule, full.cycles)
-    assert pruned.candidates[0].cycles_per_k == min(one.cycles_per_k for one in full.candidates if one.cycles)
+    assert pruned.candidates[0].shared_per_k == min(one.shared_per_k for one in full.candidates if one.cycles)
+    bounds = {one.configuration: one.shared_per_k for one in outcomes(pruned, "pruned")}
+    assert all(one.shared_per_k >= bounds.get(one.configuration, 0) for one in full.candidates if one.cycles)
     assert synth.check(pruned).valid
+
+
+def test_workgroups_that_share_a_compute_unit_make_more_lds_needless():
+    options = {"family": "subtile", "wave_group": "2x2", "pgr": 2, "time_limit": 0.3}
+    shared, alone = (synth.search("64x64", waves=waves, **options) for waves in (None, 1))
+    assert [(one.candidates[0].lds_bytes >> 10, one.candidates[0].workgroups) for one in (shared, alone)] == [
+        (32, 5),
+        (64, 1),
+    ]
+    assert "ranked by shared/K" in search_report(shared) and "shared/K" not in search_report(alone)
 
 
 def test_a_tie_goes_to_less_lds_with_or_without_pruning(at_the_bound):
@@ -131,7 +145,7 @@ def test_ctrl_c_keeps_the_best_so_far_and_says_so(monkeypatch):
         return replace(solve(problem, seconds), cycles=Fraction(10_000))
 
     monkeypatch.setattr(search, "solve_problem", interrupted)
-    found = synth.search("64x64x64", wave_group="2x2", time_limit=QUICK)
+    found = synth.search("64x64x64", wave_group="2x2", time_limit=QUICK, waves=1)
     assert found.schedule
     assert not found.reproducible
     assert outcomes(found, "undecided")

@@ -20,6 +20,7 @@ from synth.loop.graph import Loop
 from synth.loop.instruction import Instruction
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine, builtin_machine
+from synth.loop.occupancy import Occupancy
 from synth.loop.plan import Plan
 
 
@@ -48,6 +49,9 @@ class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
 
     def profiles(self, schedule: AssemblySchedule, machine: Machine) -> list[Profile]:
         return [schedule.kernel.profile(loop, machine) for loop in schedule.kernel.loops]
+
+    def occupancy(self, kernel: AssemblyKernel, machine: Machine) -> Occupancy:
+        return kernel.occupancy(machine)
 
     def judge(self, schedule: AssemblySchedule, machine: Machine, *, timed: bool = True) -> Verdict:
         if schedule.original:
