@@ -46,6 +46,7 @@ class Body:
         self.walls = sorted(
             {*self.block_ends, *(atom for atom, one in enumerate(self.statements) if one.fixed or only_delays(one))}
         )
+        self.closers = {*self.walls, *(atom for atom, one in enumerate(self.statements) if one.unit is Unit.MFMA)}
         self.accesses = {
             unit: [atom for atom, one in enumerate(self.statements) if one.unit is unit] for unit in MEMORY_UNITS
         }

@@ -1,7 +1,7 @@
 """Wait states as edges: inside the body, across its back edge, and to the code before and after it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import product
 
@@ -14,19 +14,23 @@ from synth.loop.wait_states import instruction_set
 
 
 class Distances:
-    """`later` and `earlier` hold a set of bits per atom: those that the other edges put after it, and before it."""
+    """`instructions` has the atoms in an order that is a schedule.
+
+    `later` and `earlier` hold a set of bits per atom: those that the other edges put after it, and before it.
+    """
 
     def __init__(
         self,
         body: Body,
-        instructions: Sequence[Instruction],
+        instructions: Mapping[int, Instruction],
         machine: Machine,
         later: Sequence[int],
         earlier: Sequence[int],
     ) -> None:
         self._body, self._instructions, self._later, self._earlier = body, instructions, later, earlier
         self._isa, self._flow = instruction_set(body.kernel.arch), body.kernel.flow
-        self._reach = [self._isa.reach(one) for one in instructions]
+        self._reach = {atom: self._isa.reach(one) for atom, one in instructions.items()}
+        self._turn = {atom: turn for turn, atom in enumerate(instructions)}
         self._farthest = max(rule.states for rule in self._isa.wait_states)
         self._outside = cache(lambda number: instruction(body.kernel.statements[number], machine))
 
@@ -38,8 +42,11 @@ class Distances:
             yield from self._on_leaving(end)
             yield from self._on_entering(end)
 
+    def _laps(self, source: int, target: int) -> int:
+        return int(self._turn[target] <= self._turn[source])
+
     def _states(self, source: int, target: int) -> int:
-        if self._surely_between(source, target, int(target <= source)) >= self._reach[source]:
+        if self._surely_between(source, target, self._laps(source, target)) >= self._reach[source]:
             return 0
         return self._isa.states_between(self._instructions[source], self._instructions[target])
 
@@ -54,7 +61,7 @@ class Distances:
     def _sharing_a_register(self) -> Iterator[tuple[int, int, int]]:
         """Each write that lies between two is a wait state, which limits how far to look."""
         touches: dict[str, dict[int, bool]] = defaultdict(dict)
-        for atom, one in enumerate(self._instructions):
+        for atom, one in self._instructions.items():
             for values, writes in ((one.uses, False), (one.writes, True)):
                 for value in values:
                     touches[value.register][atom] = writes
@@ -66,19 +73,19 @@ class Distances:
                     if left <= 0:
                         break
                     if writes or source_writes:
-                        yield source, target, int(target <= source)
+                        yield source, target, self._laps(source, target)
                     left -= writes
 
     def _of_classes_alone(self) -> Iterator[Edge]:
         """Two that need wait states without sharing a register keep their order, so that the distance can be stated."""
         for rule in (rule for rule in self._isa.wait_states if rule.meeting == "always"):
             sources, targets = (
-                [atom for atom, one in enumerate(self._instructions) if one.traits & classes]
+                [atom for atom, one in self._instructions.items() if one.traits & classes]
                 for classes in (rule.earlier, rule.later)
             )
             for source, target in product(sources, targets):
-                yield from self._edge(source, target, int(target <= source), rule.states)
-                if target < source:
+                yield from self._edge(source, target, self._laps(source, target), rule.states)
+                if self._turn[target] < self._turn[source]:
                     yield Edge(target, source, Rule.WAIT_STATES, required=False)
 
     def _on_leaving(self, end: int) -> Iterator[Edge]:

@@ -83,7 +83,7 @@ class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
 
     def cases(self, kernel: AssemblyKernel, machine: Machine, limits: Limits) -> tuple[Loop, ...]:
         body = _body_of(kernel)
-        return (build_loop(body, atoms_of(body, machine), machine, limits.pins),)
+        return (build_loop(body, atoms_of(body, machine), range(len(body.statements)), machine, limits.pins),)
 
     def forms(self, kernel: AssemblyKernel, machine: Machine, limits: Limits) -> Iterator[AssemblyForm]:
         if (body := _body_of(kernel)).is_known:
@@ -93,8 +93,7 @@ class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
         self, schedule: AssemblySchedule, machine: Machine, limits: Limits
     ) -> Iterator[tuple[AssemblyForm, Plan]]:
         if (body := _body_of(schedule.kernel)).is_known:
-            form = as_written(body, self.cases(schedule.kernel, machine, limits)[0], machine)
-            yield form, form.original
+            yield as_written(body, self.cases(schedule.kernel, machine, limits)[0], machine)
 
 
 @lru_cache(maxsize=1)

@@ -10,7 +10,7 @@ from synth.families.assembly.distances import Distances
 from synth.families.assembly.memory_edges import MemoryEdges
 from synth.loop.builder import LoopBuilder
 from synth.loop.dependences import RegisterDependences, numbered
-from synth.loop.graph import Atom, Demand, Edge, Guard, Loop, Rule, descendants_in, precedence_of
+from synth.loop.graph import Atom, Demand, Edge, Exclusion, Guard, Loop, Rule, descendants_in, precedence_of
 from synth.loop.instruction import SCC, Instruction, Kind, Unit, Value
 from synth.loop.machine import Machine
 from synth.loop.wait_states import InstructionSet
@@ -39,18 +39,30 @@ def atoms_of(body: Body, machine: Machine) -> list[Instruction]:
     return found
 
 
-def build_loop(body: Body, atoms: Sequence[Instruction], machine: Machine, pins: Mapping[str, tuple[int, int]]) -> Loop:
-    """`atoms` are the body's, in any registers."""
-    instructions, builder = numbered(atoms), LoopBuilder()
-    for atom, one in enumerate(instructions):
-        builder.add(Atom(one, required=atom == len(atoms) - 1 or not only_delays(body.statements[atom])))
-    mfmas = [atom for atom, one in enumerate(instructions) if one.cost.unit is Unit.MFMA]
+def build_loop(
+    body: Body,
+    atoms: Sequence[Instruction],
+    order: Sequence[int],
+    machine: Machine,
+    pins: Mapping[str, tuple[int, int]],
+) -> Loop:
+    """`atoms` are the body's in any registers, and do what the original does if they issue in `order`."""
+    in_order, builder = numbered([atoms[atom] for atom in order]), LoopBuilder()
+    instructions = dict(zip(order, in_order, strict=True))
+    for atom, statement in enumerate(body.statements):
+        builder.add(Atom(instructions[atom], required=atom == len(atoms) - 1 or not only_delays(statement)))
+    mfmas = [atom for atom in order if atoms[atom].cost.unit is Unit.MFMA]
     builder.chain(mfmas, Rule.MFMA_ORDER)
-    registers = RegisterDependences(instructions, _WITHOUT_WAIT_STATES, [MFMAS], lambda register: register != SCC)
-    edges = [edge._replace(required=_outlasts_renaming(edge, instructions)) for edge in registers.edges]
+    registers = RegisterDependences(in_order, _WITHOUT_WAIT_STATES, [MFMAS], lambda register: register != SCC)
+    edges = [
+        edge._replace(source=order[edge.source], target=order[edge.target], required=_outlasts_renaming(edge, in_order))
+        for edge in registers.edges
+    ]
     edges += MemoryEdges(body, instructions).edges()
     builder.link(*(_unless_awaited_anyway(edge, body) for edge in edges), *_walls(body))
-    exclusions = builder.unsettled(registers.exclusions)
+    exclusions = builder.unsettled(
+        Exclusion(order[a], order[b], order[c], rule) for a, b, c, rule in registers.exclusions
+    )
     precedence = precedence_of(builder.graph)
     later, earlier = descendants_in(precedence), descendants_in(precedence.reverse(copy=False))
     builder.link(*Distances(body, instructions, machine, later, earlier).edges())

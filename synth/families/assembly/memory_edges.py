@@ -1,7 +1,7 @@
 """The edges between memory accesses, barriers and exits. Without addresses, the original is the authority on them."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from enum import Flag, auto
 from itertools import pairwise
 
@@ -48,9 +48,9 @@ _AWAITS = {
 
 
 class MemoryEdges:
-    """`instructions` are the body's atoms, with any registers renamed and their values numbered."""
+    """`instructions` has each atom with its values numbered, in an order that is a schedule."""
 
-    def __init__(self, body: Body, instructions: Sequence[Instruction]) -> None:
+    def __init__(self, body: Body, instructions: Mapping[int, Instruction]) -> None:
         self._body, self._instructions, self._all = body, instructions, body.kernel.statements
         self._has_stores = any(self._all[number].kind is Kind.GW for number in body.loop.members)
         self._does = [self._kind_of(statement) for statement in body.statements]
@@ -144,7 +144,7 @@ class MemoryEdges:
     def _first_to_touch(self, registers: Collection[str], unit: Unit) -> Iterator[int]:
         """A later access of the same pipe lands on top without a wait, and the first MFMA stands for the others."""
         left, has_mfma = set(registers), False
-        for atom, instruction in enumerate(self._instructions):
+        for atom, instruction in self._instructions.items():
             if not left:
                 return
             is_mfma, written = instruction.cost.unit is Unit.MFMA, {value.register for value in instruction.writes}

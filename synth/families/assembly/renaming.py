@@ -1,23 +1,21 @@
-"""Moves temporaries to other registers, so that reusing a register no longer chains together what could overlap.
-
-A temporary only ever moves to registers that are free in the original order, so that order stays a schedule.
-"""
+"""Moves temporaries to other registers, so that reusing a register no longer chains together what could overlap."""
 
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import inf
 
 from synth.families.assembly.body import Body
 from synth.families.assembly.in_flight import returns_in_order
 from synth.families.assembly.statement import Statement
 from synth.families.assembly.symbolic import is_numbered
-from synth.loop.instruction import EXEC, Instruction, Unit, Value
+from synth.loop.instruction import EXEC, MEMORY_UNITS, Instruction, Unit, Value
 
 # The gaps between MFMAs that should pass from a value's last use to the next write of its register.
 _SLACK = 6
-_ROUNDS = 3
+_ROUNDS = 2
 
 
 @dataclass(eq=False)
@@ -29,10 +27,6 @@ class _Life:
     users: list[int] = field(default_factory=list)
     is_pinned: bool = False
 
-    @property
-    def last(self) -> int:
-        return self.users[-1] if self.users else self.writer
-
 
 @dataclass(eq=False)
 class _Temporary:
@@ -41,10 +35,11 @@ class _Temporary:
     lives: list[_Life]
     # As (atom, number of the operand).
     operands: list[tuple[int, int]]
-    shift: int = 0
 
 
 class Renaming:
+    """A temporary is a value that is live at no branch."""
+
     def __init__(self, body: Body) -> None:
         import networkx as nx
 
@@ -86,27 +81,33 @@ class Renaming:
 
     def _may_move(self, temporary: _Temporary) -> bool:
         """Accumulators stay, since wait states depend on how they overlap. Under a mask, vector registers do."""
-        body = self._body
-        if any(life.is_pinned for life in temporary.lives):
+        if any(life.is_pinned or life.register in self._barred for life in temporary.lives):
             return False
         if temporary.lives[0].register[0] != "s" and self._is_masked:
             return False
         for atom, number in temporary.operands:
-            statement = body.statements[atom]
+            statement = self._body.statements[atom]
             operand = statement.operands[number]
             if statement.fixed or (statement.unit is Unit.MFMA and (operand.is_written or operand.role == "c")):
                 return False
             # An access whose result nothing awaits may land at any time.
             is_awaited = any(life.users for life in temporary.lives if life.writer == atom)
-            is_access = statement.unit in (Unit.READ, Unit.LOAD)
-            if operand.is_written and (not returns_in_order(statement) or (is_access and not is_awaited)):
+            if operand.is_written and statement.unit in MEMORY_UNITS and not is_awaited:
                 return False
         return True
 
-    @property
+    @cached_property
     def _is_masked(self) -> bool:
         body = self._body
         return not body.liveness.masked.isdisjoint(body.numbers) or any(EXEC in one.writes for one in body.statements)
+
+    @cached_property
+    def _barred(self) -> set[str]:
+        """Registers in which an access may land that no count of the loop awaits."""
+        body = self._body
+        met = (body.kernel.statements[n] for n in (*body.loop.members, *(access.statement for access in body.at_head)))
+        unsure = (one for one in met if not returns_in_order(one) or (body.keeps_waits and one.unit in MEMORY_UNITS))
+        return {register for one in unsure for register in one.writes}
 
     def without_reuse(self, atoms: Sequence[Instruction]) -> list[Instruction]:
         """The atoms as if each temporary had registers of its own."""
@@ -125,46 +126,72 @@ class Renaming:
             for atom, one in enumerate(atoms)
         ]
 
-    def statements_for(self, due: Sequence[float]) -> list[Statement]:
-        """The body's statements, in the registers that suit atoms which issue at these times."""
-        files = _Files(self._body, self._lives, due)
-        for _ in range(_ROUNDS):
-            for temporary in self._temporaries:
-                files.move(temporary)
+    def statements_for(self, order: Sequence[int], due: Sequence[float]) -> list[Statement] | None:
+        """The body's statements in registers that allow this order of them, and suit these times of issue.
+
+        None if the registers do not suffice, which they always do for the original's order.
+        """
+        body, files = self._body, _Files(self._body, self._lives, order, due, self._barred)
+        shifts = dict.fromkeys(self._temporaries, 0)
+        unplaced = set() if list(order) == sorted(order) else set(self._temporaries)
+        files.hold({life for held in self._lives.values() for life in held}.difference(*(t.lives for t in unplaced)), 0)
+        in_turn = sorted(self._temporaries, key=lambda one: (-len(one.lives), min(map(files.first, one.lives))))
+        for temporary in in_turn * _ROUNDS:
+            if temporary not in unplaced:
+                files.release(temporary.lives, shifts[temporary])
+            if (shift := files.roomiest(temporary, shifts[temporary])) is None:
+                return None
+            files.hold(temporary.lives, shift)
+            shifts[temporary] = shift
+            unplaced.discard(temporary)
         runs: dict[int, dict[int, tuple[str, ...]]] = defaultdict(dict)
-        for temporary in self._temporaries:
-            for atom, number in temporary.operands if temporary.shift else ():
-                run = self._body.statements[atom].operands[number].registers
-                runs[atom][number] = tuple(_shifted(register, temporary.shift) for register in run)
-        arch = self._body.kernel.arch
-        return [
-            one.renamed(runs[atom], arch) if atom in runs else one for atom, one in enumerate(self._body.statements)
-        ]
+        for temporary, shift in shifts.items():
+            for atom, number in temporary.operands if shift else ():
+                run = body.statements[atom].operands[number].registers
+                runs[atom][number] = tuple(_shifted(register, shift) for register in run)
+        arch = body.kernel.arch
+        return [one.renamed(runs[atom], arch) if atom in runs else one for atom, one in enumerate(body.statements)]
 
 
 class _Files:
-    """The values that each register holds in turn."""
+    """The values that each register holds in turn, in one order of the atoms."""
 
-    def __init__(self, body: Body, lives: dict[str, list[_Life]], due: Sequence[float]) -> None:
-        self._body, self._held = body, defaultdict(list, {register: list(held) for register, held in lives.items()})
-        every_life = [life for held in lives.values() for life in held]
-        self._begins = {life: due[life.writer] if life.writer >= 0 else -inf for life in every_life}
-        self._ends = {life: max(due[atom] for atom in life.users or [life.writer]) for life in every_life}
-        statements = body.kernel.statements
-        met = (statements[number] for number in (*body.loop.members, *(access.statement for access in body.at_head)))
-        # What returns out of order may land long after its last use in the text.
-        self._barred = {register for one in met if not returns_in_order(one) for register in one.writes}
+    def __init__(
+        self,
+        body: Body,
+        lives: Mapping[str, list[_Life]],
+        order: Sequence[int],
+        due: Sequence[float],
+        barred: set[str],
+    ) -> None:
+        self._body, self._barred = body, barred
+        self._held: dict[str, list[_Life]] = defaultdict(list)
+        self._turn = {-1: -1} | {atom: turn for turn, atom in enumerate(order)}
+        atoms = {life: life.users or [life.writer] for held in lives.values() for life in held}
+        self._last = {life: max(map(self._turn.__getitem__, own)) for life, own in atoms.items()}
+        self._begins = {life: due[life.writer] if life.writer >= 0 else -inf for life in atoms}
+        self._ends = {life: max(due[atom] for atom in own) for life, own in atoms.items()}
 
-    def move(self, temporary: _Temporary) -> None:
-        """To where it holds the others up least, and is least held up by them."""
-        for life in temporary.lives:
-            self._held[_shifted(life.register, temporary.shift)].remove(life)
-        least = self._crowding(temporary, temporary.shift)
-        for shift in self._shifts(temporary):
-            if least and (crowding := self._crowding(temporary, shift)) < least:
-                least, temporary.shift = crowding, shift
-        for life in temporary.lives:
-            insort(self._held[_shifted(life.register, temporary.shift)], life, key=lambda one: one.writer)
+    def first(self, life: _Life) -> int:
+        return self._turn[life.writer]
+
+    def hold(self, lives: Iterable[_Life], shift: int) -> None:
+        for life in lives:
+            insort(self._held[_shifted(life.register, shift)], life, key=self.first)
+
+    def release(self, lives: Iterable[_Life], shift: int) -> None:
+        for life in lives:
+            self._held[_shifted(life.register, shift)].remove(life)
+
+    def roomiest(self, temporary: _Temporary, usual: int) -> int | None:
+        """The shift at which it holds the others up least, and is least held up by them."""
+        least, best = inf, None
+        for shift in (usual, *self._shifts(temporary)):
+            if (crowding := self._crowding(temporary, shift)) < least:
+                least, best = crowding, shift
+            if not least:
+                break
+        return best
 
     def _shifts(self, temporary: _Temporary) -> Iterator[int]:
         """Those that keep its runs aligned, and within the kernel's registers."""
@@ -177,11 +204,10 @@ class _Files:
         """By how many gaps it comes too close to the values before and after it. Infinite if a register is taken."""
         before = after = 0.0
         for life in temporary.lives:
-            register = _shifted(life.register, shift)
-            held = self._held[register]
-            index = bisect_left(held, life.writer, key=lambda one: one.writer)
-            if shift and register in self._barred:
+            if (register := _shifted(life.register, shift)) in self._barred:
                 return inf
+            held = self._held[register]
+            index = bisect_left(held, self.first(life), key=self.first)
             if index:
                 if self._clashes(held[index - 1], life):
                     return inf
@@ -194,8 +220,8 @@ class _Files:
 
     def _clashes(self, earlier: _Life, later: _Life) -> bool:
         """An instruction with a result of one register may write what it reads. Others only where the original does."""
-        if earlier.last != later.writer or earlier.writer == later.writer:
-            return earlier.last >= later.writer
+        if self._last[earlier] != self.first(later) or earlier.writer == later.writer:
+            return self._last[earlier] >= self.first(later)
         statement = self._body.statements[later.writer]
         is_simple = statement.unit in (Unit.SCALAR, Unit.VECTOR) and sum(map(is_numbered, statement.writes)) == 1
         return not is_simple and earlier.register != later.register
