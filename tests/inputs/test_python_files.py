@@ -86,6 +86,18 @@ def lists_of(schedule):
     return list(schedule.opt_schedule.items()), counts, schedule.nglshift
 
 
+def test_other_revisions_of_tile_config():
+    fields = "macro_tile_size_0 macro_tile_size_1 depth_u prefetch_global_read prefetch_local_read direct_to_lds "
+    fields += "wave_separate_global_read_a wave_separate_global_read_b"
+    earlier = "@dataclass\nclass TileConfig:\n" + "".join(f"    {name}: int\n" for name in fields.split())
+    assert read_schedule(earlier + FUNCTION.replace("2, 1, 1, False", "2, 1, True")).schedule == PLAIN
+    imports = "from ..dispatch import RegisterSchedule\nfrom ..shared import ScheduleInfo, TileConfig, is16bit, isTN\n"
+    later = imports + FUNCTION.replace("False, 0, 0)", "False, 0, 0, isa=(9, 5, 0))")
+    assert "isa=" in later and read_schedule(later).schedule == PLAIN
+    with pytest.raises(InputError, match="no CMS kernel with this isa"):
+        read_schedule(later.replace("(9, 5, 0)", "(11, 5, 1)"))
+
+
 def test_each_function_and_branch_gets_its_verdict(tmp_path, run):
     branches = """\
 info = lists()

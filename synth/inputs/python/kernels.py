@@ -16,10 +16,19 @@ from synth.inputs.python.branches import CANDIDATES, DTYPE, LAYOUT, WIDTHS, Bran
 from synth.inputs.python.module import Criteria
 from synth.inputs.python.values import Instance, Meter, Unreadable
 
-_TILE_KEYS = (
-    *("MacroTile0", "MacroTile1", "DepthU", "PrefetchGlobalRead", "PrefetchLocalRead", "DirectToLds"),
-    *("DtlPlusLdsBuf", "WaveSeparateGlobalReadA", "WaveSeparateGlobalReadB"),
-)
+_KEY_OF_FIELD = {
+    "macro_tile_size_0": "MacroTile0",
+    "macro_tile_size_1": "MacroTile1",
+    "depth_u": "DepthU",
+    "prefetch_global_read": "PrefetchGlobalRead",
+    "prefetch_local_read": "PrefetchLocalRead",
+    "direct_to_lds": "DirectToLds",
+    "dtl_plus_lds_buf": "DtlPlusLdsBuf",
+    "wave_separate_global_read_a": "WaveSeparateGlobalReadA",
+    "wave_separate_global_read_b": "WaveSeparateGlobalReadB",
+}
+# The fields that only some revisions of TileConfig have, with what the others mean.
+_IMPLIED = {"dtl_plus_lds_buf": False, "isa": (9, 5, 0), "wavefront_size": 64}
 _WIDTH_KEYS = ("GlobalReadVectorWidthA", "GlobalReadVectorWidthB", "LocalReadVectorWidthA")
 _MAX_WAYS_FITTED = 16
 
@@ -55,17 +64,21 @@ class Registration:
 
 def registration(criteria: Criteria, meter: Meter) -> Registration:
     config, predicate, widths, shape, group = criteria
-    tile = list(config.attributes.values()) if isinstance(config, Instance) else None
-    for numbers, length in ((tile, len(_TILE_KEYS)), (widths, 3), (shape, 4), (group, 2)):
+    fields = _IMPLIED | (config.attributes if isinstance(config, Instance) else {})
+    for name, value in fields.items():
+        if name not in _KEY_OF_FIELD and (name not in _IMPLIED or value != _IMPLIED[name]):
+            raise InputError(f"synth models no CMS kernel with this {name[:60]} in TileConfig: check its assembly")
+    tile: list[Any] = [fields.get(name) for name in _KEY_OF_FIELD]
+    for numbers, length in ((tile, len(tile)), (widths, 3), (shape, 4), (group, 2)):
         # Tensile compares them with the kernel's lists, which no tuple equals.
         is_plain = isinstance(numbers, list) and all(isinstance(number, int) for number in numbers)
-        if not is_plain or len(numbers or ()) != length or (numbers is not tile and min(numbers or ()) < 1):
+        if not is_plain or len(numbers) != length or (numbers is not tile and min(numbers) < 1):
             raise InputError(
                 "cannot read RegisterSchedule: give nine numbers in TileConfig, and lists of three vector_widths, "
                 "four numbers of matrix_inst and two of mfma_wave_group"
             )
-    assert tile
-    parameters: dict[str, Any] = dict(zip((*_TILE_KEYS, *_WIDTH_KEYS), map(int, (*tile, *widths)), strict=True))
+    keys = (*_KEY_OF_FIELD.values(), *_WIDTH_KEYS)
+    parameters: dict[str, Any] = dict(zip(keys, map(int, (*tile, *widths)), strict=True))
     parameters |= {f"MIWaveTile{side}": tile[i] // (shape[i] * group[i]) for i, side in enumerate("AB")}
     parameters |= {"MatrixInstruction": list(map(int, shape)), "MIWaveGroup": list(map(int, group))}
     every = Registration(parameters)

@@ -38,6 +38,8 @@ class TileConfig:
     dtl_plus_lds_buf: bool
     wave_separate_global_read_a: int
     wave_separate_global_read_b: int
+    isa: tuple[int, ...] = (9, 5, 0)
+    wavefront_size: int = 64
 
 
 @dataclass

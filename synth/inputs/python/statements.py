@@ -1,6 +1,7 @@
 """Follows Python statements, functions and plain classes as Python would run them, or refuses."""
 
 import ast
+import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 from inspect import Parameter, Signature
@@ -24,6 +25,8 @@ from synth.inputs.python.values import (
 MAX_CALL_DEPTH = 30
 # Any other special method would change what an operator does.
 _HARMLESS_SPECIALS = ("__init__", "__post_init__", "__repr__", "__str__")
+# The last two are where CustomSchedule is a package with a file for each function.
+_STANDARD_MODULE = re.compile(r"(Tensile|rocisa)(\..*)?|.*CustomSchedule|\.+shared|\.+dispatch")
 
 
 class Ending(NamedTuple):
@@ -190,7 +193,7 @@ class Interpreter(Evaluator):
             else:
                 path, name = alias.name, alias.name.rpartition(".")[2]
                 members = self.modules if name == path else {}
-            if path.partition(".")[0] in ("Tensile", "rocisa") or path.endswith("CustomSchedule"):
+            if _STANDARD_MODULE.fullmatch(path):
                 members = dict(self.standard)
             if name != "*":
                 (bound,) = bound_names([alias])
