@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from math import cos, sin, tau
 from typing import TYPE_CHECKING, NamedTuple
 
 from synth.loop.graph import Guard, Rule
@@ -39,6 +40,11 @@ _COLUMNS = {
     Kind.LR: (5.6, "#c4ebe5"),
     Kind.PACK: (7.7, "#f3d5ea"),
     Kind.MFMA: (9.6, "#cddcfa"),
+    Kind.LW: (3.8, "#c4ebe5"),
+    Kind.GW: (11.0, "#fbe0bd"),
+    Kind.SYNC: (3.8, "#e4e7ec"),
+    Kind.NOP: (7.7, "#e4e7ec"),
+    Kind.OTHER: (0.0, "#e4e7ec"),
     Kind.COUNTER: (0.9, "#e4e7ec"),
     Kind.BRANCH: (11.0, "#e4e7ec"),
 }
@@ -87,6 +93,8 @@ def _positions(kinds: Mapping[str, Kind]) -> dict[str, _Point]:
     for stream, kind in kinds.items():
         side = None if kind is Kind.MFMA else re.search(r"([AB])[^AB]*$", stream)
         stacks[kind, {"A": 1, "B": -1}[side[1]] if side else 0].append(stream)
+    if not any(sign for _, sign in stacks):
+        return _in_a_ring(kinds)
     rows = max(len(streams) for (kind, _), streams in stacks.items() if kind is not Kind.SWAP)
     points = {}
     for (kind, sign), streams in stacks.items():
@@ -98,6 +106,13 @@ def _positions(kinds: Mapping[str, Kind]) -> dict[str, _Point]:
             stacked = x, sign * (0.7 + 1.3 * (index + (kind is Kind.PACK) + (rows - len(streams)) / 2))
             points[stream] = on_rim if kind is Kind.SWAP else stacked
     return points
+
+
+def _in_a_ring(kinds: Mapping[str, Kind]) -> dict[str, _Point]:
+    """For streams that are of no side, as in assembly, and any two of which may depend on each other."""
+    order = sorted(kinds, key=lambda stream: _COLUMNS[kinds[stream]][0])
+    angles = {stream: tau * index / len(order) for index, stream in enumerate(order)}
+    return {stream: (5.5 - 5 * cos(angle), 3 * sin(angle)) for stream, angle in angles.items()}
 
 
 def _arrows(graph: "nx.MultiDiGraph[str]") -> dict[_Arrow, set[int]]:

@@ -4,6 +4,7 @@ import pytest
 
 import synth
 from synth.report import draw_graph
+from tests.inputs.samples import EXAMPLES
 
 
 def texts(figure):
@@ -12,7 +13,12 @@ def texts(figure):
 
 @pytest.mark.parametrize(
     ("tile", "options"),
-    [("128x128x64", {}), ("128x128x32", {"family": "cms", "dtype": "tf32"}), ("128x128x256", {"dtype": "mxfp8"})],
+    [
+        ("128x128x64", {}),
+        ("128x128x32", {"family": "cms", "dtype": "tf32"}),
+        ("128x128x256", {"dtype": "mxfp8"}),
+        (EXAMPLES / "gemm.s", {}),
+    ],
 )
 def test_each_stream_has_a_box_and_no_two_texts_overlap(tile, options):
     graph = synth.graph(tile, **options)
