@@ -1,6 +1,7 @@
 """Main-loop schedules for GEMM kernels on AMD GPUs.
 
-These names, those of `synth.layout` and `synth.report.draw_graph` are the public API. The rest may change.
+These names, those of `synth.layout` and `synth.triton`, and `synth.report.draw_graph` are the public API.
+The rest may change.
 """
 
 from importlib import import_module
@@ -31,7 +32,7 @@ _HOMES = {"InputError": "errors", "Result": "result", "Verdict": "checker.verdic
 
 def __getattr__(name: str) -> Any:
     """Each name is loaded when it is first used, so that a command pays only for its own."""
-    if name in ("layout", "report"):
+    if name in ("layout", "report", "triton"):
         return import_module(f"synth.{name}")
     if name not in __all__:
         raise AttributeError(f"module 'synth' has no attribute {name!r}")
@@ -39,4 +40,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "layout", "report"]
+    return [*__all__, "layout", "report", "triton"]

@@ -39,7 +39,7 @@ def sweep(
         list[str] | None,
         Argument(
             metavar="[KERNELS]...",
-            help="Tiles, their ranges, names, or YAML, logs and profiles.",
+            help="Tiles, their ranges, names, YAML, logs, profiles, or assembly and its folders.",
         ),
     ] = None,
     catalogue: Annotated[
@@ -113,7 +113,8 @@ def _conclude(swept: Swept, folder: Path, format: str | None) -> None:
     counts = ", ".join(f"{count} {status}" for status, count in Counter(row.status for row in swept.rows).items())
     reused = f" ({swept.reused:,} from earlier runs)" if swept.reused else ""
     say(f"{counted(len(swept.rows), 'kernel')}{reused}: {counts}")
-    say(f"wrote {CSV_TABLE}, {JSON_TABLE} and {HEAT_MAP} in {folder}; cycles are a model's")
+    others = f", {JSON_TABLE} and {HEAT_MAP}" if any(row.configuration for row in swept.rows) else f" and {JSON_TABLE}"
+    say(f"wrote {CSV_TABLE}{others} in {folder}; cycles are a model's")
     for line in write_collection(folder, swept.rows, format) if format else ():
         say(line)
     if unstored := sum(not row.reproducible for row in swept.rows):

@@ -1,14 +1,17 @@
 """Turns what a user asks to sweep into jobs."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from synth.errors import InputError
 from synth.explore.jobs import Job, Search, Solve, installed_software
 from synth.explore.ranges import is_range, tiles_in
-from synth.families import configuration_of
+from synth.families import configuration_of, family_of
 from synth.families.choices import USUAL_DTYPE, USUAL_LAYOUT, Configuration, as_typed
 from synth.families.tiled import tiled_families
+from synth.inputs.assembly import assembly_files
 from synth.inputs.families import require_tile
 from synth.inputs.kernels import EntryError, KernelInput, KernelSpec, each_kernel, is_file, read_kernel
 from synth.inputs.options import NO_OPTIONS, KernelOptions, is_tile, parse_tile
@@ -59,6 +62,8 @@ class SweepPlan:
                     yield from self._of_tile(tile)
             elif is_tile(source):
                 yield from self._of_tile(parse_tile(source))
+            elif os.path.isdir(source):  # noqa: PTH112, since a name may be too long for a path
+                yield from self._of_folder(Path(source))
             elif is_file(source):
                 yield from self._of_each(source, source)
             else:
@@ -92,7 +97,15 @@ class SweepPlan:
             else:
                 yield self._of_kernel(found)
 
+    def _of_folder(self, folder: Path) -> Iterator[Job | Rejected]:
+        for path in assembly_files(folder):
+            try:
+                yield from self._of_each(path, path.name)
+            except InputError as error:
+                yield Rejected(path.name, str(error), place=str(path))
+
     def _of_kernel(self, found: KernelInput) -> Job:
+        found = replace(found, kernel=family_of(found.kernel).standalone(found.kernel))
         has = configuration_of(found.kernel)
         if not (self.search and has):
             solve = Solve(found, machine_for(found.kernel, self.options.machine), self.limits)

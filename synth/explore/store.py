@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ from synth.explore.jobs import Job
 from synth.files import make_folder, read_text, write_atomically
 
 RESULTS = "results"
+# A kernel of assembly may be called anything, and Tensile's names are longer than a file's may be.
+_NOT_IN_A_NAME, _LONGEST_NAME = re.compile(r"[/\\\0]|[^ -~]"), 160
 
 
 class Store:
@@ -18,7 +21,7 @@ class Store:
 
     @staticmethod
     def file_of(job: Job) -> str:
-        return f"{RESULTS}/{job.question.name}-{job.key}.json"
+        return f"{RESULTS}/{_NOT_IN_A_NAME.sub('_', job.question.name)[:_LONGEST_NAME]}-{job.key}.json"
 
     def load(self, job: Job) -> dict[str, Any] | None:
         """None if the file is missing, or is not what was stored."""

@@ -56,7 +56,7 @@ def run_sweep(
     with closing(runner(missing_jobs())) as answers:
         for job, answer in answers:
             finish(running.pop(job.key), _stored_row(store, job, answer))
-    ordered = [rows[position] for position in sorted(rows)]
+    ordered = [rows[position] for position in sorted(rows, key=lambda position: (-rows[position].cycles_won, position))]
     _write_outputs(folder, ordered)
     return Swept(ordered, reused)
 
@@ -84,4 +84,5 @@ def _write_outputs(folder: Path, rows: list[Row]) -> None:
     from synth.explore.heat_map import heat_map
 
     write_tables(folder, rows)
-    write_atomically(folder / HEAT_MAP, heat_map(rows))
+    if any(row.configuration for row in rows):
+        write_atomically(folder / HEAT_MAP, heat_map(rows))

@@ -8,13 +8,16 @@ from synth.explore.table import FAILED, REFUSED, Row
 from synth.report.summary import counted
 
 _LISTED = 10
+_WIDEST = 80
 _OTHER_CAUSE = "other"
 
 
 def ranked(rows: Sequence[Row]) -> list[Row]:
-    """The rows that can gain, by the time that they would save, and those without a time by their share."""
+    """The rows that can gain, by the time that they would save, and those without a time by cycles or share."""
     gaining = (row for row in rows if row.gain and row.gain > 0)
-    return sorted(gaining, key=lambda row: (-(row.microseconds or 0) * (row.gain or 0), -(row.gain or 0)))
+    return sorted(
+        gaining, key=lambda row: (-(row.microseconds or 0) * (row.gain or 0), -row.cycles_won, -(row.gain or 0))
+    )
 
 
 def sweep_report(rows: Sequence[Row]) -> Iterator[str]:
@@ -29,10 +32,12 @@ def sweep_report(rows: Sequence[Row]) -> Iterator[str]:
 def _gain_lines(rows: Sequence[Row], total: float) -> Iterator[str]:
     if rows:
         yield "can gain most" + (", weighted by time, as if each kernel were all main loop:" if total else ":")
-    width = max((len(row.name) for row in rows), default=0)
+    width = min(max((len(row.name) for row in rows), default=0), _WIDEST)
     for row in rows:
         about = "about " * (row.gain_basis is Basis.ESTIMATE)
         line = f"  {row.name:{width}}  {about}{row.gain:.1%} of its loop"
+        if row.cycles_won:
+            line += f": {row.cycles_won:,.0f} of {row.baseline_cycles:,.0f} cycles"
         if total and row.microseconds and row.gain:
             saved = row.gain * row.microseconds
             line += f": {saved:,.1f} of {row.microseconds:,.1f} us, {saved / total:.1%} of all GEMM time"

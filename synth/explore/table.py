@@ -50,6 +50,12 @@ class Row(NamedTuple):
     gain: float | None = None
     gain_basis: Basis | None = None
 
+    @property
+    def cycles_won(self) -> float:
+        """For a kernel that is no tile, and so comes with a loop of its own."""
+        is_own = self.configuration is None and self.cycles and self.baseline_cycles
+        return (self.baseline_cycles or 0) - (self.cycles or 0) if is_own else 0
+
     def record(self) -> dict[str, Any]:
         name, configuration, *_ = self
         shape = configuration._asdict() if configuration else dict.fromkeys(Configuration._fields)

@@ -132,6 +132,10 @@ class Family(ABC, Generic[K, S]):
         """Whether the user's kernel already has a hand-written schedule, which is not its `baseline`."""
         return False
 
+    def standalone(self, kernel: K) -> K:
+        """The kernel without the others of its file, which a sweep would otherwise store with each result."""
+        return kernel
+
     def identity(self, kernel: K) -> dict[str, Any]:
         """The kernel's record, without what leaves its loop the same or is the solver's to choose. It names goldens."""
         return {key: value for key, value in self.kernel_record(kernel).items() if key != "origin"}

@@ -20,6 +20,16 @@ def content_of(path: Path) -> str | None:
     return None if is_code_object(path) or (path.is_dir() and trace_files(path)) else read_text(path)
 
 
+def assembly_files(folder: Path) -> list[Path]:
+    """At any depth. A folder that is a trace stands for itself."""
+    if trace_files(folder):
+        return [folder]
+    found = sorted(path for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES and not path.is_dir())
+    if not found:
+        raise InputError(f"the folder {folder} holds no assembly and no code object ({', '.join(SUFFIXES)})")
+    return found
+
+
 def holds_assembly(path: Path | None, text: str | None) -> bool:
     if text is None or is_trace(path, text):
         return True

@@ -30,7 +30,8 @@ def disassemble(path: Path) -> str:
         raise InputError("this is no code object for an AMD GPU that the installed LLVM knows")
     functions = set(re.findall(r" FUNC +\w+ +\w+ +[0-9]+ (\S+)", header))
     lines = as_assembly(run_tool("llvm-objdump", ["-d", file], purpose).split("\n"), functions)
-    lines[0] = f'.amdgcn_target "amdgcn-amd-amdhsa--{arch[1]}"'
+    # In place of the file's path, which would make equal kernels differ.
+    lines[:2] = f'.amdgcn_target "amdgcn-amd-amdhsa--{arch[1]}"', ""
     descriptors = run_tool("llvm-objdump", ["-D", "-j", ".rodata", file], purpose) if ".kd" in header else ""
     descriptors = re.sub(
         r"(?<=next_free_sgpr )[0-9]+", lambda count: str(max(int(count[0]) - _RESERVED, 0)), descriptors

@@ -10,7 +10,7 @@ from synth.checker.verdict import Verdict
 from synth.families.assembly.body import Body
 from synth.families.assembly.form import AssemblyForm, as_written, renamed_form
 from synth.families.assembly.kernel import AssemblyKernel, AssemblySchedule, kernels_in
-from synth.families.assembly.listing import read_listing
+from synth.families.assembly.listing import excerpt, read_listing
 from synth.families.assembly.loop import atoms_of, build_loop
 from synth.families.assembly.record import KEY, kernel_from_record, kernel_record, schedule_from_record, schedule_record
 from synth.families.assembly.rewriting import rewritten
@@ -43,6 +43,14 @@ class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
 
     def schedule_from_record(self, record: Mapping[str, Any]) -> AssemblySchedule:
         return schedule_from_record(record)
+
+    def identity(self, kernel: AssemblyKernel) -> dict[str, Any]:
+        return {key: value for key, value in kernel_record(kernel)[KEY].items() if key != "file"}
+
+    def standalone(self, kernel: AssemblyKernel) -> AssemblyKernel:
+        if not kernel.listing.is_printed or len(kernel.listing.functions) == 1:
+            return kernel
+        return next(kernels_in(excerpt(kernel.listing, kernel.function), None, kernel.label, kernel.waves))
 
     def bodies(self, schedule: AssemblySchedule, machine: Machine) -> list[list[Instruction]]:
         return [schedule.kernel.body(loop, machine) for loop in schedule.kernel.loops]

@@ -12,7 +12,7 @@ from synth.errors import InputError
 from synth.families.assembly.disassembly import as_assembly, is_disassembly
 from synth.families.assembly.lines import SYMBOL, Line, expanded, split_lines
 from synth.families.assembly.opcodes import forms_of
-from synth.families.assembly.resources import Resources, declared_resources
+from synth.families.assembly.resources import Resources, declaration, declared_resources
 from synth.families.assembly.signs import CODE_FILE
 from synth.families.assembly.statement import NotPlainError, Place, Statement, decode, unknown
 from synth.loop.instruction import Unit
@@ -96,6 +96,8 @@ class Listing:
     measured: Measurements | None = None
     # It holds what the text includes.
     folder: Path | None = None
+    # LLVM's disassembler wrote it.
+    is_printed: bool = False
 
 
 def read_listing(
@@ -125,7 +127,15 @@ def read_listing(
         functions = tuple(replace(function, is_whole=False) for function in functions)
     features = target[2] if target else ""
     replays = "xnack+" in features if "xnack" in features else None
-    return Listing(name, text, arch, functions, replays, printed is not None, assumed, folder=folder)
+    return Listing(name, text, arch, functions, replays, printed is not None, assumed, None, folder, is_printed)
+
+
+def excerpt(listing: Listing, function: Function) -> Listing:
+    """One function of a disassembly, which has no symbols or macros to depend on, with what is known of it."""
+    code = listing.text.split("\n")[function.lines[0].number - 1 : function.lines[-1].number]
+    head = [f'.amdgcn_target "amdgcn-amd-amdhsa--{listing.arch}"', f".type {function.name},@function"]
+    facts = [f"// {fact}" for fact in declaration(function.name, function.resources)]
+    return read_listing("\n".join([*head, *code, *facts, ""]), listing.name, is_printed=True)
 
 
 def _stem(path: Path) -> str:
@@ -189,4 +199,14 @@ def _functions(lines: Sequence[Line], arch: str, kernels: Mapping[str, Resources
     has_kernels = not kernels.keys().isdisjoint(bodies)
     for name, body in bodies.items():
         if any(line.code for line in body) and (name in kernels or not has_kernels):
-            yield Function(name, arch, kernels.get(name, Resources()), body, name in declared)
+            yield Function(name, arch, kernels.get(name, Resources()), list(_without_padding(body)), name in declared)
+
+
+def _without_padding(lines: Sequence[Line]) -> Iterator[Line]:
+    """A disassembly shows as s_nop what aligns the code, where nothing leads."""
+    is_reached = True
+    for line in lines:
+        is_reached |= bool(line.labels) or line.code != "s_nop 0"
+        if is_reached:
+            yield line
+            is_reached = not line.code.startswith(("s_branch", "s_endpgm"))

@@ -48,6 +48,13 @@ def declared_resources(text: str) -> dict[str, Resources]:
     return found
 
 
+def declaration(name: str, resources: Resources) -> list[str]:
+    """The lines that `declared_resources` reads these from."""
+    fields = (f".amdhsa_{field} {value}" for field, value in zip(_FIELDS, resources, strict=False) if value is not None)
+    threads = [f".max_flat_workgroup_size: {resources.threads}", f".symbol: {name}.kd"] if resources.threads else []
+    return [f".amdhsa_kernel {name}", *fields, *threads]
+
+
 def _figure(block: str, field: str) -> int | None:
     found = re.search(
         rf"\.amdhsa_{field}[ \t]+(0x[0-9a-fA-F]{{1,8}}|[1-9][0-9]{{0,8}}|0)[ \t]*(?:$|;|//|/\*)", block, re.M
