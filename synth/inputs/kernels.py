@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from synth.errors import InputError, unknown_choice, validated
-from synth.families import FAMILIES, Kernel, holder_of, kernel_from_record, kernel_record
+from synth.families import FAMILIES, Kernel, configuration_of, holder_of, kernel_record
 from synth.families.choices import LDS_LAYOUT_KEYS, as_typed
 from synth.families.tensile.origin import Solution
 from synth.families.tensile.refusal import UnmodelledError
@@ -23,7 +23,7 @@ from synth.inputs.kernel_name import is_kernel_name, parse_kernel_name
 from synth.inputs.logic import is_logic, logic_solutions
 from synth.inputs.logs import Logged, is_bench_log, is_table, logged_kernels
 from synth.inputs.next_steps import next_steps
-from synth.inputs.options import ASSEMBLY, NO_OPTIONS, OPTION_NAMES, KernelOptions, is_tile, parse_tile
+from synth.inputs.options import NO_OPTIONS, OPTION_NAMES, KernelOptions, is_tile, parse_tile
 from synth.loop.limits import Limits
 
 _SHORT_FORM_KEYS = ("tile", *OPTION_NAMES, "pins", *LDS_LAYOUT_KEYS, "name", "format_version")
@@ -62,12 +62,10 @@ def read_kernel(spec: KernelSpec, options: KernelOptions = NO_OPTIONS) -> Kernel
     if isinstance(spec, KernelInput):
         return spec
     first, *others = each_kernel(spec, options)
-    usable = sum(isinstance(found, KernelInput) for found in (first, *others))
+    usable = [found for found in (first, *others) if isinstance(found, KernelInput)]
     if others and usable:
-        modelled = f" ({usable} of them modelled)" if usable <= len(others) else ""
-        way = "give one alone or by its name"
-        if isinstance(first, KernelInput) and first.kernel.family == ASSEMBLY:
-            way = f"pick one as FILE::{first.kernel.name[:100]}"
+        modelled = f" ({len(usable)} of them modelled)" if len(usable) <= len(others) else ""
+        way = f"pick one as {_selection(usable)}" if is_file(spec) else "give one alone"
         raise InputError(
             f"the input holds {len(others) + 1} kernels{modelled}, and one is needed: "
             f"{way}, or solve them all with `synth sweep`"
@@ -82,6 +80,7 @@ def each_kernel(spec: KernelSpec, options: KernelOptions = NO_OPTIONS) -> Iterat
     options.choices()
     origin = os.fspath(spec) if is_file(spec) and isinstance(spec, str | os.PathLike) else ""
     path, name = _file_and_name(origin)
+    origin = origin.removesuffix(f"::{name}")
     text = content_of(path) if path else None
     source = spec if isinstance(spec, str) and "\n" in spec else text
     if (path or source) and holds_assembly(path, source):
@@ -90,25 +89,43 @@ def each_kernel(spec: KernelSpec, options: KernelOptions = NO_OPTIONS) -> Iterat
         return (KernelInput(one, assumptions=one.assumptions, place=origin) for one in kernels)
     with documents.located(origin):
         entries = _listed(_entries(spec) if text is None else _text_entries(text, Path(origin).suffix.lower()))
+    read = [_read_entry(within(origin, where), entry, options) for where, entry in entries]
+    if name is not None:
+        read = [found for found in read if _is_selected(found, name, within(origin, name))]
+        if not read:
+            raise InputError(f"{path} has no kernel by the name or place {name[:100]!r}: `synth sweep` lists both")
     distinct: dict[object, KernelInput | EntryError] = {}
-    for position, (where, entry) in enumerate(entries):
-        place = within(origin, where)
-        microseconds = entry.microseconds if isinstance(entry, Logged) else None
-        try:
-            found = _kernel_input(entry, options)
-        except InputError as error:
-            cause = error.cause if isinstance(error, UnmodelledError) else ""
-            distinct[position] = EntryError(within(place, str(error)), cause, place, microseconds)
-            continue
-        identity = found.kernel, tuple(sorted(found.pins.items()))
-        first = distinct.setdefault(identity, replace(found, place=place))
-        if microseconds is not None and isinstance(first, KernelInput):
-            distinct[identity] = replace(first, microseconds=(first.microseconds or 0) + microseconds)
+    for found in read:
+        identity = found if isinstance(found, EntryError) else (found.kernel, tuple(sorted(found.pins.items())))
+        first = distinct.setdefault(identity, found)
+        if first is not found and found.microseconds is not None and isinstance(first, KernelInput):
+            distinct[identity] = replace(first, microseconds=(first.microseconds or 0) + found.microseconds)
     return iter(distinct.values())
 
 
+def _read_entry(place: str, entry: Any, options: KernelOptions) -> KernelInput | EntryError:
+    microseconds = entry.microseconds if isinstance(entry, Logged) else None
+    try:
+        return replace(_kernel_input(entry, options), place=place, microseconds=microseconds)
+    except InputError as error:
+        cause = error.cause if isinstance(error, UnmodelledError) else ""
+        return EntryError(within(place, str(error)), cause, place, microseconds)
+
+
+def _is_selected(found: KernelInput | EntryError, name: str, place: str) -> bool:
+    return found.place == place or (isinstance(found, KernelInput) and found.kernel.name == name)
+
+
+def _selection(kernels: list[KernelInput]) -> str:
+    """How to pick the first: by its name, unless another shares that."""
+    first, *others = kernels
+    if any(other.kernel.name == first.kernel.name for other in others):
+        return f"'FILE::{first.place.rpartition(': ')[2]}'"
+    return f"FILE::{first.kernel.name[:100]}"
+
+
 def _file_and_name(origin: str) -> tuple[Path | None, str | None]:
-    """FILE::NAME is one kernel of a file of assembly."""
+    """FILE::NAME is one kernel of the file."""
     file, _, name = origin.rpartition("::")
     if file and not os.path.lexists(origin):
         return Path(file), name
@@ -121,7 +138,7 @@ def is_file(spec: object) -> bool:
         return isinstance(spec, os.PathLike)
     if "\n" in spec or "\0" in spec or is_tile(spec) or _CATALOGUE_NAME.fullmatch(spec.strip()):
         return False
-    if os.path.lexists(spec):
+    if os.path.lexists(spec) or os.path.lexists(spec.rpartition("::")[0]):
         return True
     if is_kernel_name(spec):
         return spec.lower().endswith(_SUFFIXES)
@@ -183,10 +200,9 @@ def _kernel_input(entry: Any, options: KernelOptions) -> KernelInput:
         return _of_solution(entry, options)
     if isinstance(entry, Mapping):
         return _recorded(documents.inner_record(entry), options)
-    if getattr(entry, "family", None) == ASSEMBLY:
-        return KernelInput(entry)
     if getattr(entry, "family", None) in FAMILIES:
-        return _recorded(kernel_record(entry), options)
+        # Options can change only a kernel that they describe.
+        return _recorded(kernel_record(entry), options) if configuration_of(entry) else KernelInput(entry)
     return _of_solution(Solution("the kernel", entry), options)
 
 
@@ -225,9 +241,7 @@ def _of_catalogue(name: str, dtype: str | None) -> Kernel:
 
 
 def _recorded(record: Mapping[str, Any], options: KernelOptions) -> KernelInput:
-    if ASSEMBLY in record:
-        found = KernelInput(kernel_from_record(record))
-    elif isinstance(record.get("kernel"), str) and "config" not in record:
+    if isinstance(record.get("kernel"), str) and "config" not in record:
         found = _named(record["kernel"], _short_form_options(record, options, "kernel"))
     elif "numMFMATilesM" in record:
         found = _recorded({"config": record}, options)

@@ -1,5 +1,6 @@
 import json
 import re
+import shlex
 
 import pytest
 
@@ -99,6 +100,18 @@ def test_the_examples():
     assert len(read_kernels(str(EXAMPLES / "tiles.txt"))) == 4
     forks = [(found.kernel.macro_tile_0, found.kernel.lds_buffers) for found in read_kernels(BENCHMARK)]
     assert forks == [(128, 2), (128, 3), (256, 2), (256, 3)]
+
+
+def test_one_kernel_of_a_file_is_picked_as_the_refusal_says():
+    for file in (EXAMPLES / name for name in ("benchmark.yaml", "profile.csv", "tiles.txt")):
+        with pytest.raises(InputError) as refusal:
+            read_kernel(file)
+        (selection,) = shlex.split(re.search("pick one as (.*), or solve", str(refusal.value))[1])
+        assert read_kernel(selection.replace("FILE", str(file), 1)) == next(each_kernel(file))
+    with pytest.raises(InputError, match="line 4: DirectToLdsA is 0"):
+        read_kernel(f"{EXAMPLES / 'profile.csv'}::line 4")
+    with pytest.raises(InputError, match="no kernel by the name"):
+        read_kernel(f"{EXAMPLES / 'profile.csv'}::line 3")
 
 
 def test_a_file_copied_from_a_page_reads_the_same():
