@@ -11,9 +11,10 @@ from synth.families.editor import HIDING, Edit, Editor, Schedule
 # Work is charged by the size of the loop, and not by the clock, so that equal input gives equal output.
 _SECONDS_PER_INSTRUCTION = 150e-6
 _LEAST_ATTEMPTS = 40
-# As shares of the given schedule's cycles: what an edit must win, and the loss that is not worth a further step.
-_PRICE_OF_AN_EDIT = Fraction(1, 2000)
+# As shares of the given schedule's cycles: the loss that counts as none, since a missing barrier costs about as much,
+# and what an edit must win beyond that.
 _NEGLIGIBLE = Fraction(1, 100)
+_PRICE_OF_AN_EDIT = Fraction(1, 1000)
 # Loose counts skip stalls that no safe schedule can, and so make a tuned one look up to this much faster than it is.
 _FICTITIOUS_GAIN = Fraction(8, 100)
 
@@ -33,13 +34,10 @@ class Attempt(NamedTuple, Generic[Schedule]):
     def is_runnable(self) -> bool:
         return not any(fault.kind in HIDING for fault in self.remaining)
 
-    @property
-    def cost(self) -> Fraction:
-        return self.loss + len(self.edits) * _PRICE_OF_AN_EDIT
-
-    def rank(self) -> tuple[int, int, Fraction]:
+    def rank(self) -> tuple[int, int, Fraction, Fraction]:
         """Lower is better."""
-        return sum(fault.kind in HIDING for fault in self.remaining), len(self.remaining), self.cost
+        cost = max(self.loss, _NEGLIGIBLE) + len(self.edits) * _PRICE_OF_AN_EDIT
+        return sum(fault.kind in HIDING for fault in self.remaining), len(self.remaining), cost, self.loss
 
 
 class Search(Generic[Schedule]):
@@ -70,7 +68,7 @@ class Search(Generic[Schedule]):
             for schedule in islice(self.editor.corrections(start.schedule, start.faults), attempts // 2 + 1):
                 better = min(better, self.offer(schedule), key=Attempt.rank)
                 attempts -= better.is_runnable
-                if self.has_mend and self.best.cost <= _NEGLIGIBLE / 2:
+                if self.has_mend and len(self.best.edits) == 1 and self.best.loss <= _NEGLIGIBLE / 2:
                     return
             if better is start:
                 return

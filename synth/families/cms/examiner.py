@@ -12,11 +12,11 @@ from synth.families.cms import streams
 from synth.families.cms.completeness import gaps, oversized_counts
 from synth.families.cms.hazards import blamed_streams, hazards
 from synth.families.cms.program import NLL
-from synth.families.cms.recounts import recounted, without_counts
 from synth.families.cms.schedule import CmsSchedule
 from synth.families.cms.timeline import Emitter
 from synth.families.cms.validator import passes
 from synth.families.cms.validator.passes import Pass
+from synth.families.recounts import Recounts, recounted
 
 # The violations, and the possible races, each with when it happens.
 Faults = tuple[Sequence[Violation], dict[Violation, str]]
@@ -58,7 +58,7 @@ class Examiner:
         faults, races = self.faults(schedule)
         if any(fault.wait for fault in faults) and gaps(schedule):
             return without_counts(faults), races
-        recounts, mended, remaining = recounted(schedule, faults, lambda one: self.faults(one)[0])
+        recounts, mended, remaining = recounted(schedule, faults, with_counts, lambda one: self.faults(one)[0])
         if recounts:
             as_given = {_identity(fault): fault for fault in faults if not fault.wait}
             ranks = {_identity(fault): rank for rank, fault in reversed(list(enumerate(faults)))}
@@ -79,6 +79,18 @@ class Examiner:
             return None
         distinct = (body for index, body in enumerate(bodies) if body not in bodies[:index])
         return max(clock.cycles(body, self._emitter.machine) for body in distinct)
+
+
+def with_counts(schedule: CmsSchedule, recounts: Recounts) -> CmsSchedule:
+    codes = {f"SYNC[{index}]": code for index, code in enumerate(schedule.sync_code)}
+    for (wait, counter), (_, count) in recounts.items():
+        codes[wait] = codes[wait].model_copy(update={counter: count})
+    return schedule.model_copy(update={"sync_code": tuple(codes.values())})
+
+
+def without_counts(faults: Iterable[Violation]) -> tuple[Violation, ...]:
+    """No count can be called safe unless every rule has run."""
+    return tuple(replace(fault, wait=None, counter=None, safe_count=None) for fault in faults)
 
 
 def _identity(fault: Violation) -> tuple[object, ...]:

@@ -9,8 +9,7 @@ from synth.checker.verdict import Verdict, Violation
 from synth.errors import unknown_choice
 from synth.families.cms.capacity import excesses
 from synth.families.cms.completeness import gaps
-from synth.families.cms.examiner import Examiner
-from synth.families.cms.recounts import without_counts
+from synth.families.cms.examiner import Examiner, without_counts
 from synth.families.cms.schedule import CmsSchedule
 from synth.families.cms.streams import mfma_cost
 from synth.families.cms.support import require_buildable

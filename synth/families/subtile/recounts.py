@@ -2,8 +2,29 @@
 
 from dataclasses import replace
 
+from synth.families.recounts import Recounts
 from synth.families.subtile.geometry import Geometry
-from synth.families.subtile.paths import Body, Node, NodeKind, tolerated_loads, wait_gr
+from synth.families.subtile.paths import Body, Chain, Node, NodeKind, PathsSchedule, tolerated_loads, wait_gr
+
+COUNTER = "wait_gr"
+
+
+def with_counts(schedule: PathsSchedule, recounts: Recounts) -> PathsSchedule:
+    """Only the main loop's waits change."""
+    geometry, main = schedule.kernel.geometry, schedule.main
+
+    def changed(slot: int, chain: Chain) -> Chain:
+        safe = (recounts.get((main[slot].place(node.number), COUNTER)) for node in chain)
+        return tuple(
+            lowered(geometry, main, slot, node, recount[1]) if recount else node
+            for node, recount in zip(chain, safe, strict=True)
+        )
+
+    slots = (
+        replace(slot, pre=changed(index, slot.pre), paths=tuple(changed(index, path) for path in slot.paths))
+        for index, slot in enumerate(main)
+    )
+    return replace(schedule, main=tuple(slots))
 
 
 def counting_back(geometry: Geometry, body: Body, slot: int, loads: int) -> Node:

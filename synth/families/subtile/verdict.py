@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from synth.checker import clock
 from synth.checker.finding import Fault, Finding
 from synth.checker.races import find_races, is_race_free
 from synth.checker.verdict import Verdict, Violation
+from synth.families.recounts import recounted
 from synth.families.subtile import conformance
 from synth.families.subtile.drain import derive_ngll, derive_nll
 from synth.families.subtile.interleave import interleave
@@ -15,6 +17,7 @@ from synth.families.subtile.paths import NodeKind, PathsSchedule, nodes_of
 from synth.families.subtile.pointers import wrong_for_the_tail
 from synth.families.subtile.preloop import derive_preloop, tensile_preloop
 from synth.families.subtile.program import NGLL, NLL, PRELOOP, as_interleaved, bodies, under_every_merge
+from synth.families.subtile.recounts import with_counts
 from synth.families.subtile.registers import live_vgprs, other_vgprs, two_set_clobbers
 from synth.families.subtile.text import describe
 from synth.families.subtile.wording import WORDING, worded
@@ -46,7 +49,7 @@ def check_paths(
     for part, body in bodies(schedule).items():
         conformance.require_within_limit(kernel.geometry, part, nodes_of(body))
     schedule = completed(schedule)
-    violations, races = _form_violations(schedule), _races(schedule, machine)
+    violations, races = _form_violations(schedule), _once_per_count(schedule, machine)
     warnings = [*_excesses(schedule, machine), *_departures(schedule)]
     if races and not violations and schedule.order is None and is_race_free(as_interleaved(schedule, machine)):
         races = [replace(race, message=f"{race.message} {SAFE_AS_INTERLEAVED}.") for race in races]
@@ -94,6 +97,15 @@ def _form_violations(schedule: PathsSchedule) -> list[Violation]:
         *conformance.uncleared_accumulators(schedule.preloop or ()),
         *found.values(),
     ]
+
+
+def _once_per_count(schedule: PathsSchedule, machine: Machine) -> list[Violation]:
+    """Without the races that go once the count of another wait is right."""
+    races = _races(schedule, machine)
+    if sum(race.wait is not None for race in races) < 2:
+        return races
+    recounts = recounted(schedule, races, with_counts, partial(_races, machine=machine)).recounts
+    return [race for race in races if race.wait is None or (race.wait, race.counter) in recounts]
 
 
 def _races(schedule: PathsSchedule, machine: Machine) -> list[Violation]:

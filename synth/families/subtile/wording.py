@@ -9,7 +9,7 @@ from synth.checker.trace import Event
 from synth.checker.verdict import Violation
 from synth.families.subtile.paths import Node, NodeKind, PathsSchedule, tolerated_loads
 from synth.families.subtile.program import MAIN, NGLL, NLL, PRELOOP, bodies, label_of, place_of
-from synth.families.subtile.recounts import lowered
+from synth.families.subtile.recounts import COUNTER, lowered
 from synth.families.subtile.text import describe
 
 _LANDING = "The order must be GR, wait_gr, sync, LR under every merge"
@@ -84,6 +84,9 @@ def worded(schedule: PathsSchedule, findings: Sequence[Finding]) -> Iterator[Vio
         if not recount or not (found := waits.get((recount.wait.event.context.block, recount.place))):
             return None
         safe = min(tolerated_loads(geometry, found[1]), recount.wait.left) - recount.excess
+        if safe < 0 and found[1].counts and not geometry.tdm and _follows_a_load(schedule, recount, *found):
+            # With a count of 0, it awaits its own slot's loads too.
+            return 0
         return safe if safe >= 0 and not geometry.drains_at_every_wait else None
 
     geometry = schedule.kernel.geometry
@@ -103,4 +106,10 @@ def worded(schedule: PathsSchedule, findings: Sequence[Finding]) -> Iterator[Vio
         right = lowered(geometry, bodies(schedule)[body], *waits[body, place], safe)
         message = f"{violation.message} {labels[body, place]} allows too much in flight: {describe(right)} is safe."
         places = tuple(dict.fromkeys([*violation.places, *(other.places[0] for _, _, other in found)]))
-        yield replace(violation, message=message, places=places, wait=place, counter="wait_gr", safe_count=safe)
+        yield replace(violation, message=message, places=places, wait=place, counter=COUNTER, safe_count=safe)
+
+
+def _follows_a_load(schedule: PathsSchedule, recount: Recount, index: int, wait: Node) -> bool:
+    slot = bodies(schedule)[recount.wait.event.context.block][index]
+    chain = next(chain for chain in (slot.pre, *slot.paths) if wait in chain)
+    return any(node.kind is NodeKind.GR for node in chain[: chain.index(wait)])

@@ -14,15 +14,15 @@ from synth.families.cms.editing.copies import (
 from synth.families.cms.editing.corrections import corrections
 from synth.families.cms.editing.difference import cms_edits
 from synth.families.cms.editing.grafts import grafts
-from synth.families.cms.examiner import Examiner
+from synth.families.cms.examiner import Examiner, with_counts
 from synth.families.cms.hazards import blamed_streams
 from synth.families.cms.kernel import CmsKernel
-from synth.families.cms.recounts import recounted
 from synth.families.cms.schedule import CmsSchedule
 from synth.families.cms.streams import stream_lengths, swap_lengths
 from synth.families.cms.support import require_buildable
 from synth.families.cms.timeline import Emitter
 from synth.families.editor import HIDING, Edit, Editor
+from synth.families.recounts import recounted
 from synth.loop.form import Form
 from synth.loop.lowering import Lowered
 from synth.loop.machine import Machine, Ways
@@ -63,7 +63,7 @@ class CmsEditor(Editor[CmsSchedule]):
     def recounted(self, schedule: CmsSchedule, faults: Sequence[Violation]) -> tuple[CmsSchedule, Sequence[Violation]]:
         if any(fault.kind in HIDING for fault in faults):
             return schedule, faults
-        return recounted(schedule, faults, self.faults, is_a_trial=True)[1:]
+        return recounted(schedule, faults, with_counts, self.faults, is_a_trial=True)[1:]
 
     def corrections(self, schedule: CmsSchedule, faults: Sequence[Violation]) -> Iterator[CmsSchedule]:
         fuller = list(completions(schedule))

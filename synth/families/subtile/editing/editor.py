@@ -12,15 +12,15 @@ from typing import Any
 from synth.checker import clock
 from synth.checker.verdict import Violation
 from synth.families.editor import Edit, Editor
+from synth.families.recounts import recounted
 from synth.families.subtile.conformance import malformed_body
-from synth.families.subtile.editing.copies import replaced, spots_of
 from synth.families.subtile.editing.corrections import Corrections
 from synth.families.subtile.editing.difference import body_edits
 from synth.families.subtile.interleave import Interleaver
 from synth.families.subtile.order import carried_order, misfits
-from synth.families.subtile.paths import Body, NodeKind, PathsSchedule, Slot
+from synth.families.subtile.paths import Body, PathsSchedule, Slot
 from synth.families.subtile.preloop import tensile_preloop
-from synth.families.subtile.recounts import lowered
+from synth.families.subtile.recounts import with_counts
 from synth.families.subtile.verdict import check_paths, completed
 from synth.loop.machine import Machine, Ways
 
@@ -61,18 +61,7 @@ class PathsEditor(Editor[PathsSchedule]):
     def recounted(
         self, schedule: PathsSchedule, faults: Sequence[Violation]
     ) -> tuple[PathsSchedule, Sequence[Violation]]:
-        while True:
-            main, safe = schedule.main, {fault.wait: fault.safe_count for fault in faults}
-            for spot, node in spots_of(main).items():
-                if (
-                    node.kind is NodeKind.WAIT_GR
-                    and (loads := safe.get(main[spot.slot].place(node.number))) is not None
-                ):
-                    main = replaced(main, spot, lowered(self._geometry, main, spot.slot, node, loads))
-            if main == schedule.main:
-                return schedule, faults
-            schedule = replace(schedule, main=main)
-            faults = self.faults(schedule)
+        return recounted(schedule, faults, with_counts, self.faults, is_a_trial=True)[1:]
 
     def corrections(self, schedule: PathsSchedule, faults: Sequence[Violation]) -> Iterator[PathsSchedule]:
         if any(fault.kind == "order-mismatch" for fault in faults):

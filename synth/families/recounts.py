@@ -1,30 +1,34 @@
-"""The counts of a CMS schedule follow from its order. This finds the wrong ones, and the right ones."""
+"""The counts of a schedule follow from its order. This finds the wrong ones, and the right ones."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from synth.checker.verdict import Violation
-from synth.families.cms.schedule import CmsSchedule
+
+Schedule = TypeVar("Schedule")
 
 # Per wait and counter, the first fault that it causes and the largest count that cures them all.
 Recounts = Mapping[tuple[str, str], tuple[Violation, int]]
-Examination = Callable[[CmsSchedule], Sequence[Violation]]
 
 # Whether a recount is needless takes an examination each, so it is asked only where there are few.
 _FEW = 8
 
 
-class Recounted(NamedTuple):
+class Recounted(NamedTuple, Generic[Schedule]):
     recounts: Recounts
-    schedule: CmsSchedule
+    schedule: Schedule
     # What no count can cure.
     remaining: Sequence[Violation]
 
 
 def recounted(
-    given: CmsSchedule, faults: Sequence[Violation], examine: Examination, *, is_a_trial: bool = False
-) -> Recounted:
+    given: Schedule,
+    faults: Sequence[Violation],
+    with_counts: Callable[[Schedule, Recounts], Schedule],
+    examine: Callable[[Schedule], Sequence[Violation]],
+    *,
+    is_a_trial: bool = False,
+) -> Recounted[Schedule]:
     """Lowers counts until none is at fault. `faults` are those of the given schedule.
 
     A trial is of use only if it leaves no fault, so otherwise it may keep needless recounts.
@@ -53,15 +57,3 @@ def _lowered(recounts: Recounts, faults: Iterable[Violation]) -> Recounts:
             first, count = lower.get((fault.wait, fault.counter), (fault, fault.safe_count))
             lower[fault.wait, fault.counter] = first, min(count, fault.safe_count)
     return lower
-
-
-def with_counts(schedule: CmsSchedule, recounts: Recounts) -> CmsSchedule:
-    codes = {f"SYNC[{index}]": code for index, code in enumerate(schedule.sync_code)}
-    for (wait, counter), (_, count) in recounts.items():
-        codes[wait] = codes[wait].model_copy(update={counter: count})
-    return schedule.model_copy(update={"sync_code": tuple(codes.values())})
-
-
-def without_counts(faults: Iterable[Violation]) -> tuple[Violation, ...]:
-    """No count can be called safe unless every rule has run."""
-    return tuple(replace(fault, wait=None, counter=None, safe_count=None) for fault in faults)
