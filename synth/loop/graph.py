@@ -1,6 +1,7 @@
 """One iteration of a main loop: its atoms, the rules between them, and what it needs of the machine."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -38,6 +39,7 @@ class Rule(StrEnum):
     WALL = "nothing crosses a branch, or an instruction with effects outside the registers"
     IN_FLIGHT = "what the original has awaited by an exit still is"
     WAIT_STATES = "the wait states of the instruction set hold"
+    START_UP = "the first MFMAs wait until their operands are made"
 
 
 class Atom(NamedTuple):
@@ -85,6 +87,8 @@ class Edge(NamedTuple):
     together: bool = False
     # For the search only: nothing lies between the two, unless it is the MFMA that closes the source's station.
     adjacent: bool = False
+    # Not `required`, but kept by every schedule that follows the Loop's convention.
+    conventional: bool = False
 
 
 class Exclusion(NamedTuple):
@@ -148,6 +152,10 @@ class Loop:
     opens_with_wait: bool = False
     # What sets this Loop apart from the others that the same kernel allows.
     case: str = ""
+    # What the `conventional` edges assume, as a clause that can follow "if".
+    convention: str = ""
+    # Cycles from the top of the body to an atom that every schedule takes, for a reason that no single edge can state.
+    head_starts: Mapping[int, Demand] = field(default_factory=dict)
 
     def on_unit(self, unit: Unit) -> list[int]:
         return [index for index, atom in enumerate(self.atoms) if atom.cost.unit is unit]

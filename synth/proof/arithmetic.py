@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from math import inf
 
-from synth.loop.graph import Guard, Loop
+from synth.loop.graph import Guard, Loop, Rule
 from synth.loop.problem import Problem
 from synth.proof.argument import Argument
 from synth.proof.chains import circuit_through, longest_circuit
@@ -25,7 +25,9 @@ def strongest_argument(problem: Problem, loop: Loop, premises: Premises) -> Argu
         return impossible
     facts = Delays(loop, problem.machine, premises)
     arguments = [total(facts, resource) for resource in RESOURCES if resource in premises]
-    arguments += [*Windows(facts).best(), longest_circuit(facts)]
+    windows, circuit = list(Windows(facts).best()), longest_circuit(facts)
+    # A circuit spells a head start out, where a window gives only its sum.
+    arguments += [circuit, *windows] if of_rule(Rule.START_UP) in circuit.premises else [*windows, circuit]
     return max(arguments, key=lambda argument: inf if argument.bound is None else argument.bound)
 
 

@@ -37,7 +37,8 @@ def _argument(facts: Delays, arcs: Sequence[Arc[Reason]]) -> Argument:
 
 
 def _delays(arcs: Sequence[Arc[Reason]]) -> tuple[Term, ...]:
-    return tuple((text, sum(arc[2] for arc in run)) for text, run in groupby(arcs, key=lambda arc: arc[4].delay))
+    terms = (term for *_, cycles, _, reason in arcs for term in reason.parts or [(reason.delay, cycles)])
+    return tuple((text, sum(cycles for _, cycles in run)) for text, run in groupby(terms, key=lambda term: term[0]))
 
 
 def _precedences(facts: Delays, arcs: Sequence[Arc[Reason]]) -> tuple[Term, ...]:

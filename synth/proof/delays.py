@@ -1,14 +1,13 @@
 """The least delays between events that hold in every schedule of a Loop, under some of the premises."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 from synth.loop.circuits import Arc
 from synth.loop.graph import Edge, Guard, Loop, Rule
-from synth.loop.instruction import MEMORY_UNITS, Unit
+from synth.loop.instruction import MATRIX_UNITS, MEMORY_UNITS, SCALAR_UNITS, Unit
 from synth.loop.machine import Machine
-from synth.proof.premises import PIPES, Premise, Premises, of_pin, of_rule, pin_text
+from synth.proof.premises import PIPES, Premise, Premises, of_edge, of_pin, of_rule, pin_text
 
 
 class Reason(NamedTuple):
@@ -17,10 +16,12 @@ class Reason(NamedTuple):
     delay: str
     rule: str = ""
     premises: Premises = frozenset()
+    # The amounts that make up its time, where `delay` does not say enough.
+    parts: tuple[tuple[str, int], ...] = ()
 
 
-def _by_rule(delay: str, rule: Rule) -> Reason:
-    return Reason(delay, str(rule), frozenset({of_rule(rule)}))
+def _by_edge(delay: str, edge: Edge, *more: Premise) -> Reason:
+    return Reason(delay, str(edge.rule), of_edge(edge).union(premise.value for premise in more))
 
 
 class Delays:
@@ -30,14 +31,14 @@ class Delays:
         self.loop, self.machine, self.premises = loop, machine, premises
         self.atoms = [index for index, atom in enumerate(loop.atoms) if atom.required]
         self.size, self.branch = 2 * len(loop.atoms), len(loop.atoms) - 1
-        self.edges = [
+        self._kept = [
             edge
             for edge in loop.edges
-            if edge.required
-            and of_rule(edge.rule) in premises
+            if (edge.required or edge.conventional)
             and loop.atoms[edge.source].required
             and loop.atoms[edge.target].required
         ]
+        self.edges = [edge for edge in self._kept if of_edge(edge) <= premises]
         position = {atom: 2 * index for index, atom in enumerate(loop.topological_order)}
         position |= {self.served(atom): place + 1 for atom, place in position.items()}
         arcs = [*self._body(), *self._rules(), *self._matrix_pipe(), *self._memory_pipes(), *self._pins()]
@@ -56,9 +57,12 @@ class Delays:
     def _issue(self, atom: int) -> int:
         return self.loop.atoms[atom].cost.issue
 
-    def _guard_time(self, edge: Edge) -> int:
-        issue = self.machine.issue
-        return issue.slot + (issue.barrier if edge.guard is Guard.WAIT_BARRIER else 0)
+    def guard_time(self, edge: Edge) -> int:
+        """From the start of the wait to the target."""
+        port = self.machine.issue
+        if edge.guard is Guard.WAIT:
+            return port.slot
+        return port.slot + port.barrier + port.load_after_barrier * (self.loop.atoms[edge.target].cost.unit is Unit.LOAD)
 
     def _body(self) -> Iterator[Arc[Reason]]:
         branch, length = self.branch, self._issue(self.branch)
@@ -68,30 +72,46 @@ class Delays:
             yield branch, atom, length, 1 + self.loop.atoms[atom].max_lead, top
             yield atom, branch, self._issue(atom), 0, end
         if self.loop.opens_with_wait:
-            reason = _by_rule("the loop branch and the wait for the first operands", Rule.OPERAND)
+            reason = Reason("the loop branch and the wait for the first operands", "", frozenset({of_rule(Rule.OPERAND)}))
             for mfma in self.on_unit(Unit.MFMA):
                 yield branch, mfma, length + self.machine.issue.slot, 1, reason
+        for atom, demand in self.loop.head_starts.items():
+            parts = ((top.delay, length), *demand.terms)
+            yield branch, atom, length + demand.total, 1, Reason("", "", frozenset({of_rule(Rule.START_UP)}), parts)
 
     def _rules(self) -> Iterator[Arc[Reason]]:
+        atoms, hold = self.loop.atoms, self.machine.mfma_hold
+        # The quickest way to fill a wait state.
+        rates = (atom.cost.issue // atom.instruction.states for atom in atoms if atom.instruction.states)
+        per_state = min(self.machine.issue.slot, *rates)
         for edge in self.edges:
-            source = self.loop.atoms[edge.source]
+            source = atoms[edge.source]
             if edge.guard is Guard.ORDER:
-                reason = _by_rule(f"issuing {source.stream}", edge.rule)
-                yield edge.source, edge.target, source.cost.issue, edge.distance, reason
+                reason = _by_edge(f"issuing {source.stream}" + " and its wait states" * bool(edge.states), edge)
+                yield edge.source, edge.target, source.cost.issue + edge.states * per_state, edge.distance, reason
+                is_held = source.cost.unit in MATRIX_UNITS and atoms[edge.target].cost.unit not in SCALAR_UNITS
+                if is_held and not (edge.distance or source.max_lead):
+                    reason = _by_edge(f"issuing {source.stream}", edge, Premise.ISSUE_PORT)
+                    yield edge.source, edge.target, hold, 0, reason
                 continue
-            delay = self.machine.pipe(source.cost.unit).latency + self._guard_time(edge)
+            delay = self.machine.pipe(source.cost.unit).latency + self.guard_time(edge)
             guard = "a wait" if edge.guard is Guard.WAIT else "a wait and a barrier"
-            reason = _by_rule(f"the latency of {source.stream}, then {guard}", edge.rule)
+            reason = _by_edge(f"the latency of {source.stream}, then {guard}", edge)
             yield self.served(edge.source), edge.target, delay, edge.distance, reason
             if self.loop.binds_on_entry(edge):
-                delay = self._issue(self.branch) + self._guard_time(edge)
-                yield self.branch, edge.target, delay, 1, _by_rule(f"the loop branch, then {guard}", edge.rule)
+                delay = self._issue(self.branch) + self.guard_time(edge)
+                yield self.branch, edge.target, delay, 1, _by_edge(f"the loop branch, then {guard}", edge)
 
     def _matrix_pipe(self) -> Iterator[Arc[Reason]]:
-        mfmas = self.on_unit(Unit.MFMA)
+        atoms, mfmas = self.loop.atoms, self.on_unit(Unit.MFMA)
         reason = Reason("MFMAs", "MFMAs keep their order", frozenset({Premise.MATRIX_PIPE.value}))
-        for earlier, later in pairwise([*mfmas, *mfmas[:1]]):
-            yield earlier, later, self.loop.atoms[earlier].cost.service, int(later == mfmas[0]), reason
+        by_convention = reason._replace(premises=reason.premises | {Premise.CONVENTION.value})
+        for edge in self._kept:
+            if atoms[edge.source].cost.unit is atoms[edge.target].cost.unit is Unit.MFMA and not edge.distance:
+                why = by_convention if edge.conventional else reason
+                yield edge.source, edge.target, atoms[edge.source].cost.service, 0, why
+        if mfmas:
+            yield mfmas[-1], mfmas[0], atoms[mfmas[-1]].cost.service, 1, reason
 
     def _memory_pipes(self) -> Iterator[Arc[Reason]]:
         atoms, in_order = self.loop.atoms, str(Rule.STREAM_ORDER)
@@ -130,7 +150,7 @@ class Delays:
                     if edge.target not in seen and edge.rule is not Rule.POINTER:
                         seen.add(edge.target)
                         reached = following[access] if atoms[edge.target].cost.unit is unit else frontier
-                        reached.append((edge.target, rules | {of_rule(edge.rule)}))
+                        reached.append((edge.target, rules | of_edge(edge)))
         return following
 
     def _pins(self) -> Iterator[Arc[Reason]]:

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from synth.checker.verdict import json_cycles
-from synth.loop.graph import Pin, Rule
+from synth.loop.graph import Edge, Pin, Rule
 from synth.loop.instruction import Unit
 from synth.loop.problem import Problem
 
@@ -23,6 +23,7 @@ class Premise(StrEnum):
     MATRIX_PIPE = "matrix-pipe"
     LDS_PIPE = "lds-pipe"
     LOAD_PIPE = "load-pipe"
+    CONVENTION = "convention"
 
 
 PIPES = {Unit.READ: Premise.LDS_PIPE, Unit.LOAD: Premise.LOAD_PIPE}
@@ -30,6 +31,10 @@ PIPES = {Unit.READ: Premise.LDS_PIPE, Unit.LOAD: Premise.LOAD_PIPE}
 
 def of_rule(rule: Rule) -> str:
     return rule.name.lower().replace("_", "-")
+
+
+def of_edge(edge: Edge) -> Premises:
+    return frozenset({of_rule(edge.rule), *[Premise.CONVENTION.value] * edge.conventional})
 
 
 def of_pin(pin: Pin) -> str:
@@ -72,7 +77,18 @@ def stated(problem: Problem) -> dict[str, str]:
         Premise.LDS_PIPE: f"LDS serves one read at a time, and queues {machine.lds.queue}",
         Premise.LOAD_PIPE: f"memory serves one load at a time, and queues {machine.loads.queue}",
     }
-    rules = {edge.rule for case in problem.cases for edge in case.edges if edge.required}
+    rules = {edge.rule for case in problem.cases for edge in case.edges if edge.required or edge.conventional}
+    rules |= {exclusion.rule for case in problem.cases for exclusion in case.exclusions}
     if loop.opens_with_wait:
         rules.add(Rule.OPERAND)
-    return {str(name): text for name, text in found.items()} | {of_rule(r): str(r) for r in Rule if r in rules}
+    if loop.head_starts:
+        rules.add(Rule.START_UP)
+    found |= {of_rule(rule): str(rule) for rule in Rule if rule in rules}
+    if loop.convention:
+        found[Premise.CONVENTION] = loop.convention
+    return {str(name): text for name, text in found.items()}
+
+
+def binding(problem: Problem) -> Premises:
+    """The premises that every legal schedule within the limits satisfies."""
+    return frozenset(stated(problem)) - {Premise.CONVENTION}

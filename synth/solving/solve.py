@@ -14,7 +14,7 @@ from synth.loop.limits import Limits
 from synth.loop.problem import Problem
 from synth.proof.arithmetic import lower_bound, refutes, strongest_arguments
 from synth.proof.certificate import certify
-from synth.proof.premises import stated
+from synth.proof.premises import binding, stated
 from synth.result import Result
 from synth.solver.budget import Budget
 from synth.solver.conflicts import Conflict, conflict_by_solver, minimal_conflict
@@ -84,7 +84,7 @@ def solve_problem(problem: Problem, seconds: float, start_from: Schedule | None 
 
 
 def _solve(problem: Problem, budget: Budget, start_from: Schedule | None) -> Result:
-    premises = frozenset(stated(problem))
+    premises = binding(problem)
     arguments = strongest_arguments(problem, premises)
     bound = lower_bound(arguments)
     result = Result(

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from synth.families.cms import streams
+from synth.families.cms.any_order import in_any_mfma_order
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.loop import LOAD_KEYS, Arrangement, Increments, build_loop
 from synth.families.cms.operands import mfma_orders
@@ -127,7 +128,7 @@ def _load_orders(kernel: CmsKernel, limits: Limits) -> list[tuple[CmsKernel, tup
 
 def cms_cases(kernel: CmsKernel, machine: Machine, lds: LdsUse, limits: Limits) -> tuple[Loop, ...]:
     return tuple(
-        build_loop(variant, machine, Arrangement(load_keys=keys), lds, limits.pins)
+        in_any_mfma_order(build_loop(variant, machine, Arrangement(load_keys=keys), lds, limits.pins), variant, machine)
         for variant, keys in _load_orders(kernel, limits)
     )
 

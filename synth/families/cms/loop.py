@@ -64,6 +64,7 @@ def build_loop(
         ),
         opens_with_wait=builder.reads_on_entry,
         case=f"{streams.loaded_side(kernel, arrangement.load_keys[0])} loaded first",
+        convention="the MFMAs keep their natural order" if builder.keeps_mfma_order else "",
     )
 
 
@@ -96,7 +97,7 @@ class _Builder(LoopBuilder):
     ) -> None:
         super().__init__()
         self.kernel, self.arrangement = kernel, arrangement
-        # A pin counts slots in the natural order of the MFMAs, so a pinned kernel keeps that order.
+        # Whoever pins an instruction has the natural order of the MFMAs in mind, so a conflict in it is worth telling.
         self.keeps_mfma_order = bool(pins)
         # With UsePLRPack the prologue has packed what it read, so no read is in flight on entry.
         self.reads_on_entry = not (kernel.use_plr_pack and any(streams.packs(kernel, side).length for side in SIDES))
@@ -126,8 +127,10 @@ class _Builder(LoopBuilder):
         awaits_prologue = edge.distance == 1 and (
             edge.rule is Rule.READ_AFTER_LOAD or (edge.guard is Guard.WAIT and self.reads_on_entry)
         )
-        required = edge.required and (self.keeps_mfma_order or Kind.MFMA not in (source.kind, target.kind))
-        return edge._replace(on_entry=awaits_prologue, required=required)
+        edge = edge._replace(on_entry=awaits_prologue)
+        if Kind.MFMA in (source.kind, target.kind):
+            return edge._replace(required=False, conventional=edge.required and self.keeps_mfma_order)
+        return edge
 
     def _load_order(self) -> Iterator[Edge]:
         first, second = (self.streams[key] for key in self.arrangement.load_keys)

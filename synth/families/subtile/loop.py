@@ -15,8 +15,8 @@ from synth.families.subtile.registers import address_vgprs, other_vgprs
 from synth.families.tiled import LdsUse
 from synth.loop.builder import LoopBuilder
 from synth.loop.dependences import lds_edges
-from synth.loop.graph import Atom, Edge, Guard, Lifetime, Loop, Rule
-from synth.loop.instruction import Instruction, Kind
+from synth.loop.graph import Atom, Demand, Edge, Guard, Lifetime, Loop, Rule
+from synth.loop.instruction import Instruction, Kind, Unit
 from synth.loop.machine import Machine
 
 
@@ -84,7 +84,27 @@ class SubtileLoop(LoopBuilder):
                 Lifetime(read.instructions[0], self.mfmas[read.last_slot][-1], read.tensor.vgprs) for read in reads
             ),
             fixed_vgprs=other_vgprs(kernel, machine),
+            head_starts={} if geometry.pgr or geometry.tdm else self._without_prefetch(),
         )
+
+    def _without_prefetch(self) -> dict[int, Demand]:
+        """Slot 0 loads its own operands, and a wait_gr can only leave all of its slot's loads in flight, or none."""
+        costs = [self.atoms[atom].cost for one in self.operations if not one.first_slot for atom in one.instructions]
+        loads, reads = ([cost.service for cost in costs if cost.unit is unit] for unit in (Unit.LOAD, Unit.READ))
+        port, pipe = self._machine.issue, self._machine.loads
+        if (pipe.max_count + 1 - pipe.queue) * min(loads) < sum(loads) + pipe.latency:
+            # A count that saturates retires some of them after all.
+            return {}
+        at_once = f"serving {len(reads)} reads, none of which can start before that", sum(reads)
+        in_two = "a second round of loads, and its read", pipe.latency + port.slot + min(reads)
+        terms = (
+            ("the first m0 write", port.slot),
+            (f"serving {len(loads)} loads", sum(loads)),
+            ("their latency, then a wait and a barrier", pipe.latency + port.slot + port.barrier),
+            min(at_once, in_two, key=lambda term: term[1]),
+            ("the latency of the last read, then a wait", self._machine.lds.latency + port.slot),
+        )
+        return {self.mfmas[0][0]: Demand(terms)}
 
     def _add(self, instruction: Instruction, lead: int = 0, required: bool = True) -> int:
         name = ("m0 " if instruction.kind is Kind.M0 else "") + instruction.stream
