@@ -40,7 +40,7 @@ class Argument(BaseModel):
 
     def sentence(self, budget: Fraction | None = None) -> str:
         if self.kind == "barrier":
-            return f"{self.terms[0][0]}, and you allowed none"
+            return f"{self.terms[0][0]}, and you allowed {self.allowed or 'none'}"
         if self.kind == "capacity":
             unit = "bytes of LDS" if self.subject == Premise.LDS_SIZE else "VGPRs"
             limit = "you allowed" if self.subject == Premise.MAX_VGPRS else "the machine has"
@@ -62,7 +62,14 @@ class Argument(BaseModel):
 
 def sentences(arguments: Sequence[Argument], budget: Fraction | None) -> list[str]:
     """One per case, or a single one where the cases agree."""
-    texts = [argument.sentence(budget) for argument in arguments]
-    if len(set(texts)) == 1:
-        return texts[:1]
-    return [f"with {argument.case}: {text}" for argument, text in zip(arguments, texts, strict=True)]
+    return by_case([argument.case for argument in arguments], [[argument.sentence(budget)] for argument in arguments])
+
+
+def by_case(cases: Sequence[str], lines: Sequence[list[str]]) -> list[str]:
+    """What all cases share is said once."""
+    told = [
+        line if all(line in other for other in lines) else f"with {case}: {line}"
+        for case, own in zip(cases, lines, strict=True)
+        for line in own
+    ]
+    return list(dict.fromkeys(reversed(told)))[::-1]

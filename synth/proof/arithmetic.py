@@ -5,6 +5,7 @@ from fractions import Fraction
 from math import inf
 
 from synth.loop.graph import Guard, Loop, Rule
+from synth.loop.instruction import Unit
 from synth.loop.problem import Problem
 from synth.proof.argument import Argument
 from synth.proof.chains import circuit_through, longest_circuit
@@ -86,7 +87,18 @@ def _exceeded_limits(problem: Problem, loop: Loop, premises: Premises) -> Iterat
                 allowed=allowed,
                 premises=(limit.value, need.value),
             )
-    if Premise.MAX_BARRIERS in premises and limits.max_barriers == 0:
+    if Premise.MAX_BARRIERS not in premises or limits.max_barriers is None:
+        return
+    if (own := len(loop.on_unit(Unit.BARRIER))) > limits.max_barriers:
+        yield Argument(
+            kind="barrier",
+            case=loop.case,
+            subject=Premise.MAX_BARRIERS.value,
+            terms=((f"the loop keeps its {own} barrier{'s' * (own > 1)}", own),),
+            allowed=limits.max_barriers,
+            premises=(Premise.MAX_BARRIERS.value,),
+        )
+    if limits.max_barriers == 0:
         for edge in loop.edges:
             if edge.required and edge.guard is Guard.WAIT_BARRIER and of_rule(edge.rule) in premises:
                 yield Argument(

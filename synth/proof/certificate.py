@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
@@ -14,8 +14,8 @@ from synth.loop.limits import Limits
 from synth.loop.machine import Machine, builtin_machine
 from synth.loop.problem import Problem
 from synth.proof.argument import Argument, sentences
-from synth.proof.arithmetic import lower_bound, refutes, retraced
-from synth.proof.premises import Premises, stated
+from synth.proof.arithmetic import lower_bound, refutes, retraced, strongest_arguments
+from synth.proof.premises import Premise, Premises, binding, stated
 
 FORMAT_VERSION = 1
 
@@ -32,6 +32,8 @@ class Certificate(BaseModel):
     # "arithmetic" has an argument for each case. "solver" has only the conflict, for a second solver to confirm.
     kind: Literal["arithmetic", "solver"]
     premises: tuple[str, ...]
+    # What the claim assumes beyond the checker's rules, in words. The first release wrote no such field.
+    conventions: tuple[str, ...] | None = None
     arguments: tuple[Argument, ...]
     kernel: dict[str, Any]
     limits: Limits
@@ -55,12 +57,17 @@ def certify(
         lower_bound=None if bound is None else json_cycles(bound),
         kind="arithmetic" if arguments else "solver",
         premises=tuple(sorted(map(str, premises))),
+        conventions=_conventions(problem, premises),
         arguments=tuple(arguments),
         kernel=problem.family.kernel_record(problem.kernel),
         limits=problem.limits,
         machine=problem.machine,
     ).model_dump(mode="json")
     return content | {"sha256": digest(content)}
+
+
+def _conventions(problem: Problem, premises: Premises) -> tuple[str, ...]:
+    return (problem.cases[0].convention,) if Premise.CONVENTION in premises else ()
 
 
 def digest(content: Mapping[str, Any]) -> str:
@@ -83,19 +90,52 @@ def verify(record: Any, problem_of: ProblemOf, machine: Machine | None = None, s
         return Verification(False, str(record.get("kind")), ("it was changed after it was issued: its sha256 differs",))
     certificate = validated(Certificate, {key: record[key] for key in record if key != "sha256"}, "certificate")
     problem = problem_of(certificate.kernel, certificate.machine, certificate.limits)
-    premises, known = frozenset(certificate.premises), stated(problem)
     if machine not in (None, certificate.machine):
         return Verification(False, certificate.kind, ("it is for another machine than the one given",))
+    for reading in _readings(certificate, problem):
+        if (found := _verified(reading, problem, seconds)).accepted is not False:
+            break
+    return found
+
+
+def _readings(certificate: Certificate, problem: Problem) -> Iterator[Certificate]:
+    """The certificate itself, unless the first release wrote it.
+
+    That one drew its Loops otherwise, and did not name conventions. Its claim stands if today's Loops prove it.
+    """
+    if certificate.conventions is not None:
+        yield certificate
+        return
+    known = frozenset(stated(problem))
+    if certificate.kind == "solver":
+        own = known.intersection(certificate.premises)
+        options = [own, own | (known - binding(problem))]
+    else:
+        options = [binding(problem), known]
+    for premises in dict.fromkeys(options):
+        changes: dict[str, Any] = {"conventions": _conventions(problem, premises)}
+        if certificate.kind == "arithmetic":
+            changes["arguments"] = arguments = tuple(strongest_arguments(problem, premises))
+            premises = frozenset(name for argument in arguments for name in argument.premises)
+            premises |= known.intersection(certificate.premises, {Premise.MAX_CYCLES})
+        yield certificate.model_copy(update=changes | {"premises": tuple(sorted(premises))})
+
+
+def _verified(certificate: Certificate, problem: Problem, seconds: float) -> Verification:
+    premises, known = frozenset(certificate.premises), stated(problem)
     if unknown := sorted(premises - known.keys()):
         return Verification(False, certificate.kind, (f"it assumes {', '.join(unknown)}, which this problem does not",))
+    if Premise.CONVENTION in premises and not certificate.conventions:
+        return Verification(False, certificate.kind, (f"it does not say that it assumes {known[Premise.CONVENTION]}",))
     accepted: bool | None
     if certificate.kind == "arithmetic":
         accepted, messages = _by_arithmetic(certificate, problem, premises)
     else:
         accepted, messages = _by_second_solver(certificate, problem, premises, seconds)
     if accepted:
+        proviso = "".join(f", if {convention}" for convention in _conventions(problem, premises))
         givens = [f"given: {text}" for name, text in known.items() if name in premises]
-        messages = [_claim(certificate, problem), *messages, *givens]
+        messages = [_claim(certificate, problem) + proviso, *messages, *givens]
     return Verification(accepted, certificate.kind, tuple(messages))
 
 
@@ -121,7 +161,7 @@ def _by_arithmetic(certificate: Certificate, problem: Problem, premises: Premise
     if certificate.claim == "infeasible":
         if certificate.lower_bound is not None or not all(refutes(one, problem, premises) for one in checked):
             return False, ["its arguments do not exceed the limits"]
-    elif (bound := lower_bound(checked)) is None or json_cycles(bound) != certificate.lower_bound:
+    elif (bound := lower_bound(checked)) is None or not 0 < (certificate.lower_bound or 0) <= json_cycles(bound):
         return False, [f"its arguments do not give the bound of {certificate.lower_bound}"]
     return True, sentences(checked, problem.limits.cycle_budget if certificate.claim == "infeasible" else None)
 

@@ -1,10 +1,11 @@
 """The least delays between events that hold in every schedule of a Loop, under some of the premises."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from copy import copy
+from typing import NamedTuple, Self
 
 from synth.loop.circuits import Arc
-from synth.loop.graph import Edge, Guard, Loop, Rule
+from synth.loop.graph import Edge, Guard, Loop, Rule, descendants_in
 from synth.loop.instruction import MATRIX_UNITS, MEMORY_UNITS, SCALAR_UNITS, Unit
 from synth.loop.machine import Machine
 from synth.proof.premises import PIPES, Premise, Premises, of_edge, of_pin, of_rule, pin_text
@@ -25,12 +26,16 @@ def _by_edge(delay: str, edge: Edge, *more: Premise) -> Reason:
 
 
 class Delays:
-    """Event i is the issue of atom i, and `served(i)` the end of its service if it is a read or a load."""
+    """Event i is the issue of atom i, and `served(i)` the end of its service if it is a read or a load.
+
+    The last event is a barrier, which has arcs only when a caller adds them.
+    """
 
     def __init__(self, loop: Loop, machine: Machine, premises: Premises) -> None:
         self.loop, self.machine, self.premises = loop, machine, premises
         self.atoms = [index for index, atom in enumerate(loop.atoms) if atom.required]
-        self.size, self.branch = 2 * len(loop.atoms), len(loop.atoms) - 1
+        self.branch, self.barrier = len(loop.atoms) - 1, 2 * len(loop.atoms)
+        self.size = self.barrier + 1
         self._kept = [
             edge
             for edge in loop.edges
@@ -48,21 +53,59 @@ class Delays:
         return atom + len(self.loop.atoms)
 
     def name(self, event: int) -> str:
+        if event == self.barrier:
+            return "the barrier"
         is_service, atom = divmod(event, len(self.loop.atoms))
         return self.loop.atoms[atom].name + (" served" if is_service else "")
 
     def on_unit(self, *units: Unit) -> list[int]:
         return [atom for atom in self.atoms if self.loop.atoms[atom].cost.unit in units]
 
+    def with_arcs(self, arcs: list[Arc[Reason]]) -> Self:
+        other = copy(self)
+        other.arcs = self.arcs + arcs
+        return other
+
+    def barrier_laps(self, edge: Edge) -> range:
+        """The bodies that may hold an edge's barrier, counted from its source's own iteration."""
+        first = edge.distance if self.loop.binds_on_entry(edge) else -self.loop.atoms[edge.source].max_lead
+        return range(first, edge.distance + 1)
+
+    def barrier_edges(self) -> list[Edge]:
+        """Those that need a barrier, without any that the barrier of another is sure to serve."""
+        import networkx as nx
+
+        order: nx.DiGraph[int] = nx.DiGraph()
+        order.add_nodes_from(range(len(self.loop.atoms)))
+        order.add_edges_from(edge[:2] for edge in self.edges if not edge.distance)
+        later, atoms = descendants_in(order), self.loop.atoms
+
+        def implies(edge: Edge, other: Edge) -> bool:
+            pairs = ((other.source, edge.source), (edge.target, other.target))
+            return (
+                all(a == b or later[a] >> b & 1 for a, b in pairs)
+                and edge.distance <= other.distance
+                and atoms[edge.source].cost.unit is atoms[other.source].cost.unit
+                and (edge.distance == other.distance and edge.on_entry or not other.on_entry)
+            )
+
+        kept: list[Edge] = []
+        for edge in (edge for edge in self.edges if edge.guard is Guard.WAIT_BARRIER):
+            if not any(implies(other, edge) for other in kept):
+                kept = [*(other for other in kept if not implies(edge, other)), edge]
+        return kept
+
     def _issue(self, atom: int) -> int:
         return self.loop.atoms[atom].cost.issue
 
-    def guard_time(self, edge: Edge) -> int:
+    def _guard_time(self, edge: Edge) -> int:
         """From the start of the wait to the target."""
         port = self.machine.issue
         if edge.guard is Guard.WAIT:
             return port.slot
-        return port.slot + port.barrier + port.load_after_barrier * (self.loop.atoms[edge.target].cost.unit is Unit.LOAD)
+        return (
+            port.slot + port.barrier + port.load_after_barrier * (self.loop.atoms[edge.target].cost.unit is Unit.LOAD)
+        )
 
     def _body(self) -> Iterator[Arc[Reason]]:
         branch, length = self.branch, self._issue(self.branch)
@@ -72,7 +115,9 @@ class Delays:
             yield branch, atom, length, 1 + self.loop.atoms[atom].max_lead, top
             yield atom, branch, self._issue(atom), 0, end
         if self.loop.opens_with_wait:
-            reason = Reason("the loop branch and the wait for the first operands", "", frozenset({of_rule(Rule.OPERAND)}))
+            reason = Reason(
+                "the loop branch and the wait for the first operands", "", frozenset({of_rule(Rule.OPERAND)})
+            )
             for mfma in self.on_unit(Unit.MFMA):
                 yield branch, mfma, length + self.machine.issue.slot, 1, reason
         for atom, demand in self.loop.head_starts.items():
@@ -94,12 +139,12 @@ class Delays:
                     reason = _by_edge(f"issuing {source.stream}", edge, Premise.ISSUE_PORT)
                     yield edge.source, edge.target, hold, 0, reason
                 continue
-            delay = self.machine.pipe(source.cost.unit).latency + self.guard_time(edge)
+            delay = self.machine.pipe(source.cost.unit).latency + self._guard_time(edge)
             guard = "a wait" if edge.guard is Guard.WAIT else "a wait and a barrier"
             reason = _by_edge(f"the latency of {source.stream}, then {guard}", edge)
             yield self.served(edge.source), edge.target, delay, edge.distance, reason
             if self.loop.binds_on_entry(edge):
-                delay = self._issue(self.branch) + self.guard_time(edge)
+                delay = self._issue(self.branch) + self._guard_time(edge)
                 yield self.branch, edge.target, delay, 1, _by_edge(f"the loop branch, then {guard}", edge)
 
     def _matrix_pipe(self) -> Iterator[Arc[Reason]]:

@@ -26,6 +26,9 @@ class Premise(StrEnum):
     CONVENTION = "convention"
 
 
+CAPACITIES = frozenset(
+    {Premise.MAX_VGPRS, Premise.VGPR_FILE, Premise.LDS_SIZE, Premise.VGPR_DEMAND, Premise.LDS_DEMAND}
+)
 PIPES = {Unit.READ: Premise.LDS_PIPE, Unit.LOAD: Premise.LOAD_PIPE}
 
 

@@ -76,7 +76,10 @@ def _scalar_work(facts: Delays) -> tuple[list[Term], list[Rule]]:
         ("hidden in the slots after the MFMAs", -sum(shadows)),
     ]
     # However many such slots there are, one instruction lies in only one of them.
-    long_ones = [("the loop branch", issue.branch - max(shadows, default=0)), ("a barrier", max(0, barrier - max(shadows, default=0)))]
+    long_ones = [
+        ("the loop branch", issue.branch - max(shadows, default=0)),
+        ("a barrier", max(0, barrier - max(shadows, default=0))),
+    ]
     opens_with_wait = facts.loop.opens_with_wait and of_rule(Rule.OPERAND) in facts.premises
     long_ones.append(("the wait for the first operands", issue.slot if opens_with_wait else 0))
     if sum(amount for _, amount in everything) > sum(amount for _, amount in long_ones):

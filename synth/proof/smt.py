@@ -54,11 +54,13 @@ class _Encoding:
         self.z3, self.solver = z3, z3.Solver()
         self.loop, self.machine, self.limits, self.premises = loop, problem.machine, problem.limits, premises
         self.costs = {index: atom.cost for index, atom in enumerate(loop.atoms) if atom.required}
-        self.edges = [
+        self.orders = [
             edge
             for edge in loop.edges
-            if edge.required and of_rule(edge.rule) in premises and {edge.source, edge.target} <= self.costs.keys()
+            if (edge.required or (edge.conventional and Premise.CONVENTION in premises))
+            and {edge.source, edge.target} <= self.costs.keys()
         ]
+        self.edges = [edge for edge in self.orders if of_rule(edge.rule) in premises]
         self.period = z3.Real("period")
         self.issue = {atom: z3.Real(f"issue {atom}") for atom in self.costs}
         self.done = {atom: z3.Real(f"done {atom}") for atom, cost in self.costs.items() if cost.unit in PIPES}
@@ -98,11 +100,16 @@ class _Encoding:
 
     def rules_hold(self) -> None:
         port = self.machine.issue
+        fillers = (atom.instruction for atom in self.loop.atoms if atom.instruction.states)
+        state = min(port.slot, *(filler.cost.issue // filler.states for filler in fillers))
         for edge in self.edges:
             if edge.guard is Guard.ORDER:
-                self.solver.add(self._due(edge) >= self._own_time(edge.source) + self.costs[edge.source].issue)
+                least = self.costs[edge.source].issue + edge.states * state
+                self.solver.add(self._due(edge) >= self._own_time(edge.source) + least)
                 continue
             barrier = port.barrier if edge.guard is Guard.WAIT_BARRIER else 0
+            if barrier and self.costs[edge.target].unit is Unit.LOAD:
+                barrier += port.load_after_barrier
             self.solver.add(self._due(edge) >= self._awaited(edge) + barrier)
             if self.loop.binds_on_entry(edge):
                 self.solver.add(self._own_time(edge.target) >= port.slot + barrier)
@@ -111,6 +118,8 @@ class _Encoding:
                 self.solver.add(self.z3.Or(self._precedes(intruder, first), self._precedes(last, intruder)))
         if self.loop.opens_with_wait and of_rule(Rule.OPERAND) in self.premises:
             self.solver.add([self.issue[mfma] >= port.slot for mfma in self._on(Unit.MFMA)])
+        if of_rule(Rule.START_UP) in self.premises:
+            self.solver.add([self.issue[atom] >= start.total for atom, start in self.loop.head_starts.items()])
 
     def pinned_atoms_stay(self) -> None:
         for pin in (pin for pin in self.loop.pins if of_pin(pin) in self.premises):
@@ -124,12 +133,13 @@ class _Encoding:
         if Premise.MATRIX_PIPE not in self.premises:
             return
         mfmas = self._on(Unit.MFMA)
-        starts = [*(self.issue[mfma] for mfma in mfmas), self.issue[mfmas[0]] + self.period]
-        self.solver.add([b >= a + self.costs[mfmas[0]].service for a, b in pairwise(starts)])
+        steps = [(a, b, 0) for a, b, *_ in (edge for edge in self.orders if not edge.distance) if {a, b} <= set(mfmas)]
+        for a, b, laps in steps + [(last, mfmas[0], 1) for last in mfmas[-1:]]:
+            self.solver.add(self.issue[b] + laps * self.period >= self.issue[a] + self.costs[a].service)
         self._exclusive([self._use(atom, self.costs[atom].service) for atom in self._on(*MATRIX_UNITS)])
 
     def a_pipe_serves_in_order(self, unit: Unit) -> None:
-        if PIPES[unit] not in self.premises:
+        if PIPES[unit] not in self.premises or not self._on(unit):
             return
         for earlier, later, steps in self._ordered_pairs(unit):
             served = self.done[earlier] - self.early[earlier]
@@ -188,6 +198,8 @@ class _Encoding:
 
     def _exclusive(self, uses: list[_Use]) -> None:
         """Z3 cannot count, so it is also told what all the uses add up to, and those of each stream."""
+        if not uses:
+            return
         self.resources.append(uses)
         streams = list(dict.fromkeys(use.stream for use in uses))
         for group in (streams, *([stream] for stream in streams)):

@@ -63,6 +63,7 @@ def corner_lines(result: Answer) -> list[str]:
 def summary(result: Answer) -> str:
     lines = [f"{result.kernel.name}: {figures(result)}"]
     if result.status == "infeasible" and result.certificate:
+        lines[0] += "".join(f" if {convention}" for convention in result.certificate["conventions"])
         lines[0] += f", proved {_PROOFS[result.certificate['kind']]}"
     if result.cycles and result.baseline_cycles:
         saved = result.baseline_cycles - result.cycles

@@ -1,10 +1,12 @@
 """Small changes that make an infeasible problem feasible. Each is offered only after a solve has confirmed it."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import islice
+from typing import NamedTuple, TypeVar
 
 from synth.checker.verdict import json_cycles
 from synth.errors import InputError
@@ -13,20 +15,33 @@ from synth.families.protocol import Change
 from synth.loop.graph import Pin
 from synth.loop.problem import Problem
 from synth.proof.arithmetic import refutation
-from synth.proof.premises import Premise, of_pin, slots_text, stated
+from synth.proof.premises import Premise, binding, of_pin, slots_text, stated
 from synth.result import Result
 from synth.solver.budget import Budget
 from synth.solver.conflicts import can_all_hold
 from synth.solving.solve import solve_problem
 
 _TRIALS_PER_KIND = 2
-_TRIALS_PER_PIN = 4
+# Where the least change that no proof rules out cannot be solved, these many steps more are tried.
+_STRIDES = (0, 1, 3, 7, 15, 47)
+_MOST_BARRIERS_ADDED = 8
 # Shares of the time limit. Without a budget of cycles or barriers, the first schedule found confirms a remedy.
-_SHARE_FOR_LEAST_BUDGET = 0.5
+_SHARE_FOR_THE_LEAST = 0.5
 _SHARE_UNDER_A_BUDGET = 0.15
 _SHARE_FOR_ANY_SCHEDULE = 0.04
 
 _Option = tuple[str, Problem]
+_Value = TypeVar("_Value")
+
+
+class _Found(NamedTuple):
+    cycles: Fraction
+    # Whether a proof rules out anything less.
+    is_least: bool
+
+    def remedy(self, change: str) -> str:
+        least = ", and no less will do" * self.is_least
+        return f"{change} works: a schedule of {json_cycles(self.cycles):,} cycles was found{least}"
 
 
 def with_remedies(result: Result, problem: Problem, seconds: float) -> Result:
@@ -51,10 +66,11 @@ class _Finder:
         if Premise.MAX_CYCLES in result.conflict:
             yield from self._least_budget()
         if Premise.MAX_BARRIERS in result.conflict and limits.max_barriers is not None:
-            more = range(limits.max_barriers + 1, limits.max_barriers + 5)
-            yield from self._first(((f"--max-barriers {n}", self._with(max_barriers=n)) for n in more), len(more))
+            more = range(limits.max_barriers + 1, limits.max_barriers + 1 + _MOST_BARRIERS_ADDED)
+            yield from self._least_limit("max_barriers", more)
         if Premise.MAX_VGPRS in result.conflict:
-            yield from self._first([(f"--max-vgprs {loop.vgprs.total}", self._with(max_vgprs=loop.vgprs.total))])
+            registers = self.problem.machine.registers.vgprs
+            yield from self._least_limit("max_vgprs", range(loop.vgprs.total, registers + 1))
         yield from self._pin_remedies([pin for pin in loop.pins if of_pin(pin) in result.conflict])
         kernel = self.problem.kernel
         lacks = {
@@ -65,35 +81,58 @@ class _Finder:
             yield from self._first(self._built(changes))
 
     def _least_budget(self) -> Iterator[str]:
-        if found := self._solved(self._with(max_cycles=None), _SHARE_FOR_LEAST_BUDGET):
-            cycles, is_optimal = found
-            least = "the least that is feasible" if is_optimal else "the least found"
-            yield f"--max-cycles {json_cycles(cycles)} works: {least}"
+        if found := self._solved(self._with(max_cycles=None), _SHARE_FOR_THE_LEAST):
+            least = "the least that is feasible" if found.is_least else "the least found"
+            yield f"--max-cycles {json_cycles(found.cycles)} works: {least}"
+
+    def _least_limit(self, limit: str, values: range) -> Iterator[str]:
+        if least := self._least(values, lambda value: self._with(**{limit: value})):
+            yield least[1].remedy(f"--{limit.replace('_', '-')} {least[0]}")
 
     def _pin_remedies(self, pins: list[Pin]) -> Iterator[str]:
-        found = [remedy for pin in pins for remedy in self._first(self._looser_pins(pin), _TRIALS_PER_PIN + 1)]
+        found = [remedy for pin in pins for remedy in self._looser_pin(pin)]
         yield from found
         # Pins outside this conflict may form another.
         if pins and not found and len(self.problem.limits.pins) > 1:
             yield from self._first([("dropping all the pins", self._with(pins={}))])
 
-    def _looser_pins(self, pin: Pin) -> Iterator[_Option]:
-        """The pin widened to the nearest slot that no proof rules out, then further and further, and last dropped."""
+    def _looser_pin(self, pin: Pin) -> Iterator[str]:
+        """The pin widened at whichever end takes fewer slots, or else dropped."""
         slots = self.problem.cases[0].slot_bounds
         earlier = [(first, pin.last) for first in range(pin.first - 1, min(slots) - 1, -1)]
         later = [(pin.first, last) for last in range(pin.last + 1, max(slots) + 1)]
-        ranges = []
-        for wider in (earlier, later):
-            nearest = bisect_left(wider, True, key=lambda span: self._may_work(self._repinned(pin, span)))
-            ranges += [wider[nearest + step] for step in (0, 1, 3, 7) if nearest + step < len(wider)]
-        for span in sorted(ranges, key=lambda span: span[1] - span[0])[:_TRIALS_PER_PIN]:
-            yield f"pinning {pin.name} to {slots_text(*span)}", self._repinned(pin, span)
-        others = {name: span for name, span in self.problem.limits.pins.items() if name != pin.name}
-        yield f"dropping the pin on {pin.name}", self._with(pins=others)
+        best = self._least(earlier, partial(self._repinned, pin))
+        shorter = later[: earlier.index(best[0])] if best else later
+        if best := self._least(shorter, partial(self._repinned, pin)) or best:
+            yield best[1]._replace(is_least=False).remedy(f"pinning {pin.name} to {slots_text(*best[0])}")
+        else:
+            others = {name: span for name, span in self.problem.limits.pins.items() if name != pin.name}
+            yield from self._first([(f"dropping the pin on {pin.name}", self._with(pins=others))])
+
+    def _least(self, values: Sequence[_Value], changed: Callable[[_Value], Problem]) -> tuple[_Value, _Found] | None:
+        """The first of `values` that solves, where each allows all that the one before it does."""
+        if not values or not self._may_work(changed(values[-1])):
+            return None
+        nearest = bisect_left(values, True, hi=len(values) - 1, key=lambda value: self._may_work(changed(value)))
+        failed = nearest - 1
+        for index in dict.fromkeys(min(nearest + stride, len(values) - 1) for stride in _STRIDES):
+            if found := self._confirmed(changed(values[index]), is_likeliest=index == nearest):
+                break
+            failed = index
+        else:
+            return None
+        while index - failed > 1:
+            middle = (failed + index) // 2
+            if smaller := self._confirmed(changed(values[middle])):
+                index, found = middle, smaller
+            else:
+                failed = middle
+        return values[index], found._replace(is_least=index == nearest and not self.problem.cases[0].convention)
 
     def _may_work(self, problem: Problem) -> bool:
         budget = Budget(self.seconds)
-        answer = can_all_hold(problem, frozenset(stated(problem)) - {Premise.ISSUE_PORT}, budget)
+        premises = frozenset(stated(problem)) - {Premise.ISSUE_PORT}
+        answer = self.reproducible and can_all_hold(problem, premises, budget, _SHARE_FOR_ANY_SCHEDULE)
         self.reproducible &= budget.reproducible
         return answer is not False
 
@@ -113,22 +152,23 @@ class _Finder:
                 continue
             yield text, problem
 
-    def _first(self, options: Iterable[_Option], trials: int = _TRIALS_PER_KIND) -> Iterator[str]:
+    def _first(self, options: Iterable[_Option]) -> Iterator[str]:
         """The first that solves. Those that counting refutes cost no trial."""
-        standing = ((text, problem) for text, problem in options if self.reproducible and not _is_refuted(problem))
-        for text, problem in islice(standing, trials):
-            is_easy = problem.limits.max_cycles is None and problem.limits.max_barriers is None
-            share = _SHARE_FOR_ANY_SCHEDULE if is_easy else _SHARE_UNDER_A_BUDGET
-            if found := self._solved(problem, share):
-                yield f"{text} works: a schedule of {json_cycles(found[0]):,} cycles was found"
+        standing = ((text, problem) for text, problem in options if not refutation(problem, binding(problem)))
+        for text, problem in islice(standing, _TRIALS_PER_KIND):
+            if found := self._confirmed(problem):
+                yield found._replace(is_least=False).remedy(text)
                 return
 
-    def _solved(self, problem: Problem, share: float) -> tuple[Fraction, bool] | None:
-        """The cycles of a checked schedule, and whether they are optimal."""
+    def _confirmed(self, problem: Problem, *, is_likeliest: bool = False) -> _Found | None:
+        """The change that no proof rules out gets a second, longer trial."""
+        is_easy = problem.limits.max_cycles is None and problem.limits.max_barriers is None
+        found = self._solved(problem, _SHARE_FOR_ANY_SCHEDULE if is_easy else _SHARE_UNDER_A_BUDGET)
+        return self._solved(problem, _SHARE_FOR_THE_LEAST) if is_likeliest and not found else found
+
+    def _solved(self, problem: Problem, share: float) -> _Found | None:
+        if not self.reproducible:
+            return None
         result = solve_problem(problem, share * self.seconds)
         self.reproducible &= result.reproducible
-        return None if result.cycles is None else (result.cycles, result.status == "optimal")
-
-
-def _is_refuted(problem: Problem) -> bool:
-    return bool(refutation(problem, frozenset(stated(problem))))
+        return None if result.cycles is None else _Found(result.cycles, result.status == "optimal")

@@ -12,12 +12,12 @@ from synth.families import Schedule, bodies, corner_cycles, family_of, judge
 from synth.loop.instruction import Unit
 from synth.loop.limits import Limits
 from synth.loop.problem import Problem
-from synth.proof.arithmetic import lower_bound, refutes, strongest_arguments
+from synth.proof.arithmetic import lower_bound, strongest_arguments
 from synth.proof.certificate import certify
 from synth.proof.premises import binding, stated
 from synth.result import Result
 from synth.solver.budget import Budget
-from synth.solver.conflicts import Conflict, conflict_by_solver, minimal_conflict
+from synth.solver.conflicts import Conflict, conflict_by_solver, plain_conflict
 from synth.solver.ranking import Rival
 from synth.solver.search import search
 from synth.solving.parts import joined
@@ -84,14 +84,14 @@ def solve_problem(problem: Problem, seconds: float, start_from: Schedule | None 
 
 
 def _solve(problem: Problem, budget: Budget, start_from: Schedule | None) -> Result:
-    premises = binding(problem)
-    arguments = strongest_arguments(problem, premises)
+    arguments = strongest_arguments(problem, binding(problem))
     bound = lower_bound(arguments)
     result = Result(
         "unknown", problem.kernel, problem.machine, problem.limits, problem.cases[0].mfma_cycles, lower_bound=bound
     )
-    if bound is None or all(refutes(argument, problem, premises) for argument in arguments):
-        return _infeasible(result, problem, minimal_conflict(problem, arguments, budget), budget)
+    if conflict := plain_conflict(problem, arguments, budget):
+        return _infeasible(result, problem, conflict, budget)
+    bound = cast(Fraction, bound)
 
     given, baseline = _checked_start(start_from, problem) if start_from else None, _baseline(problem)
     best = _best_schedule(problem, bound, budget, given, baseline)
@@ -172,7 +172,7 @@ def _infeasible(result: Result, problem: Problem, conflict: Conflict, budget: Bu
     return replace(
         result,
         status="infeasible",
-        reasons=tuple(conflict.reasons(problem)),
+        reasons=conflict.reasons,
         conflict={name: text for name, text in stated(problem).items() if name in conflict.premises},
         warnings=() if conflict.is_minimal else ("the time ran out before the conflict was shown to be minimal",),
         reproducible=budget.reproducible,
