@@ -86,7 +86,7 @@ class Delays:
                 all(a == b or later[a] >> b & 1 for a, b in pairs)
                 and edge.distance <= other.distance
                 and atoms[edge.source].cost.unit is atoms[other.source].cost.unit
-                and (edge.distance == other.distance and edge.on_entry or not other.on_entry)
+                and ((edge.distance == other.distance and edge.on_entry) or not other.on_entry)
             )
 
         kept: list[Edge] = []
