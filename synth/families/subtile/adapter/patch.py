@@ -39,15 +39,18 @@ def patch(schedule: PathsSchedule, checkout: Checkout, remarks: Sequence[str]) -
         changes.append(f"The loop and its drains are emitted {copies} times, since their registers rotate.")
     if hooked != caller.text:
         changes.append(f"{_CALLER}() of Kernel.py asks that module for its scheduler. Other kernels get the stock one.")
+    unchecked = [
+        "That each node becomes the instructions that were timed: the module stops the build if it does not.",
+        "That the operands fit the free VGPRs: if not, the module says so and leaves the kernel its stock loop.",
+    ]
+    if schedule.kernel.kernel.LdsLayoutA or schedule.kernel.kernel.LdsLayoutB:
+        unchecked.append("That TensileLite uses the LDS layout that the cycles assume: the patch does not set it.")
     return Patch(
         checkout.path,
         {module: module_text([*kept, new]), caller: hooked},
         tuple(changes),
         (f"{_STOCK}.py has every class and method that the module uses.",),
-        (
-            "That each node becomes the instructions that were timed: the module stops the build if it does not.",
-            "That the operands fit the free VGPRs: if not, the module says so and leaves the kernel its stock loop.",
-        ),
+        tuple(unchecked),
         _as_input(replaced, schedule.kernel) if replaced else None,
     )
 
