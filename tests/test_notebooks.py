@@ -11,6 +11,7 @@ DISPLAYS = {
     "1_tile_to_schedule": {"image/png", "text/html"},
     "2_why_impossible": {"text/html"},
     "3_sweep_to_goldens": {"image/png"},
+    "4_triton_to_faster_assembly": {"text/html"},
 }
 
 each_notebook = pytest.mark.parametrize("path", sorted(FOLDER.glob("*.ipynb")), ids=lambda path: path.stem)

@@ -11,6 +11,8 @@ _SYMBOL_LINE = re.compile(r"^(?:[0-9a-f]{8,16} )?<(.+)>:\s*$", re.MULTILINE)
 _HEADING = re.compile(r".*:\s+file format \S+\s*|Disassembly of section .*|\s*\.\.\.\s*")
 _ADDRESS = re.compile(r"// ([0-9A-F]{12,16}):")
 _BRANCH = re.compile(r"(\s*s_(?:branch|cbranch_\w+)\s+)(\S+)(.*)")
+# After s_getpc, this opens a long branch of TensileLite's.
+_DISTANCE = re.compile(r"(\s*s_add_i32 s[0-9]+, )(0x[0-9a-f]{1,8}|lit\(0x[0-9a-f]{1,8}\))(, 4\b.*)")
 _LOCAL_NAME = re.compile(r"label_|\.?L[0-9]|\.?L?BB[0-9]")
 _WORD = 4
 # A descriptor counts vcc, flat_scratch and xnack_mask among the scalar registers.
@@ -59,11 +61,16 @@ def as_assembly(lines: Sequence[str], functions: set[str] | None = None) -> list
 
 
 def labelled(lines: Sequence[str], addresses: Sequence[int | None]) -> list[str]:
-    """With labels in place of the offsets in words that branches have in a disassembly."""
-    result, targets = list(lines), set()
+    """With labels in place of the offsets that branches have in a disassembly."""
+    result, targets, starts = list(lines), set(), set(addresses)
     for index, (line, address) in enumerate(zip(lines, addresses, strict=True)):
         if address is not None and (branch := _BRANCH.match(line)) and re.fullmatch("-?[0-9]{1,5}", branch[2]):
             offset = (int(branch[2]) + 2**15) % 2**16 - 2**15
             targets.add(target := address + _WORD * (1 + offset))
             result[index] = f"{branch[1]}L{target:x}{branch[3]}"
+        elif address is not None and (far := _DISTANCE.match(line)) and index and "s_getpc_b64" in lines[index - 1]:
+            target = address + _WORD + (int(far[2].strip("lit()"), 0) + 2**31) % 2**32 - 2**31
+            if target in starts:
+                targets.add(target)
+                result[index] = f"{far[1]}L{target:x}{far[3]}"
     return [f"L{at:x}:{line}" if at in targets else line for line, at in zip(result, addresses, strict=True)]

@@ -1,12 +1,15 @@
 """What is wrong with a kernel's waits and wait states, and what cannot be judged, in the user's terms."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from synth.checker.verdict import Violation
 from synth.families.assembly.in_flight import COUNTER_NAMES, MOST_LEFT, Accesses, EarlyUse, returns_in_order
 from synth.families.assembly.instructions import instruction
 from synth.families.assembly.kernel import AssemblyKernel
+from synth.families.assembly.lines import SYMBOL
 from synth.families.assembly.spacing import Shortfall, shortfalls, unrepeatable
 from synth.families.assembly.statement import MOST_LOADS_LEFT, register_text
 from synth.loop.instruction import Kind, Unit
@@ -56,6 +59,11 @@ class Rules:
             index for index, one in enumerate(statements) if one.opcode == "s_setpc_b64" and flow.escapes(index)
         ]:
             yield f"{self._at(lost)}: where s_setpc_b64 leads is not known, so no rule was checked across it"
+        if self._kernel.listing.is_printed and (fixed := list(self._distances_as_numbers())):
+            yield (
+                f"{self._at(fixed)}: a disassembly has numbers for the distances from s_getpc_b64, "
+                "which go wrong if it is assembled again: reschedule the kernel's source"
+            )
         if barriers := list(self._barriers_before_writes_land()):
             yield (
                 f"{self._at(barriers)}: a write to LDS may still be in flight at s_barrier. "
@@ -142,6 +150,12 @@ class Rules:
         for index in unrepeatable(self._statements) if self._kernel.listing.replays else ():
             text = f"{self._statements[index].opcode} {_REPLAY}: put {_nops(1)} before it"
             yield index, self._violation("wait-states", text, index, index - 1)
+
+    def _distances_as_numbers(self) -> Iterator[int]:
+        labels = self._kernel.function.labels
+        for index, (statement, following) in enumerate(pairwise(self._statements)):
+            if statement.opcode == "s_getpc_b64" and labels.keys().isdisjoint(re.findall(SYMBOL, following.text)):
+                yield index
 
     def _barriers_before_writes_land(self) -> Iterator[int]:
         for index, statement in enumerate(self._statements):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from synth.families.assembly.flow import Flow
 from synth.families.assembly.in_flight import counters
+from synth.families.assembly.lines import SYMBOL
 from synth.families.assembly.liveness import masked_statements
 from synth.families.assembly.statement import FILE_SIZES, Statement
 from synth.loop.instruction import EXEC, Kind, Unit
@@ -72,6 +73,9 @@ def operation(statement: Statement) -> Hashable:
     words = _WORD.findall(_INTEGER.sub(lambda number: str(int(number[0], 0)), text))[1:]
     if statement.unit is Unit.BRANCH:
         words = []
+    elif statement.opcode == "s_add_i32" and not statement.operands[1].registers and re.match(SYMBOL, words[1]):
+        # The label of a long branch, whose target is compared as any branch's is.
+        del words[1]
     return statement.opcode, *(word for word in words if word != "offset:0")
 
 

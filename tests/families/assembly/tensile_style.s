@@ -42,7 +42,11 @@ s_cbranch_scc0 label_LoopBeginL_1
 label_LoopBeginL_0:
 MAINLOOP 0
 s_cbranch_scc0 label_LoopBeginL_0 // restart LoopL
-s_branch label_LoopEndL
+s_getpc_b64 s[16:17] // a long branch
+s_add_i32 s18, label_LoopEndL, 4
+s_add_u32 s16, s16, s18
+s_addc_u32 s17, s17, 0
+s_setpc_b64 s[16:17]
 label_LoopBeginL_1:
 MAINLOOP 1
 s_cbranch_scc0 label_LoopBeginL_1 // restart LoopL

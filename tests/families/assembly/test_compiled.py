@@ -96,3 +96,11 @@ def test_tensilelites_macros_are_expanded_and_each_line_is_traced_back():
     assert violation.places[0] == "line 30 (from line 43)"
     with pytest.raises(synth.InputError, match="line 43: llvm-mc says"):
         synth.check(text.replace("ds_read_b128 v[vgprValuA:", "ds_read_b64 v[vgprValuA:"))
+
+
+def test_a_long_branch_of_tensilelites_is_followed_in_a_code_object(tmp_path):
+    source, code = HERE / "tensile_style.s", tmp_path / "small.co"
+    command = [find_tool("llvm-mc"), "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx950", "-filetype=obj", source, "-o", code]
+    subprocess.run(command, check=True)
+    verdict = synth.check(code, against=source)
+    assert (verdict.violations, verdict.warnings) == ((), ())

@@ -82,6 +82,12 @@ def test_a_disassembly_needs_no_llvm():
     assert (verdict.name, verdict.valid, verdict.details["loops"][0]["line"]) == ("gemm", True, 4)
 
 
+def test_a_disassembly_with_a_distance_as_a_number_is_not_for_assembling():
+    text = "0000000000001000 <gemm>:\n" + looped("", before="s_getpc_b64 s[0:1]; s_add_u32 s0, s0, 0x1234")
+    (warning,) = synth.check(text).warnings
+    assert "reschedule the kernel's source" in warning
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
