@@ -16,6 +16,7 @@ COMMANDS = {
     "sweep": "Solve or search many kernels. Run it again to resume.",
     "golden": "Turn results into a pytest file with its data.",
     "report": "Draw one schedule's timeline, or two on one scale, as an HTML page.",
+    "calibrate": "Fit a machine file to thread traces, for --machine.",
     "layout": "Price a kernel's LDS bank conflicts, and propose the best pad or swizzle.",
 }
 _STYLE: dict[str, Any] = {"add_completion": False, "pretty_exceptions_enable": False, "rich_markup_mode": None}

@@ -1,7 +1,8 @@
 """A GPU's timing and capacity figures, read from a TOML file."""
 
+import json
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
@@ -195,3 +196,19 @@ def read_machine(path: Path) -> Machine:
         return validated(Machine, tomllib.loads(read_text(path)), f"machine file {path}")
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"machine file {path} is not valid TOML: {error}") from None
+
+
+def machine_text(machine: Machine, remarks: Mapping[str, str]) -> str:
+    """A machine file. `remarks` stand beside the figures that they name, such as "loads.service"."""
+    return "\n".join(_table_lines(machine.model_dump(mode="json"), "", remarks)) + "\n"
+
+
+def _table_lines(table: Mapping[str, Any], prefix: str, remarks: Mapping[str, str]) -> Iterator[str]:
+    for key, value in sorted(table.items(), key=lambda item: isinstance(item[1], dict)):
+        if isinstance(value, dict):
+            yield from ("", f"[{prefix}{key}]", *_table_lines(value, f"{prefix}{key}.", remarks))
+        else:
+            # JSON spells these values, and a quoted key, as TOML does.
+            name = key if key.isascii() and key.replace("_", "").isalnum() else json.dumps(key, ensure_ascii=False)
+            remark = f"  # {remarks[prefix + key]}" if prefix + key in remarks else ""
+            yield f"{name} = {json.dumps(value, ensure_ascii=False)}{remark}"

@@ -9,11 +9,20 @@ from synth.loop.instruction import Kind, Unit
 from synth.loop.machine import Machine
 from synth.loop.occupancy import SIMDS, Occupancy, occupancy
 
+_ASSUMED = "assumed, since the file does not tell (--waves)"
+
 
 class Sharing(NamedTuple):
     occupancy: Occupancy
     # How that is known, in words.
     basis: str
+
+    @property
+    def is_assumed(self) -> bool:
+        return self.basis == _ASSUMED
+
+    def __str__(self) -> str:
+        return f"{self.occupancy}, {self.basis}"
 
 
 def sharing(flow: Flow, loop: MatrixLoop, machine: Machine, waves: int | None) -> Sharing:
@@ -24,7 +33,7 @@ def sharing(flow: Flow, loop: MatrixLoop, machine: Machine, waves: int | None) -
         each = waves if group is None else min(-(-group // SIMDS), waves)
         found, basis = Occupancy(waves // each, each) if waves % each == 0 else Occupancy(waves), "as given"
     elif resources.registers is None or group is None:
-        found, basis = Occupancy(), "assumed, since the file does not tell (--waves)"
+        found, basis = Occupancy(), _ASSUMED
     else:
         lds_bytes = resources.lds_bytes or _filled_bytes(flow, loop, resources)
         found = occupancy(machine, group, resources.registers, lds_bytes)
