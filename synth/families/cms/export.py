@@ -69,7 +69,7 @@ def branch_source(schedule: CmsSchedule, remarks: Iterable[str] = (), *, is_alon
     function of a mirrored tile may call this one, and would get a schedule that nobody has checked.
     """
     kernel = schedule.kernel
-    first, *others = *guards(kernel), *(() if is_alone else _registration_guards(kernel))
+    first, *others = guards(kernel) + ([] if is_alone else _registration_guards(kernel))
     body = [
         *_comments([*remarks, WRITTEN_FOR]),
         *(f'kernel["{key}"] = {value}' for key, value in settings(kernel).items()),

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
+from synth.checker.program import MAIN
 from synth.checker.verdict import Violation
 from synth.errors import InputError
 from synth.families.subtile.geometry import Geometry, SlotShape, Tensor
 from synth.families.subtile.instructions import instruction_count
 from synth.families.subtile.paths import Body, Chain, Node, NodeKind, Slot
-from synth.families.subtile.program import MAIN, NGLL, NLL, label_of, place_of
+from synth.families.subtile.program import NGLL, NLL, label_of, place_of
 from synth.loop.instruction import MAX_INSTRUCTIONS
 
 

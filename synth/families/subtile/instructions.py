@@ -4,7 +4,7 @@ A value without a name is whatever its register holds: pointers are updated in p
 mean. Accumulators are left out, since only the MFMAs touch them and their order is fixed.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 
 from synth.families.subtile.geometry import Geometry, SlotShape, Tensor, TileAtom
@@ -163,7 +163,7 @@ def _load_inc(geometry: Geometry, machine: Machine, node: Node, place: str) -> l
 
 
 def _inc(
-    machine: Machine, advance: Advance, operands: list[tuple[tuple[Value, ...], tuple[Value, ...]]], place: str
+    machine: Machine, advance: Advance, operands: Sequence[tuple[tuple[Value, ...], tuple[Value, ...]]], place: str
 ) -> list[Instruction]:
     """An instruction per pair of uses and writes. The pointer has moved once the last is issued."""
     reading = advance.pointer is Pointer.READ

@@ -22,8 +22,6 @@ from synth.families.subtile.text import describe
 from synth.loop.instruction import Instruction
 from synth.loop.machine import Machine
 
-__all__ = ["MAIN"]
-
 PRELOOP, NGLL, NLL = "preloop", "NGLL", "NLL"
 
 

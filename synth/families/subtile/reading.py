@@ -61,7 +61,7 @@ class SubtileKernels(Kernels[SubtileKernel]):
         inst_k = DATA_TYPES[dtype].inst_k
         tiles, waves = _tiles_and_waves(given, inst_k)
         arch = architecture(given) or choices.arch or usual_arch(tensor_loads=given.integer_or("TDMInst", 0) > 0)
-        found = {"dtype": dtype, "layout": layout, "wave_group": waves, "arch": arch}
+        found: dict[str, Any] = {"dtype": dtype, "layout": layout, "wave_group": waves, "arch": arch}
         choices.require_agreement(**found)
         if self.foreign_option(Choices(dtype=dtype, layout=layout)):
             raise UnmodelledError(f"Subtile's {layout} loop is modelled only for fp4", "layout")

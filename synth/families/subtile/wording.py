@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from synth.checker.finding import Fault, Finding, Recount
+from synth.checker.program import MAIN
 from synth.checker.trace import Event
 from synth.checker.verdict import Violation
 from synth.families.subtile.paths import Node, NodeKind, PathsSchedule, tolerated_loads
-from synth.families.subtile.program import MAIN, NGLL, NLL, PRELOOP, bodies, label_of, place_of
+from synth.families.subtile.program import NGLL, NLL, PRELOOP, bodies, label_of, place_of
 from synth.families.subtile.recounts import COUNTER, lowered
 from synth.families.subtile.text import describe
 
@@ -102,9 +103,9 @@ def worded(schedule: PathsSchedule, findings: Sequence[Finding]) -> Iterator[Vio
             yield violation
     for place, found in wrong.items():
         # A drain loop's wait mostly repeats the fault of the main loop's.
-        body, safe, violation = min(found, key=lambda one: (one[0] != MAIN, one[1]))
-        right = lowered(geometry, bodies(schedule)[body], *waits[body, place], safe)
-        message = f"{violation.message} {labels[body, place]} allows too much in flight: {describe(right)} is safe."
+        name, safe, violation = min(found, key=lambda one: (one[0] != MAIN, one[1]))
+        right = lowered(geometry, bodies(schedule)[name], *waits[name, place], safe)
+        message = f"{violation.message} {labels[name, place]} allows too much in flight: {describe(right)} is safe."
         places = tuple(dict.fromkeys([*violation.places, *(other.places[0] for _, _, other in found)]))
         yield replace(violation, message=message, places=places, wait=place, counter=COUNTER, safe_count=safe)
 

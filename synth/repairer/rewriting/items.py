@@ -67,7 +67,8 @@ def with_argument(text: str, call: Span, name: str, value: str, positional: Sequ
 
     if old := given.get(name):
         return [Edit(place(old.lineno, old.col_offset), place(old.end_lineno, old.end_col_offset), value)]
-    ends = [place(one.end_lineno, one.end_col_offset) for one in (*node.args, *node.keywords)]
+    arguments: list[ast.expr | ast.keyword] = [*node.args, *node.keywords]
+    ends = [place(one.end_lineno, one.end_col_offset) for one in arguments]
     end = max(ends, default=call.end - 1)
     return [Edit(end, end, f"{', ' if ends else ''}{name}={value}")]
 

@@ -27,8 +27,9 @@ class Unwritable(Exception):
 
 def schedules_in(text: str, given: CmsSchedule | None, function: str) -> list[Pasted]:
     """Those that can be read: of one kernel if it is `given`, and of one function if it is named."""
+    kernel = given.kernel if given else None
     try:
-        found = read_python(text.replace("\N{NO-BREAK SPACE}", " "), given and given.kernel, Choices(), None, function)
+        found = read_python(text.replace("\N{NO-BREAK SPACE}", " "), kernel, Choices(), None, function)
     except InputError:
         return []
     return [one for one in found if isinstance(one, Pasted)]

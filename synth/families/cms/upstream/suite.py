@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import textwrap
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import yaml
@@ -54,7 +55,7 @@ def additions(schedule: CmsSchedule, function: str, checkout: Checkout) -> Addit
         found.unchecked.append("No tests were added, nor the entry in `EXPECTED`: give --against the whole folder.")
         return found
     kernel = schedule.kernel
-    makers = {
+    makers: dict[str, tuple[str, Callable[[Source], list[Edit] | None]]] = {
         UNIT_TESTS: ("a unit test", lambda source: _unit_test(source, schedule)),
         GPU_TESTS: ("a problem to validate on a GPU", lambda source: _gpu_test(source, kernel)),
     }
