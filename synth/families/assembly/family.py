@@ -91,7 +91,11 @@ class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
 
     def cases(self, kernel: AssemblyKernel, machine: Machine, limits: Limits) -> tuple[Loop, ...]:
         body = _body_of(kernel)
-        return (build_loop(body, atoms_of(body, machine), range(len(body.statements)), machine, limits.pins),)
+        return (
+            build_loop(
+                body, atoms_of(body, machine), range(len(body.statements)), machine, limits.pins, for_proofs=True
+            ),
+        )
 
     def forms(self, kernel: AssemblyKernel, machine: Machine, limits: Limits) -> Iterator[AssemblyForm]:
         if (body := _body_of(kernel)).is_known:
@@ -101,7 +105,7 @@ class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
         self, schedule: AssemblySchedule, machine: Machine, limits: Limits
     ) -> Iterator[tuple[AssemblyForm, Plan]]:
         if (body := _body_of(schedule.kernel)).is_known:
-            yield as_written(body, self.cases(schedule.kernel, machine, limits)[0], machine)
+            yield as_written(body, machine, limits)
 
 
 @lru_cache(maxsize=1)

@@ -59,8 +59,10 @@ class AssemblyForm(Form[AssemblySchedule]):
                 yield rewritten(self.body.kernel, blocks_of(self.body, self.statements, safe))
 
 
-def as_written(body: Body, loop: Loop, machine: Machine) -> tuple[AssemblyForm, Plan]:
+def as_written(body: Body, machine: Machine, limits: Limits) -> tuple[AssemblyForm, Plan]:
     """The original as a plan. A gap has a further station for each wait that follows an instruction in it."""
+    order = range(len(body.statements))
+    loop = build_loop(body, atoms_of(body, machine), order, machine, limits.pins)
     closers: list[int | None] = []
     stations: list[int] = []
     waits: dict[Unit, set[int]] = {unit: set() for unit in MEMORY_UNITS}
@@ -80,7 +82,6 @@ def as_written(body: Body, loop: Loop, machine: Machine) -> tuple[AssemblyForm, 
         stations.append(len(closers))
         if atom in body.closers:
             closers.append(atom)
-    order = range(len(stations))
     movable = [atom for atom in order if atom not in body.closers]
     form = AssemblyForm(body, Variant(body.statements, loop, order), machine, closers, movable)
     return form, Plan(tuple(stations), *(frozenset(waits[unit]) for unit in MEMORY_UNITS))

@@ -45,20 +45,27 @@ def build_loop(
     order: Sequence[int],
     machine: Machine,
     pins: Mapping[str, tuple[int, int]],
+    *,
+    for_proofs: bool = False,
 ) -> Loop:
-    """`atoms` are the body's in any registers, and do what the original does if they issue in `order`."""
+    """`atoms` are the body's in any registers, and do what the original does if they issue in `order`.
+
+    A Loop `for_proofs` has the edges too that follow from keeping the order of the MFMAs and of the loads.
+    """
     in_order, builder = numbered([atoms[atom] for atom in order]), LoopBuilder()
     instructions = dict(zip(order, in_order, strict=True))
     for atom, statement in enumerate(body.statements):
         builder.add(Atom(instructions[atom], required=atom == len(atoms) - 1 or not only_delays(statement)))
     mfmas = [atom for atom in order if atoms[atom].cost.unit is Unit.MFMA]
     builder.chain(mfmas, Rule.MFMA_ORDER)
-    registers = RegisterDependences(in_order, _WITHOUT_WAIT_STATES, [MFMAS], lambda register: register != SCC)
+    registers = RegisterDependences(
+        in_order, _WITHOUT_WAIT_STATES, [] if for_proofs else [MFMAS], lambda register: register != SCC
+    )
     edges = [
         edge._replace(source=order[edge.source], target=order[edge.target], required=_outlasts_renaming(edge, in_order))
         for edge in registers.edges
     ]
-    edges += MemoryEdges(body, instructions).edges()
+    edges += MemoryEdges(body, instructions, in_full=for_proofs).edges()
     builder.link(*(_unless_awaited_anyway(edge, body) for edge in edges), *_walls(body))
     exclusions = builder.unsettled(
         Exclusion(order[a], order[b], order[c], rule) for a, b, c, rule in registers.exclusions

@@ -48,9 +48,13 @@ _AWAITS = {
 
 
 class MemoryEdges:
-    """`instructions` has each atom with its values numbered, in an order that is a schedule."""
+    """`instructions` has each atom with its values numbered, in an order that is a schedule.
 
-    def __init__(self, body: Body, instructions: Mapping[int, Instruction]) -> None:
+    Edges `in_full` include those that the search has no need of, since it keeps the order of the loads.
+    """
+
+    def __init__(self, body: Body, instructions: Mapping[int, Instruction], *, in_full: bool) -> None:
+        self._in_full = in_full
         self._body, self._instructions, self._all = body, instructions, body.kernel.statements
         self._has_stores = any(self._all[number].kind is Kind.GW for number in body.loop.members)
         self._does = [self._kind_of(statement) for statement in body.statements]
@@ -121,10 +125,14 @@ class MemoryEdges:
                     by_exit = end
 
     def _awaiting(self, atom: int, unit: Unit, serials: range, kinds: _Does, rule: Rule) -> Iterator[Edge]:
-        own = self._body.accesses[unit][max(serials.start, 0) : max(serials.stop, 0)]
-        sources = [access for access in own if self._does[access] in kinds]
-        # Loads keep their order, so the youngest stands for the others.
-        yield from (Edge(source, atom, rule, Guard.WAIT) for source in sources[-1 if unit is Unit.LOAD else 0 :])
+        accesses = self._body.accesses[unit]
+        earliest = serials.stop - len(accesses) if self._in_full else 0
+        sources = [
+            Edge(access, atom, rule, Guard.WAIT, -(serial // len(accesses)))
+            for serial in range(max(serials.start, earliest), serials.stop)
+            if self._does[access := accesses[serial % len(accesses)]] in kinds
+        ]
+        yield from sources[-1:] if unit is Unit.LOAD and not self._in_full else sources
         older = [
             -1 - age.younger
             for access, age in self._body.at_head.items()
@@ -132,8 +140,7 @@ class MemoryEdges:
         ]
         # On some way into the loop, such an access may be older than it is at the least.
         if older and not sources and (serial := min(max(older), serials.stop - 1)) >= serials.start:
-            for edge in self._from_earlier(unit, serial, atom, rule):
-                yield edge._replace(required=self._does[edge.source] in kinds)
+            yield from self._from_earlier(unit, serial, atom, rule)
 
     def _uses_of_what_is_in_flight(self) -> Iterator[Edge]:
         for (number, unit), age in self._body.at_head.items():

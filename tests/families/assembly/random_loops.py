@@ -54,13 +54,22 @@ def random_text(seed, size=24):
     def filled(template):
         fields = {name: f"v{rng.randrange(4)}" for name in "vw"} | {name: f"s{rng.randrange(4)}" for name in "st"}
         fields |= {name: "v[{}:{}]".format(*rng.choice([(n, n + 1) for n in range(8, 20, 2)])) for name in "pq"}
-        fields |= {"a": rng.choice(["a[0:3]", "a[4:7]", "a[8:11]"]), "n": 8 * rng.randrange(1, 8), "c": rng.randrange(3)}
+        fields |= {
+            "a": rng.choice(["a[0:3]", "a[4:7]", "a[8:11]"]),
+            "n": 8 * rng.randrange(1, 8),
+            "c": rng.randrange(3),
+        }
         access = some(ACCESSES, 1)[0] if "{access}" in template else ""
         return template.format(**fields, access=access, label=rng.randrange(10**9))
 
     body = [*some(COMMON, size), *some(RARE, rng.choice((0, 1, 3))), *some(COMMON[5:6], 2)]
     rng.shuffle(body)
-    parts = ['.amdgcn_target "amdgcn-amd-amdhsa--gfx950"', *some([*COMMON, *RARE[5:7]], rng.randrange(6)), "loop:", *body]
+    parts = [
+        '.amdgcn_target "amdgcn-amd-amdhsa--gfx950"',
+        *some([*COMMON, *RARE[5:7]], rng.randrange(6)),
+        "loop:",
+        *body,
+    ]
     parts += ["s_cmp_lg_u32 s40, 0", "s_cbranch_scc1 loop", "done:", *some([*COMMON, *RARE[5:]], rng.randrange(6))]
     return with_waits_and_nops("\n".join([*parts, ENDING, ""]))
 
@@ -70,7 +79,9 @@ def with_waits_and_nops(text):
     while True:
         kernel = kernel_of(text)
         uses = sorted(Accesses(kernel.flow).early_uses(), key=lambda use: use.statement)
-        added = {use.statement: f"s_waitcnt {COUNTER_NAMES[use.access.counter]}({min(use.age.younger, 15)})" for use in uses}
+        added = {
+            use.statement: f"s_waitcnt {COUNTER_NAMES[use.access.counter]}({min(use.age.younger, 15)})" for use in uses
+        }
         if not added:
             instructions = [instruction(one, builtin_machine(kernel.arch)) for one in kernel.statements]
             short = shortfalls(kernel.flow, instructions, instruction_set(kernel.arch))

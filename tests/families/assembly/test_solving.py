@@ -21,7 +21,10 @@ LOAD = "buffer_load_dword v{}, s[20:23], 0 offen lds"
 
 
 def mfmas(count, source="v[60:61]"):
-    return ";".join(f"v_mfma_f32_16x16x16_f16 a[{n}:{n + 3}], {source}, v[62:63], a[{n}:{n + 3}]" for n in range(4, 4 + 4 * count, 4))
+    return ";".join(
+        f"v_mfma_f32_16x16x16_f16 a[{n}:{n + 3}], {source}, v[62:63], a[{n}:{n + 3}]"
+        for n in range(4, 4 + 4 * count, 4)
+    )
 
 
 # Its vector work stands in a heap, where it could hide behind the MFMAs.
