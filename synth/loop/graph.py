@@ -154,6 +154,10 @@ class Loop:
     case: str = ""
     # What the `conventional` edges assume, as a clause that can follow "if".
     convention: str = ""
+    # What its bounds and proofs speak of, where that is less than the kernel: a phrase that can follow "for".
+    scope: str = ""
+    # How many waves run it on one SIMD. The search times one of them alone.
+    waves: int = 1
     # Cycles from the top of the body to an atom that every schedule takes, for a reason that no single edge can state.
     head_starts: Mapping[int, Demand] = field(default_factory=dict)
 

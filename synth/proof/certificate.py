@@ -142,6 +142,8 @@ def _verified(certificate: Certificate, problem: Problem, seconds: float) -> Ver
 def _claim(certificate: Certificate, problem: Problem) -> str:
     is_shipped = certificate.machine == builtin_machine(problem.kernel.arch)
     model = f"{'the shipped' if is_shipped else 'its own, not the shipped,'} model of {certificate.machine.name}"
+    if scope := problem.cases[0].scope:
+        model += f", for {scope}"
     if certificate.claim == "infeasible":
         return f"{problem.kernel.name} has no schedule in {model}"
     return f"{problem.kernel.name} needs {certificate.lower_bound:,} cycles or more in {model}"

@@ -24,6 +24,7 @@ class Premise(StrEnum):
     LDS_PIPE = "lds-pipe"
     LOAD_PIPE = "load-pipe"
     CONVENTION = "convention"
+    WAVES = "waves"
 
 
 CAPACITIES = frozenset(
@@ -87,6 +88,8 @@ def stated(problem: Problem) -> dict[str, str]:
     if loop.head_starts:
         rules.add(Rule.START_UP)
     found |= {of_rule(rule): str(rule) for rule in Rule if rule in rules}
+    if loop.waves > 1:
+        found[Premise.WAVES] = f"{loop.waves} waves share the pipes of a SIMD, and each makes an iteration"
     if loop.convention:
         found[Premise.CONVENTION] = loop.convention
     return {str(name): text for name, text in found.items()}

@@ -51,6 +51,10 @@ def total(facts: Delays, resource: Premise) -> Argument:
         scalar_terms, rules = _scalar_work(facts)
         terms += scalar_terms
         premises |= {of_rule(rule) for rule in rules}
+    elif Premise.WAVES in facts.premises:
+        others = facts.loop.waves - 1
+        terms.append((f"the same for {others} more wave{'s' * (others > 1)}", others * sum(n for _, n in terms)))
+        premises.add(Premise.WAVES.value)
     return Argument(
         kind="total",
         case=facts.loop.case,

@@ -50,7 +50,7 @@ def corner_lines(result: Answer) -> list[str]:
     }:
         worst, rival = (
             max(ratios, key=ratios.__getitem__),
-            "the given schedule" if result.given_cycles else "the baseline",
+            "the given schedule" if result.given_cycles else family_of(result.kernel).baseline_name,
         )
         change = f"{abs(float(1 - ratios[worst])):.1%} {'more' if ratios[worst] > 1 else 'fewer'}"
         lines.append(

@@ -1,24 +1,27 @@
 """Solves a problem from end to end: bound it, search, lower, and let the checker judge what is delivered."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 from synth.checker.verdict import Verdict
+from synth.checker.waves import shared_cycles
 from synth.errors import InputError
 from synth.families import Schedule, bodies, corner_cycles, family_of, judge
+from synth.loop.form import Form
 from synth.loop.instruction import Unit
 from synth.loop.limits import Limits
+from synth.loop.plan import Plan
 from synth.loop.problem import Problem
 from synth.proof.arithmetic import lower_bound, strongest_arguments
 from synth.proof.certificate import certify
-from synth.proof.premises import binding, stated
+from synth.proof.premises import Premise, binding, stated
 from synth.result import Result
 from synth.solver.budget import Budget
 from synth.solver.conflicts import Conflict, conflict_by_solver, plain_conflict
-from synth.solver.ranking import Rival
+from synth.solver.ranking import Entry, Rival
 from synth.solver.search import search
 from synth.solving.parts import joined
 
@@ -76,11 +79,16 @@ def solve_problem(problem: Problem, seconds: float, start_from: Schedule | None 
     kernel, notes = family_of(problem.kernel).as_solvable(problem.kernel)
     solvable = problem if kernel is problem.kernel else replace(problem, kernel=kernel)
     if parts := family_of(kernel).parts(kernel):
-        each = (_solve(replace(problem, kernel=part), Budget(seconds / len(parts)), None) for part in parts)
+        each = (_solve_part(replace(problem, kernel=part), seconds / len(parts)) for part in parts)
         result = joined(solvable, each)
     else:
         result = _solve(solvable, Budget(seconds), start_from)
     return replace(result, warnings=(*notes, *result.warnings))
+
+
+def _solve_part(problem: Problem, seconds: float) -> Result:
+    result = _solve(problem, Budget(seconds), None)
+    return replace(result, reasons=(*result.reasons, f"this is for {problem.cases[0].scope}"))
 
 
 def _solve(problem: Problem, budget: Budget, start_from: Schedule | None) -> Result:
@@ -128,7 +136,10 @@ def _best_schedule(
     rivals = [rival.figures for rival in (given, baseline) if rival and rival.meets_limits]
     known = given or baseline
     starts = family_of(problem.kernel).starts(known.schedule, problem.machine, problem.limits) if known else ()
-    entries = search(problem, bound, budget, rivals, starts)
+    if problem.cases[0].waves == 1:
+        entries = search(problem, bound, budget, rivals, starts)
+    else:
+        entries = [] if any(rival.cycles == bound for rival in rivals) else _for_several_waves(problem, budget, starts)
     budget.left = max(budget.left, 0) + (reserve if budget.reproducible else 0)
     judged = (_Judged(schedule, problem) for entry in entries for schedule in entry.form.schedules(entry.plan))
     best = next((one for one in judged if one.is_deliverable), None)
@@ -138,10 +149,18 @@ def _best_schedule(
     return best
 
 
+def _for_several_waves(problem: Problem, budget: Budget, starts: Iterable[tuple[Form[Any], Plan]]) -> list[Entry]:
+    """The search times one wave alone, so what it finds on its way is ranked again with all of them."""
+    alone = lower_bound(strongest_arguments(problem, binding(problem) - {Premise.WAVES}))
+    machine, occupancy = problem.machine, family_of(problem.kernel).occupancy(problem.kernel, problem.machine)
+    entries = search(problem, cast(Fraction, alone), budget, (), starts)
+    return sorted(entries, key=lambda entry: shared_cycles(entry.body, machine, occupancy))
+
+
 def _comparisons(best: _Judged, given: _Judged | None, baseline: _Judged | None) -> Iterator[str]:
     if given and given.verdict.cycles and best.figures.cycles > given.verdict.cycles:
         yield "this is slower than the given schedule, which may race on entry or is not within the limits"
-    for rival, name in ((given, "the given schedule"), (baseline, "the baseline")):
+    for rival, name in ((given, "the given schedule"), (baseline, family_of(best.schedule.kernel).baseline_name)):
         if best is rival:
             yield f"nothing faster than {name} was found, unless it is much slower at a corner"
 

@@ -74,14 +74,18 @@ class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
 
     def as_solvable(self, kernel: AssemblyKernel) -> tuple[AssemblyKernel, list[str]]:
         """A trace's measurements belong to its lines. Of them, only the number of waves outlasts a new order."""
-        if not kernel.listing.measured:
-            return kernel, []
-        listing, waves = kernel.listing, kernel.occupancy(builtin_machine(kernel.arch)).waves
+        kept = [loop for loop in kernel.loops if not all(kernel.statements[index].known for index in loop.members)]
+        notes = [f"the loop {loop.label} stays as it is: no wait can be derived for unknown effects" for loop in kept]
+        if not (listing := kernel.listing).measured:
+            return kernel, notes
         label = kernel.loops[0].label if len(kernel.loops) == 1 else kernel.label
-        return next(kernels_in(read_listing(listing.text, listing.name, listing.arch), kernel.name, label, waves)), []
+        plain = read_listing(listing.text, listing.name, listing.arch)
+        return next(kernels_in(plain, kernel.name, label, _waves(kernel))), notes
 
     def parts(self, kernel: AssemblyKernel) -> list[AssemblyKernel]:
-        return [replace(kernel, label=loop.label) for loop in kernel.loops]
+        """Each is shared by as many waves as the kernel, whatever its own loop suggests."""
+        parts = (replace(kernel, label=loop.label) for loop in kernel.loops)
+        return [part if _waves(part) == _waves(kernel) else replace(part, waves=_waves(kernel)) for part in parts]
 
     def joined(self, kernel: AssemblyKernel, schedules: Sequence[AssemblySchedule]) -> AssemblySchedule:
         return rewritten(kernel, {block: new for schedule in schedules for block, new in schedule.blocks.items()})
@@ -106,6 +110,10 @@ class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
     ) -> Iterator[tuple[AssemblyForm, Plan]]:
         if (body := _body_of(schedule.kernel)).is_known:
             yield as_written(body, machine, limits)
+
+
+def _waves(kernel: AssemblyKernel) -> int:
+    return kernel.occupancy(builtin_machine(kernel.arch)).waves
 
 
 @lru_cache(maxsize=1)

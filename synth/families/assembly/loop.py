@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from synth.families.assembly.body import Body, count_of, only_delays
 from synth.families.assembly.distances import Distances
@@ -57,7 +58,7 @@ def build_loop(
     for atom, statement in enumerate(body.statements):
         builder.add(Atom(instructions[atom], required=atom == len(atoms) - 1 or not only_delays(statement)))
     mfmas = [atom for atom in order if atoms[atom].cost.unit is Unit.MFMA]
-    builder.chain(mfmas, Rule.MFMA_ORDER)
+    builder.link(*(Edge(*pair, Rule.MFMA_ORDER, required=False, conventional=True) for pair in pairwise(mfmas)))
     registers = RegisterDependences(
         in_order, _WITHOUT_WAIT_STATES, [] if for_proofs else [MFMAS], lambda register: register != SCC
     )
@@ -78,16 +79,15 @@ def build_loop(
         body.kernel.name,
         tuple(builder.atoms),
         builder.graph,
-        Demand((("the kernel's allocation", vgprs_of(body)),)),
+        Demand((("the kernel's allocation", body.allocation["v"]),)),
         Demand(()),
         slots,
         builder.pins(pins, list(slots)),
         exclusions,
+        convention=Rule.MFMA_ORDER.value,
+        scope=f"these instructions of the loop {body.loop.label}, and the rules of docs/assembly.md on what may move",
+        waves=body.kernel.occupancy(machine).waves,
     )
-
-
-def vgprs_of(body: Body) -> int:
-    return body.allocation["v"]
 
 
 def _outlasts_renaming(edge: Edge, instructions: Sequence[Instruction]) -> bool:

@@ -97,7 +97,7 @@ def test_comments_move_with_their_instructions():
 
 
 def test_a_loop_that_cannot_be_improved_comes_back_unchanged():
-    text = looped("s_waitcnt vmcnt(0);" + mfmas(3)).replace("loop:\ns_waitcnt vmcnt(0)", "s_waitcnt vmcnt(0)\nloop:")
+    text = solved(looped(HEAPED)).text().replace("v_add_u32", "  v_add_u32")
     assert solved(text).text() == text
 
 
