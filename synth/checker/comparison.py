@@ -6,8 +6,8 @@ from typing import NamedTuple
 from synth.checker.profile import Profile
 from synth.loop.instruction import Instruction, Unit
 
-# Less than an issue slot is within what a mean over waves can tell.
-_LEAST_DIFFERENCE = 4
+# Half an issue slot. Less is the noise of a mean over waves.
+_LEAST_DIFFERENCE = 2
 
 
 class Stretch(NamedTuple):
@@ -16,16 +16,18 @@ class Stretch(NamedTuple):
     # Where model and measurement differ most within it, as a number in the body.
     step: int
     instruction: Instruction
+    mfma_cycles: int
     lost: float
     measured_lost: float
 
     def __str__(self) -> str:
         where = f"{self.instruction.place} ({self.instruction.text.split()[0]})"
-        return f"{where}: {self.measured_lost:,.0f} cycles lost as measured, {self.lost:,.0f} in the model"
+        measured, modelled = self.mfma_cycles + self.measured_lost, self.mfma_cycles + self.lost
+        return f"{where}: {measured:,.0f} cycles between two MFMAs, and {modelled:,.0f} in the model"
 
 
 def stretches(profile: Profile) -> list[Stretch]:
-    """None without a measurement."""
+    """There are none without a measurement."""
     steps = profile.steps
     mfmas = [index for index, step in enumerate(steps) if step.instruction.cost.unit is Unit.MFMA]
     if not profile.measured or not mfmas:
@@ -37,7 +39,7 @@ def stretches(profile: Profile) -> list[Stretch]:
         ours, theirs = (sum(times[index] for index in inside) for times in (modelled, measured))
         sign, own = 1 if theirs >= ours else -1, steps[opener].instruction.cost.service
         worst = max(inside, key=lambda index: sign * (measured[index] - modelled[index]))
-        found.append(Stretch(worst, steps[worst].instruction, ours - own, theirs - own))
+        found.append(Stretch(worst, steps[worst].instruction, own, ours - own, theirs - own))
     return found
 
 

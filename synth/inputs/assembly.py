@@ -10,6 +10,7 @@ from synth.families.assembly.signs import SUFFIXES, is_assembly, is_code_object,
 from synth.files import name_of, read_text
 from synth.inputs.documents import is_json, uniform_text
 from synth.inputs.options import ASSEMBLY, ASSEMBLY_OPTIONS, KernelOptions
+from synth.loop.machine import architectures
 
 if TYPE_CHECKING:
     from synth.families.assembly.kernel import AssemblyKernel
@@ -49,7 +50,9 @@ def assembly_kernels(
     arch, origin = options.arch.strip().lower() if options.arch else None, name_of(path) if path else "the text"
     text = text and uniform_text(text)
     if (path and path.is_dir()) or (text is not None and is_trace(path, text)):
-        listing = read_trace(path, text, origin, arch)
+        # A machine that was calibrated on such traces names their GPU.
+        named = options.machine.name if options.machine and options.machine.name in architectures() else None
+        listing = read_trace(path, text, origin, arch or named)
     elif path and text is None:
         listing = read_file(path, arch)
     else:

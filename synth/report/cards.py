@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
+from synth.checker.comparison import partings
 from synth.checker.profile import Loss
 from synth.loop.instruction import MEMORY_UNITS, Unit
 from synth.report.markup import Html, joined, tag
@@ -12,6 +13,7 @@ from synth.report.summary import counted, number, verdict_word
 
 # Of one cause's losses, as many as Next steps through.
 _MOST_STOPS = 20
+_MOST_PARTINGS = 3
 
 
 def card(subject: Subject, subjects: Sequence[Subject]) -> Html:
@@ -26,6 +28,7 @@ def card(subject: Subject, subjects: Sequence[Subject]) -> Html:
         longest = max(max(each.slowest.profile.idle_by_cause.values(), default=0) for each in subjects if each.tracks)
         details = [tag("div", "figures", _headline(subject, subjects[0]), _idle_table(track, longest))]
         details += [_largest_loss(track, loss) for loss in track.profile.losses[:1]]
+        details += _partings(track)
     else:
         details = [tag("p", "", "It cannot be timed until its violations are mended.")]
     return tag("section", "card", tag("h2", "", subject.name, badge), tag("p", "note", " · ".join(facts)), *details)
@@ -84,6 +87,18 @@ def _largest_loss(track: Track, loss: Loss) -> Html:
     text = track.describe(loss)
     button = tag("button", "link", text, _stop(track, loss, f"Largest single loss\n{text}"))
     return tag("p", "loss", joined("Largest single loss: ", button))
+
+
+def _partings(track: Track) -> Iterator[Html]:
+    """The last link also leads to those that are not listed."""
+    found = partings(track.profile)[:_MOST_STOPS]
+    stops = [tag("data", data_tip=f"Measured\n{each}", data_sources=track.marks([each.step])) for each in found]
+    links = [tag("button", "link", str(each), stop) for each, stop in zip(found[:_MOST_PARTINGS], stops, strict=False)]
+    if rest := stops[_MOST_PARTINGS:]:
+        links.append(tag("button", "link", f"the next {len(rest)}", *rest))
+    if links:
+        yield tag("p", "loss", "Where the measurement parts from the model:")
+        yield tag("ul", "partings", *(tag("li", "", link) for link in links))
 
 
 def _stop(track: Track, loss: Loss, text: str) -> Html:

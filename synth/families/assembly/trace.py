@@ -27,6 +27,7 @@ class Row(NamedTuple):
     sample: Sample
     # What the waves' own files call it.
     key: int | None = None
+    code_object: str = ""
 
 
 def read_trace(path: Path | None, text: str | None, name: str, arch: str | None) -> Listing:
@@ -35,7 +36,9 @@ def read_trace(path: Path | None, text: str | None, name: str, arch: str | None)
         path = _only_trace(path)
         text = read_text(path)
     assert text is not None
-    rows = list(_json_rows(text) if text.lstrip().startswith("{") else _csv_rows(text))
+    is_json = text.lstrip().startswith("{")
+    # code.json may list instructions in the order in which they first ran.
+    rows = sorted(_json_rows(text), key=lambda row: (row.code_object, row.address)) if is_json else [*_csv_rows(text)]
     if not any(row.sample.hits for row in rows):
         raise InputError("the trace holds no instruction that ran: trace a compute unit that the kernel runs on")
     listing = read_listing(_assembly(rows), name, arch, is_printed=True, is_fragment=True)
@@ -70,9 +73,8 @@ def _json_rows(text: str) -> Iterator[Row]:
     for number, row in enumerate(code if isinstance(code, list) else [code], 1):
         if not (isinstance(row, list) and len(row) >= 8 and isinstance(row[0], str)):
             raise InputError(f"row {number} lacks the eight fields from instruction to latency: {_CUT_SHORT}")
-        yield _row(number, row[0], row[5], row[6], row[7], row[9] if len(row) > 9 else 0)._replace(
-            key=_count(row[2], number)
-        )
+        found = _row(number, row[0], row[5], row[6], row[7], row[9] if len(row) > 9 else 0)
+        yield found._replace(key=_count(row[2], number), code_object=str(row[4]))
 
 
 def _csv_rows(text: str) -> Iterator[Row]:

@@ -14,6 +14,7 @@ from synth.families.assembly.rules import Rules
 from synth.loop.machine import Machine
 
 _MOST_CAUSES = 6
+_NEAR = 0.05
 
 
 def check_assembly(kernel: AssemblyKernel, machine: Machine, *, timed: bool = True) -> Verdict:
@@ -24,9 +25,9 @@ def check_assembly(kernel: AssemblyKernel, machine: Machine, *, timed: bool = Tr
         return Verdict(*found, notes=tuple(rules.limits()))
     profiles = {loop: kernel.profile(loop, machine) for loop in kernel.loops}
     slowest = max(profiles.values(), key=lambda each: each.cycles)
-    occupancy, basis = kernel.sharing(machine)
+    occupancy, _ = sharing = kernel.sharing(machine)
     notes = [line for loop, each in profiles.items() for line in _loop_lines(kernel, loop, each, each is slowest)]
-    notes.append(f"{occupancy}, {basis}" + ": each makes an iteration in these cycles" * (occupancy.waves > 1))
+    notes.append(str(sharing) + ": each makes an iteration in these cycles" * (occupancy.waves > 1))
     details: dict[str, Any] = {"waves": occupancy.waves, "workgroups": occupancy.workgroups}
     if slowest.measured:
         details["measured_cycles"] = round(slowest.measured.cycles, 1)
@@ -75,7 +76,9 @@ def _loop_lines(kernel: AssemblyKernel, loop: MatrixLoop, timed: Profile, in_ful
     if timed.measured:
         error = float(timed.cycles) / timed.measured.cycles - 1
         side = "high" if error > 0 else "low"
-        yield f"measured: {timed.measured.cycles:,.0f} cycles, and the model is {abs(error):.1%} {side}"
+        yield f"measured: {timed.measured.cycles:,.0f} cycles, and the model is {abs(error):.1%} {side}" + (
+            ": `synth calibrate` fits a machine to it" * (abs(error) > _NEAR)
+        )
         yield from (f"  {stretch}" for stretch in partings(timed)[: _MOST_CAUSES * in_full])
 
 
