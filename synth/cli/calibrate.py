@@ -12,6 +12,7 @@ from synth.checker.calibration import FIGURES, Fit, Fitted, TracedLoop, calibrat
 from synth.cli import options as opt
 from synth.cli.exits import say
 from synth.cli.output import emit, require_writable
+from synth.families.assembly.signs import trace_files
 from synth.inputs.options import KernelOptions
 from synth.inputs.traces import traced_loops
 from synth.loop.machine import Machine, machine_text
@@ -36,7 +37,7 @@ def calibrate(
 
     It changes only the few figures that the traces determine, and gives each a range.
     """
-    require_writable(output, inputs=traces)
+    require_writable(output, inputs=[*traces, *(file for trace in traces for file in trace_files(trace))])
     options = KernelOptions(arch=arch, machine=given_machine(machine), label=label, waves=waves)
     loops, before, assumptions = traced_loops(traces, kernel, options)
     for assumption in assumptions:

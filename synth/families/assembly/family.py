@@ -73,14 +73,14 @@ class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
         return schedule.kernel.listing.text
 
     def as_solvable(self, kernel: AssemblyKernel) -> tuple[AssemblyKernel, list[str]]:
-        """A trace's measurements belong to its lines. Of them, only the number of waves outlasts a new order."""
+        """A trace's measurements belong to its lines. Only how its waves shared a SIMD outlasts a new order."""
         kept = [loop for loop in kernel.loops if not all(kernel.statements[index].known for index in loop.members)]
         notes = [f"the loop {loop.label} stays as it is: no wait can be derived for unknown effects" for loop in kept]
         if not (listing := kernel.listing).measured:
             return kernel, notes
         label = kernel.loops[0].label if len(kernel.loops) == 1 else kernel.label
         plain = read_listing(listing.text, listing.name, listing.arch)
-        return next(kernels_in(plain, kernel.name, label, _waves(kernel))), notes
+        return next(kernels_in(plain, kernel.name, label, kernel.waves)), notes
 
     def parts(self, kernel: AssemblyKernel) -> list[AssemblyKernel]:
         """Each is shared by as many waves as the kernel, whatever its own loop suggests."""

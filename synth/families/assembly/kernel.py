@@ -25,8 +25,8 @@ class AssemblyKernel:
     function: Function
     # The one loop that the user means, in place of the main ones.
     label: str | None = None
-    # How many share a SIMD, if the user says so.
-    waves: int | None = None
+    # How many share a SIMD, if the user says so; or how they do, if a trace showed it.
+    waves: int | Occupancy | None = None
 
     @property
     def name(self) -> str:
@@ -63,8 +63,8 @@ class AssemblyKernel:
         return body_instructions(self.statements, loop.body, machine)
 
     def sharing(self, machine: Machine) -> Sharing:
-        if self.waves is None and self.listing.measured and self.listing.measured.occupancy:
-            return Sharing(self.listing.measured.occupancy, "as traced")
+        if isinstance(self.waves, Occupancy):
+            return Sharing(self.waves, "as traced")
         return sharing(self.flow, self.loops[0], machine, self.waves)
 
     def occupancy(self, machine: Machine) -> Occupancy:
@@ -104,13 +104,13 @@ class AssemblySchedule:
 
 
 def kernels_in(
-    listing: Listing, name: str | None = None, label: str | None = None, waves: int | None = None
+    listing: Listing, name: str | None = None, label: str | None = None, waves: int | Occupancy | None = None
 ) -> Iterator[AssemblyKernel]:
     """Each kernel that has a loop of MFMAs. `name` is a kernel's name or a part of it, and `label` lies in a loop."""
     passed_over = []
     functions = _named(listing.functions, name)
     for function in functions:
-        kernel = AssemblyKernel(listing, function, label, waves)
+        kernel = AssemblyKernel(listing, function, label, waves or (listing.measured and listing.measured.occupancy))
         if kernel.loops:
             _require_usable(kernel)
             yield kernel

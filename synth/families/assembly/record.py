@@ -3,14 +3,21 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from synth.errors import validated
 from synth.families.assembly.kernel import AssemblyKernel, AssemblySchedule, kernels_in
 from synth.families.assembly.listing import read_listing
-from synth.loop.occupancy import MOST_WAVES
+from synth.loop.occupancy import MOST_WAVES, Occupancy
 
 KEY = "assembly"
+_Waves = Annotated[int, Field(ge=1, le=MOST_WAVES)]
+
+
+def _possible(traced: Occupancy) -> Occupancy:
+    if traced.workgroups < 1 or not 1 <= traced.waves <= MOST_WAVES:
+        raise ValueError(f"a SIMD holds 1 to {MOST_WAVES} waves")
+    return traced
 
 
 class _Record(BaseModel):
@@ -21,7 +28,7 @@ class _Record(BaseModel):
     arch: str
     kernel: str
     label: str | None = None
-    waves: Annotated[int, Field(ge=1, le=MOST_WAVES)] | None = None
+    waves: _Waves | Annotated[Occupancy, AfterValidator(_possible)] | None = None
     text: str
     # For what `solve` made: the text that it was made from.
     original: str | None = None
@@ -37,7 +44,7 @@ def kernel_record(kernel: AssemblyKernel) -> dict[str, Any]:
         waves=kernel.waves,
         text=listing.text,
     )
-    return {KEY: record.model_dump(exclude={"original"})}
+    return {KEY: record.model_dump(mode="json", exclude={"original"})}
 
 
 def kernel_from_record(record: Mapping[str, Any]) -> AssemblyKernel:

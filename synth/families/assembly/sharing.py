@@ -33,7 +33,7 @@ def sharing(flow: Flow, loop: MatrixLoop, machine: Machine, waves: int | None) -
         each = waves if group is None else min(-(-group // SIMDS), waves)
         found, basis = Occupancy(waves // each, each) if waves % each == 0 else Occupancy(waves), "as given"
     elif resources.registers is None or group is None:
-        found, basis = Occupancy(), _ASSUMED
+        found, basis = Occupancy(1, 1 + _is_staggered(flow, loop)), _ASSUMED
     else:
         lds_bytes = resources.lds_bytes or _filled_bytes(flow, loop, resources)
         found = occupancy(machine, group, resources.registers, lds_bytes)

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from synth.families.assembly.listing import Listing, Measurements, Sample, read_
 from synth.families.assembly.signs import CODE_FILE, trace_files
 from synth.families.assembly.traced_waves import traced_occupancy
 from synth.files import read_text
+from synth.loop.occupancy import Occupancy
 
 _COLUMNS = ("instruction", "vaddr", "hitcount", "latency")
 _CUT_SHORT = "it is cut short, or is no thread trace of rocprofv3"
@@ -36,15 +37,23 @@ def read_trace(path: Path | None, text: str | None, name: str, arch: str | None)
         path = _only_trace(path)
         text = read_text(path)
     assert text is not None
-    is_json = text.lstrip().startswith("{")
+    is_json = text.lstrip().startswith("{") or bool(path and path.name == CODE_FILE)
     # code.json may list instructions in the order in which they first ran.
     rows = sorted(_json_rows(text), key=lambda row: (row.code_object, row.address)) if is_json else [*_csv_rows(text)]
     if not any(row.sample.hits for row in rows):
         raise InputError("the trace holds no instruction that ran: trace a compute unit that the kernel runs on")
     listing = read_listing(_assembly(rows), name, arch, is_printed=True, is_fragment=True)
-    barriers = {row.key for row in rows if row.text == "s_barrier" and row.key is not None}
-    seen = traced_occupancy(path.parent, barriers) if path and path.name == CODE_FILE else None
+    seen = _waves_beside(path, rows) if path else None
     return replace(listing, measured=Measurements({line: row.sample for line, row in enumerate(rows, 1)}, seen))
+
+
+def _waves_beside(path: Path, rows: Iterable[Row]) -> Occupancy | None:
+    """The statistics lie beside the folder that they are named after."""
+    code = path if path.name == CODE_FILE else path.parent / path.stem.removeprefix("stats_") / CODE_FILE
+    if not code.is_file():
+        return None
+    rows = rows if code == path else _json_rows(read_text(code))
+    return traced_occupancy(code.parent, {row.key for row in rows if row.text == "s_barrier"})
 
 
 def _only_trace(folder: Path) -> Path:
@@ -67,9 +76,12 @@ def _assembly(rows: Sequence[Row]) -> str:
 
 def _json_rows(text: str) -> Iterator[Row]:
     try:
-        code = json.loads(text).get("code") or []
+        document = json.loads(text)
     except (ValueError, RecursionError):
         raise InputError(f"{_CUT_SHORT}: it is not valid JSON") from None
+    if not isinstance(document, dict) or "code" not in document:
+        raise InputError('it is no thread trace of rocprofv3: it has no "code"')
+    code = document["code"] or []
     for number, row in enumerate(code if isinstance(code, list) else [code], 1):
         if not (isinstance(row, list) and len(row) >= 8 and isinstance(row[0], str)):
             raise InputError(f"row {number} lacks the eight fields from instruction to latency: {_CUT_SHORT}")

@@ -23,7 +23,7 @@ class _Wave(NamedTuple):
     barriers: list[tuple[int, int]]
 
 
-def traced_occupancy(folder: Path, barriers: Container[int]) -> Occupancy | None:
+def traced_occupancy(folder: Path, barriers: Container[int | None]) -> Occupancy | None:
     """Of one SIMD's first wave in each slot. `barriers` are the numbers of their rows. None without such files."""
     named = [(found[1], path) for path in sorted(folder.glob("se*.json")) if (found := _WAVE_FILE.fullmatch(path.name))]
     waves = [_wave(path, barriers) for simd, path in named if simd == named[0][0]]
@@ -37,7 +37,7 @@ def traced_occupancy(folder: Path, barriers: Container[int]) -> Occupancy | None
     return Occupancy(max(min(1 + len(others), MOST_WAVES) // each, 1), each, staggered)
 
 
-def _wave(path: Path, barriers: Container[int]) -> _Wave:
+def _wave(path: Path, barriers: Container[int | None]) -> _Wave:
     text = read_text(path)
     try:
         wave = json.loads(text)["wave"]
