@@ -81,7 +81,14 @@ class InstructionSet(BaseModel):
 
     def reach(self, earlier: Instruction) -> int:
         """The most wait states that any instruction needs after this one."""
-        return max((rule.states for rule in self.wait_states if _is_among(earlier, rule.earlier)), default=0)
+        if (key := (earlier.cost.unit, earlier.traits)) not in self._reaches:
+            states = (rule.states for rule in self.wait_states if _is_among(earlier, rule.earlier))
+            self._reaches[key] = max(states, default=0)
+        return self._reaches[key]
+
+    @cached_property
+    def _reaches(self) -> dict[tuple[Unit, frozenset[str]], int]:
+        return {}
 
     @cached_property
     def _by_classes(self) -> dict[tuple[Unit, frozenset[str], Unit, frozenset[str]], list[WaitStateRule]]:

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from synth.families.assembly.flow import MatrixLoop
-from synth.families.assembly.in_flight import Accesses, InFlight, counters, returns_in_order
+from synth.families.assembly.in_flight import InFlight, accesses_of, counters, returns_in_order
 from synth.families.assembly.kernel import AssemblyKernel
 from synth.families.assembly.liveness import Liveness
 from synth.families.assembly.statement import FILE_SIZES, Statement
@@ -30,7 +30,7 @@ class Body:
 
     def __init__(self, kernel: AssemblyKernel, loop: MatrixLoop) -> None:
         self.kernel, self.loop, self._all = kernel, loop, kernel.statements
-        self._in_flight = Accesses(kernel.flow)
+        self._in_flight = accesses_of(kernel.flow)
         self.liveness = Liveness(kernel.flow, loop)
         last = {block[-1] for block in loop.blocks}
         # Per atom, the number of its statement in the function.

@@ -1,6 +1,7 @@
 """Which memory accesses may be in flight at each statement, and the registers that are touched too soon."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from synth.families.assembly.flow import Flow
@@ -100,6 +101,9 @@ class Accesses:
                         state[access] = Age(age.younger + 1, age.wait, age.younger_at_wait)
             state[Access(index, counter)] = Age(0)
         return list(early.values())
+
+
+accesses_of = lru_cache(maxsize=4)(Accesses)
 
 
 def _must_await(later: Statement, access: Statement) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import ClassVar
 
 from synth.checker.profile import Measured, Profile, profile
@@ -15,6 +15,9 @@ from synth.families.assembly.statement import Statement
 from synth.loop.instruction import MAX_INSTRUCTIONS, Instruction, Kind, Unit
 from synth.loop.machine import Machine
 from synth.loop.occupancy import Occupancy
+
+# A function is one kernel for each of its loops, and they share what is derived from its flow.
+_flow_of = lru_cache(maxsize=4)(Flow)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +49,7 @@ class AssemblyKernel:
 
     @cached_property
     def flow(self) -> Flow:
-        return Flow(self.function)
+        return _flow_of(self.function)
 
     @cached_property
     def loops(self) -> tuple[MatrixLoop, ...]:

@@ -3,10 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from synth.checker.verdict import Violation
-from synth.families.assembly.in_flight import COUNTER_NAMES, MOST_LEFT, Accesses, EarlyUse, returns_in_order
+from synth.families.assembly.flow import Flow
+from synth.families.assembly.in_flight import COUNTER_NAMES, MOST_LEFT, EarlyUse, accesses_of, returns_in_order
 from synth.families.assembly.instructions import instruction
 from synth.families.assembly.kernel import AssemblyKernel
 from synth.families.assembly.lines import SYMBOL
@@ -21,13 +23,20 @@ _MOST_LINES = 5
 _REPLAY = "follows an access that a page fault could not replay together with it"
 
 
+@lru_cache(maxsize=4)
+def _findings(flow: Flow) -> tuple[list[EarlyUse], list[Shortfall]]:
+    """`solve` judges each text several times."""
+    arch = flow.function.arch
+    instructions = [instruction(statement, builtin_machine(arch)) for statement in flow.statements]
+    short = shortfalls(flow, instructions, instruction_set(arch), with_precautions=False)
+    return list(accesses_of(flow).early_uses()), list(short)
+
+
 class Rules:
     def __init__(self, kernel: AssemblyKernel) -> None:
         self._kernel, self._statements = kernel, kernel.statements
-        self._accesses = Accesses(kernel.flow)
-        self._early = list(self._accesses.early_uses())
-        instructions = [instruction(statement, builtin_machine(kernel.arch)) for statement in self._statements]
-        self._short = list(shortfalls(kernel.flow, instructions, instruction_set(kernel.arch), with_precautions=False))
+        self._accesses = accesses_of(kernel.flow)
+        self._early, self._short = _findings(kernel.flow)
 
     def violations(self) -> tuple[Violation, ...]:
         """In the order of the file. A macro's fault is told once, however often the macro is used."""
