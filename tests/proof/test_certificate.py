@@ -11,11 +11,13 @@ import synth
 from synth.proof import smt
 from synth.proof.certificate import digest
 from synth.solving.solve import solve_problem
-from tests.solver.samples import GFX950, machine_with, problem_of
+from tests.proof.samples import GFX950, posed
 
 QUESTIONS = {
     "total": ("64x64x64", {"max_cycles": 383}),
-    "window": ("128x128x64", {"pgr": 0}),
+    "window": ("128x128x64", {"pgr": 1}),
+    "head start": ("64x64x64", {"pgr": 0}),
+    "convention": ("64x64x64", {"family": "cms", "pins": {"LRA0[1]": 5, "LRB0[1]": 5}}),
     "circuit": ("64x64x64", {"family": "cms"}),
     "capacity": ("64x64x64", {"family": "cms", "max_vgprs": 55}),
     "barrier": ("64x64x64", {"max_barriers": 0}),
@@ -27,7 +29,7 @@ QUESTIONS = {
 @cache
 def _text(name):
     tile, settings = QUESTIONS[name]
-    return json.dumps(solve_problem(problem_of(tile, **settings), 1 if name == "solver" else 0.2).certificate)
+    return json.dumps(solve_problem(posed(tile, **settings), 1 if name == "solver" else 0.05).certificate)
 
 
 def issued(name):
@@ -48,7 +50,7 @@ def changed(name, path, value):
 def test_each_kind_verifies(name):
     certificate = issued(name)
     kinds = {argument["kind"] for argument in certificate["arguments"]} or {"solver"}
-    assert kinds == {"circuit" if name == "circle" else name}
+    assert kinds == {"circuit" if name in ("circle", "head start", "convention") else name}
     assert synth.verify(certificate, machine=GFX950)[:2] == (True, "solver" if name == "solver" else "arithmetic")
 
 
@@ -73,6 +75,10 @@ def test_each_kind_verifies(name):
         ("circuit", "arguments.0.witness", []),
         ("circuit", "kernel.kernel.DtlPlusLdsBuf", True),
         ("circuit", "machine.loads.latency", 500),
+        ("head start", "kernel.config.pgr", 1),
+        ("head start", "arguments.0.terms.4.1", 600),
+        ("convention", "conventions", []),
+        ("convention", "premises", ["operand", "pin:LRA0[1]"]),
         ("capacity", "limits.max_vgprs", 56),
         ("capacity", "arguments.0.allowed", 54),
         ("barrier", "limits.max_barriers", 1),
@@ -89,12 +95,45 @@ def test_a_change_is_rejected_even_with_a_fresh_digest(name, path, value):
     assert synth.verify(certificate | {"sha256": digest(certificate)}).accepted is False
 
 
+def test_a_convention_stands_in_the_first_line():
+    assert issued("convention")["conventions"] == ["the MFMAs keep their natural order"]
+    assert synth.verify(issued("convention")).messages[0].endswith(", if the MFMAs keep their natural order")
+    assert issued("circle")["conventions"] == []
+    assert " if " not in synth.verify(issued("circle")).messages[0]
+
+
+def as_released(certificate):
+    """The first release named no conventions."""
+    premises = [name for name in certificate["premises"] if name != "convention"]
+    old = {key: value for key, value in certificate.items() if key != "conventions"} | {"premises": premises}
+    return old | {"sha256": digest(old)}
+
+
+@pytest.mark.parametrize("name", QUESTIONS)
+def test_a_released_certificate_is_judged_by_its_claim(name):
+    verification = synth.verify(as_released(issued(name)))
+    assert verification.accepted
+    assert verification.messages[0] == synth.verify(issued(name)).messages[0]
+
+
+def test_a_released_bound_stands_where_it_has_since_been_raised():
+    assert synth.verify(as_released(changed("head start", "lower_bound", 1196))).accepted
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "value"),
+    [("head start", "lower_bound", 9000), ("total", "limits.max_cycles", 900), ("circle", "limits.pins.LRA0", [1, 6])],
+)
+def test_a_released_claim_that_is_false_is_rejected(name, path, value):
+    assert synth.verify(as_released(changed(name, path, value))).accepted is False
+
+
 def test_a_proof_about_another_machine_says_so():
     certificate = changed("total", "machine.lds.latency", 50)
     certificate["sha256"] = digest(certificate)
     assert "not the shipped" in synth.verify(certificate).messages[0]
     assert synth.verify(certificate, machine=GFX950).accepted is False
-    assert synth.verify(issued("total"), machine=machine_with("loads", service=88)).accepted is False
+    assert synth.verify(issued("total"), machine=GFX950.with_figures({"loads.service": 88})).accepted is False
 
 
 @pytest.mark.parametrize("record", [{}, {"claim": "infeasible", "format_version": 2}])
@@ -122,5 +161,5 @@ def test_a_missing_z3_names_the_extra(monkeypatch):
 
 
 def test_z3_without_time_is_undecided():
-    problem = problem_of("64x64x64")
+    problem = posed("64x64x64")
     assert smt.is_satisfiable(problem, problem.cases[0], frozenset(), 0) is None
