@@ -20,11 +20,11 @@ import yaml
 
 import synth
 
-SEARCHES = [("128x128", "bf16"), ("320x320", "bf16"), ("128x256", "fp8")]
+SEARCHES = [("128x128", "bf16"), ("320x320", "bf16")]
 SEARCH_SECONDS = 0.05
 SWEEP_SECONDS = 0.001
 SWEPT = 200
-LOGIC_MEGABYTES = 10
+LOGIC_MEGABYTES = 8
 
 
 def timed_search(tile, **options):
