@@ -1,73 +1,89 @@
-"""How many of the rejected reference schedules `repair` mends, and with how many edits."""
+"""What `repair` makes of expert schedules with two loosened counts, and of the rejected reference schedules."""
 
 import gc
 import random
-import re
 import sys
+import time
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
+from copy import deepcopy
+from statistics import median
 from typing import NamedTuple
 
 import synth
 from tests.reference import SHARED, records
 
 SOURCES = ("cms/verdicts.jsonl", "cms/hazards.jsonl", "subtile/mutants.jsonl")
-QUICK_SAMPLE = 15
-# The names of the records in which one count or one index was changed.
-SINGLE_FAULT = re.compile(r"cnt of SYNC|raised to|shift lowered|a wait on vlcnt|\] moved by|node \d+ moved to")
+# All of the 1,394 take about half an hour.
+SAMPLE, QUICK_SAMPLE = 30, 5
 
 
 class Outcome(NamedTuple):
-    name: str
-    # None if no valid schedule came back.
-    edits: int | None
-    proved: bool
-    single_fault: bool
+    edits: int
+    # As a ratio to those of the given schedule, if it can be timed.
+    cycles: float | None
+    # As a ratio to that of checking the given schedule.
+    time: float
+
+
+def with_two_loose_counts(record):
+    """Two waits are raised, each so far that it alone makes the schedule invalid. Also how many were found."""
+    chance, broken, loosened = random.Random(record["name"]), deepcopy(record), set()
+    counts = [(at, name) for at, sync in enumerate(record["syncCode"]) for name in ("dscnt", "vlcnt") if name in sync]
+    for at, name in chance.sample(counts, len(counts)):
+        if len(loosened) < 2 and at not in loosened and record["syncCode"][at][name] >= 0:
+            alone = deepcopy(record)
+            alone["syncCode"][at][name] += chance.randint(1, 3)
+            if not synth.check(alone, rules="all" if record["disabledPasses"] else "tensile").valid:
+                broken["syncCode"][at] = alone["syncCode"][at]
+                loosened.add(at)
+    return broken, len(loosened)
+
+
+def report_loose_counts(experts):
+    restored = []
+    for record in experts:
+        broken, loosened = with_two_loose_counts(record)
+        if loosened == 2:
+            result = synth.repair(broken)
+            kinds = [edit.kind for edit in result.edits]
+            restored.append(kinds == ["recount"] * 2 and result.cycles == synth.check(record).cycles)
+    print(f"two loosened counts: two recounts at the expert's cycles in {sum(restored)} of {len(restored)}")
 
 
 def outcome(record):
-    """None for a schedule that was valid to begin with. The answer is checked afresh, from its JSON form."""
-    if not _is_labelled_faulty(record) and synth.check(record).valid:
-        return None
+    """None if no valid schedule came back. The answer is checked afresh, from its JSON form."""
+    start = time.process_time()
+    given = synth.check(record)
+    checked = time.process_time()
     result = synth.repair(record)
-    mended = result.schedule is not None and synth.check(result).valid
-    single = bool(SINGLE_FAULT.search(record["name"]))
-    return Outcome(record["name"], len(result.edits) if mended else None, result.edits_proved_minimal, single)
+    ratio = (time.process_time() - checked) / (checked - start)
+    if result.schedule is None or not synth.check(result.record()).valid:
+        print(f"  not mended: {record['name']}")
+        return None
+    return Outcome(len(result.edits), given.cycles and float(result.cycles / given.cycles), ratio)
 
 
-def _is_labelled_faulty(record):
-    return bool(record.get("expected") or record.get("hazard") or record.get("hazards"))
-
-
-def _share(part, whole):
-    return f"{part} of {whole}" + (f" ({part / whole:.1%})" if whole else "")
-
-
-def report(title, outcomes):
-    mended = [one for one in outcomes if one.edits is not None]
-    singles = [one for one in outcomes if one.single_fault]
+def report(source, rejected):
+    mended = list(filter(None, map(outcome, rejected)))
     histogram = sorted(Counter(one.edits for one in mended).items())
-    print(f"{title}: mended {_share(len(mended), len(outcomes))}")
+    ratios = [one.cycles for one in mended if one.cycles]
+    print(f"{source}: mended {len(mended)} of {len(rejected)}")
     print("  schedules by edits: " + ", ".join(f"{edits}: {count}" for edits, count in histogram))
-    print(f"  proved minimal: {_share(sum(one.proved for one in mended), len(mended))}")
-    print(f"  one wrong count or index, one edit: {_share(sum(one.edits == 1 for one in singles), len(singles))}")
-    for one in outcomes:
-        if one.edits is None or (one.single_fault and one.edits > 1):
-            print(f"  {'not mended' if one.edits is None else f'{one.edits} edits'}: {one.name}")
+    print(f"  within 1% of the given cycles: {sum(ratio <= 1.01 for ratio in ratios)} of {len(ratios)}")
+    print(f"  time over that of check: median {median(one.time for one in mended):.1f}")
 
 
-def main(quick=False):
+def main(quick=False, whole=False):
     if not SHARED.is_dir():
         print(f"repair: skipped, since {SHARED} is absent")
         return
-    # Freezing spares each worker from scanning the inherited records at every collection.
-    with ProcessPoolExecutor(1 if quick else 2, initializer=gc.freeze) as pool:
-        for source in SOURCES:
-            found = records(source)
-            if quick:
-                found = random.Random(0).sample(list(filter(_is_labelled_faulty, found)), QUICK_SAMPLE)
-            report(source, list(filter(None, pool.map(outcome, found, chunksize=4))))
+    report_loose_counts(records("cms/expert/*.json")[:: 8 if quick else 1])
+    for source in SOURCES:
+        found = [one for one in records(source) if one.get("expected") or one.get("hazard") or one.get("hazards")]
+        # Spares every collection a scan of the records.
+        gc.freeze()
+        report(source, found if whole else random.Random(0).sample(found, QUICK_SAMPLE if quick else SAMPLE))
 
 
 if __name__ == "__main__":
-    main(quick="--quick" in sys.argv)
+    main(quick="--quick" in sys.argv, whole="--all" in sys.argv)

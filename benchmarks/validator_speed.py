@@ -17,9 +17,10 @@ def validator_ratio(record):
     return min(repeat(partial(first_violation, record), number=1, repeat=5)) / parsing
 
 
-def main():
+def main(quick=False):
+    experts = records("cms/expert/*.json")[:: 8 if quick else 1]
     # With every pass on: a pass that its author switched off would flatter the figure.
-    ratios = [validator_ratio(record | {"disabledPasses": []}) for record in records("cms/expert/*.json")]
+    ratios = [validator_ratio(record | {"disabledPasses": []}) for record in experts]
     if not ratios:
         print(f"validator speed: skipped, since {SHARED} is absent")
         return

@@ -40,12 +40,12 @@ def move(search: Search[Any], start: Attempt[Any], machine: Machine, budget: Bud
     if not search.has_mend and paths:
         _, form, _, safe = paths[0]
         search.correct(search.offer(search.editor.adopted(next(form.schedules(safe.plan)))))
-    if search.is_done or not (search.given_cycles and search.editor.keeps_the_models_times):
+    if search.is_done or not (search.goal and search.editor.keeps_the_models_times):
         return
     before = current
     for index, (number, form, wish, safe) in enumerate(paths):
         allowance = Budget(max(0, budget.left) / (len(paths) - index))
-        faster = list(nearest_as_fast(form, wish, safe, suspects, search.given_cycles, allowance))
+        faster = list(nearest_as_fast(form, wish, safe, suspects, search.goal, allowance))
         budget.absorb(allowance)
         if faster:
             current = search.best_of(search.editor.grafts(current.schedule, form, faster[-1], number))

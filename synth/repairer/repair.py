@@ -25,10 +25,11 @@ _CORRECTING, _MOVING, _SOLVING = 0.3, 0.5, 0.3
 
 def repair_schedule(given: Schedule, machine: Machine, seconds: float) -> Repair:
     editor = family_of(given.kernel).editor(given, machine)
-    if not editor.faults(editor.given):
-        return replace(_holding(given, machine), edits_proved_minimal=True)
+    faults, bound = editor.faults(editor.given), _lower_bound(given.kernel, machine)
+    if not faults:
+        return replace(_holding(given, machine, bound), edits_proved_minimal=True)
 
-    search, budget = Search(editor, _CORRECTING * seconds), Budget(_MOVING * seconds)
+    search, budget = Search(editor, bound or Fraction(0), _CORRECTING * seconds), Budget(_MOVING * seconds)
     search.correct(search.best)
     if not search.is_done and search.runnable:
         move(search, search.runnable, machine, budget)
@@ -42,7 +43,7 @@ def repair_schedule(given: Schedule, machine: Machine, seconds: float) -> Repair
             unmended = Repair("unknown", given.kernel, machine, Limits(), solved.mfma_cycles, reproducible=reproducible)
             return replace(unmended, reasons=("no edits that make the schedule valid were found", *solved.reasons))
     mended, edits = editor.finished(search.best.recounted), editor.edits(search.best.recounted)
-    result = _holding(mended, machine)
+    result = _holding(mended, machine, bound if mended.kernel == given.kernel else _lower_bound(mended.kernel, machine))
     return replace(
         result,
         warnings=(*editor.doubts(), *result.warnings),
@@ -53,12 +54,12 @@ def repair_schedule(given: Schedule, machine: Machine, seconds: float) -> Repair
     )
 
 
-def _holding(schedule: Schedule, machine: Machine) -> Repair:
+def _holding(schedule: Schedule, machine: Machine, bound: Fraction | None) -> Repair:
     """Whatever the editor found, `check` has the last word."""
     kernel, verdict = schedule.kernel, judge(schedule, machine)
     if not verdict.valid:
         raise RuntimeError(f"{kernel.name}: the mended schedule is invalid: {verdict.violations[0].message}")
-    bound, busy = _lower_bound(kernel, machine), verdict.mfma_cycles or 0
+    busy = verdict.mfma_cycles or 0
     if verdict.race_warnings and bound and verdict.cycles and verdict.cycles < bound:
         # The bound may rest on a rule that the given schedule already broke with a warning.
         bound = Fraction(busy)

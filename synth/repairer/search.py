@@ -11,7 +11,7 @@ from synth.families.editor import HIDING, Edit, Editor, Schedule
 # Work is charged by the size of the loop, and not by the clock, so that equal input gives equal output.
 _SECONDS_PER_INSTRUCTION = 150e-6
 _LEAST_ATTEMPTS = 40
-# As shares of the given schedule's cycles: the loss that counts as none, since a missing barrier costs about as much,
+# As shares of the cycles: the loss that counts as none, since a missing barrier costs about as much,
 # and what an edit must win beyond that.
 _NEGLIGIBLE = Fraction(1, 100)
 _PRICE_OF_AN_EDIT = Fraction(1, 1000)
@@ -26,7 +26,7 @@ class Attempt(NamedTuple, Generic[Schedule]):
     faults: Sequence[Violation]
     recounted: Schedule
     remaining: Sequence[Violation]
-    # The cycles beyond the given schedule's, as a share of those.
+    # The cycles beyond the goal, as a share of it. A gain is negative.
     loss: Fraction
     edits: Sequence[Edit]
 
@@ -41,10 +41,11 @@ class Attempt(NamedTuple, Generic[Schedule]):
 
 
 class Search(Generic[Schedule]):
-    def __init__(self, editor: Editor[Schedule], seconds: float) -> None:
+    def __init__(self, editor: Editor[Schedule], bound: Fraction, seconds: float) -> None:
         self.editor = editor
         self._attempts = max(_LEAST_ATTEMPTS, int(seconds / (editor.size * _SECONDS_PER_INSTRUCTION)))
-        self.given_cycles = editor.cycles(editor.given)
+        # The cycles to keep: the given ones, as far as a safe schedule can have them.
+        self.goal = max(cycles, bound) if (cycles := editor.cycles(editor.given)) else None
         self.best = self._given = self._attempt(editor.given)
         # The first schedule that has all its instructions.
         self.runnable: Attempt[Schedule] | None = None
@@ -85,20 +86,31 @@ class Search(Generic[Schedule]):
 
     def offer(self, schedule: Schedule) -> Attempt[Schedule]:
         attempt = self._attempt(schedule)
-        if self._given.remaining or self._displaces_the_recounts(attempt):
-            self.best = min(self.best, attempt, key=Attempt.rank)
+        if self._is_better(attempt):
+            self.best = attempt
         return attempt
 
-    def _displaces_the_recounts(self, attempt: Attempt[Schedule]) -> bool:
-        """Where recounts alone mend, other edits must win most cycles back, and explain the fault as well as they."""
+    def _is_better(self, attempt: Attempt[Schedule]) -> bool:
+        best = self.best
+        if best is self._given and self.has_mend and not self._explains_the_counts(attempt):
+            return False
+        if self.has_mend and not attempt.remaining and len(attempt.edits) != len(best.edits):
+            few, many = sorted((best, attempt), key=lambda one: len(one.edits))
+            # Further edits are to undo the harm of a fault, and not to tune what was slow before it.
+            if few.loss - many.loss < min(few.loss / 2, _FICTITIOUS_GAIN):
+                return attempt is few
+        return attempt.rank() < best.rank()
+
+    def _explains_the_counts(self, attempt: Attempt[Schedule]) -> bool:
+        """Where recounts alone mend, other edits must win most cycles back, and be as likely a cause as they."""
         lost, kinds = self._given.loss, [edit.kind for edit in attempt.edits]
         is_plausible = len(kinds) == 1 or set(kinds) == {"move"} or lost > _FICTITIOUS_GAIN
-        return is_plausible and attempt.loss <= lost / 4
+        return is_plausible and (attempt.loss <= lost / 4 or lost - attempt.loss > 2 * _FICTITIOUS_GAIN)
 
     def _attempt(self, schedule: Schedule) -> Attempt[Schedule]:
         editor, loss = self.editor, Fraction(0)
         faults = editor.faults(schedule)
         recounted, remaining = editor.recounted(schedule, faults)
-        if not remaining and self.given_cycles and (cycles := editor.cycles(recounted)):
-            loss = max(loss, cycles / self.given_cycles - 1)
+        if not remaining and self.goal and (cycles := editor.cycles(recounted)):
+            loss = cycles / self.goal - 1
         return Attempt(schedule, faults, recounted, remaining, loss, editor.edits(recounted))

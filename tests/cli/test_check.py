@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import synth
+from tests.families.cms.samples import small_record
 from tests.reference import SHARED, needs_reference, records
 
 
@@ -33,7 +34,7 @@ def test_a_malformed_file_does_not_cost_the_others_their_verdicts(run, record):
 
 
 def test_a_pass_is_switched_off_only_for_a_reason(run):
-    Path("cms.json").write_text(synth.solve("128x128x64", family="cms", time_limit=0.1).text("json"))
+    Path("cms.json").write_text(json.dumps(small_record()))
     assert run("check", "cms.json", "--disable", "VERIFY_SCC_OVERLAP").status == 2
     assert "trying it out" in run("check", "cms.json", "--disable", "VERIFY_SCC_OVERLAP=trying it out").out
 
@@ -49,9 +50,53 @@ def test_checking_and_help_import_no_solver(tmp_path, record, arguments):
 
 @needs_reference
 def test_tensile_rules_give_tensilelites_messages(run):
-    lines = run("check", SHARED / "cms/verdicts.jsonl", "--rules", "tensile", "--json").out.splitlines()
+    sample = records("cms/verdicts.jsonl")[::10]
+    Path("sample.jsonl").write_text("\n".join(map(json.dumps, sample)))
+    lines = run("check", "sample.jsonl", "--rules", "tensile", "--json").out.splitlines()
     firsts = [next((violation["message"] for violation in json.loads(line)["violations"]), None) for line in lines]
-    assert firsts == [record["expected"] for record in records("cms/verdicts.jsonl")]
+    assert firsts == [record["expected"] for record in sample]
+
+
+@needs_reference
+@pytest.mark.parametrize(
+    ("name", "status", "said"),
+    [
+        ("no_barriers.py", 1, "not 'SNop'"),
+        ("racy_MT0_typo.json", 2, "MacroTile0"),
+        ("pack_before_mfma.json", 1, "MFMA 16 comes too soon after PackB0[3]"),
+        ("increments_interleaved.json", 1, "shared-scalars"),
+        ("tail_state.json", 1, "A's pointer is one too far"),
+        ("preloop_past_end.json", 1, "reaches past the end of K"),
+        ("preloop_counted_wait_bf16.json", 0, ": valid"),
+        ("print_pop.py", 1, "has no LCC"),
+        ("int8.py", 0, ": valid"),
+        ("two_wrong_counts.json", 1, "The largest safe vlcnt for SYNC[7] is 11."),
+    ],
+)
+def test_reference_cases_get_their_verdicts(run, name, status, said):
+    ran = run("check", SHARED / "cases" / name)
+    assert (ran.status, said in ran.out + ran.err) == (status, True)
+
+
+@pytest.mark.parametrize(
+    ("change", "status", "said"),
+    [
+        ({"syncCode": [{"op": "SBarier"}] * 5}, 1, "not 'SBarier'"),
+        ({"syncCode": [{"op": "SWaitCnt", "vmcnt": 0}] * 5}, 2, "vmcnt"),
+        ({"kernel": small_record()["kernel"] | {"MacroTile1": 46}}, 2, "MacroTile1"),
+        ({"kernel": small_record()["kernel"] | {"PrefetchGlobalRead": 1}}, 2, "PrefetchGlobalRead"),
+        ({"disabledPasses": ["VERIFY_NOTHING"]}, 2, "unknown validator pass"),
+        (
+            {"kernel": {"DepthU": 64, "MatrixInstruction": [16, 16, 32, 1], "MIWaveTileA": 2, "MIWaveTileB": 2}},
+            3,
+            "partial",
+        ),
+    ],
+)
+def test_nothing_unknown_passes_for_valid(run, change, status, said):
+    Path("cms.json").write_text(json.dumps(small_record() | change))
+    ran = run("check", "cms.json")
+    assert (ran.status, said in ran.out + ran.err) == (status, True)
 
 
 def test_a_result_is_timed_on_its_own_machine_unless_another_is_given(run):

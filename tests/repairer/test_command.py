@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 import synth
 from synth.cli.app import app
-from synth.repairer import repair
+from synth.repairer.search import Search
 from tests.families.cms.samples import small_record
 
 
@@ -36,7 +36,7 @@ def test_the_default_output_is_the_familys_own_form(broken, tmp_path):
 
 
 def test_finding_nothing_is_unknown(broken, monkeypatch):
-    monkeypatch.setattr(repair.Search, "run", lambda *_: None)
+    monkeypatch.setattr(Search, "has_mend", False)
     run = CliRunner().invoke(app, ["repair", broken, "--format", "json"])
     answer = json.loads(run.stdout)
     assert (run.exit_code, answer["status"], answer["schedule"], answer["edits"]) == (3, "unknown", None, [])

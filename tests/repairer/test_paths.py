@@ -4,10 +4,15 @@ from dataclasses import replace
 import pytest
 
 import synth
+from synth.checker import clock
+from synth.families import family_of
+from synth.families.subtile.editing.copies import Spot, chains_of, edited, moved, replaced, spots_of
+from synth.families.subtile.editing.difference import body_edits
 from synth.families.subtile.paths import NodeKind, PathsSchedule, wait_gr
 from synth.families.subtile.verdict import completed
-from synth.repairer.paths_difference import body_changes
-from synth.repairer.paths_editing import edited, gaps_of, moved, nodes_of, replaced
+from synth.loop.limits import Limits
+from synth.loop.lowering import lowered
+from synth.repairer.search import Search
 
 
 @pytest.fixture(scope="module")
@@ -16,14 +21,24 @@ def good():
     return PathsSchedule(schedule.kernel, schedule.main)
 
 
-def mended(schedule, **options):
-    result = synth.repair(schedule, **options)
+@pytest.fixture(scope="module")
+def solved():
+    return synth.solve("128x128x64", time_limit=0.5)
+
+
+def gaps_of(body, slot):
+    chains = enumerate(chains_of(body[slot]))
+    return [Spot(slot, chain, offset) for chain, nodes in chains for offset in range(len(nodes) + 1)]
+
+
+def mended(schedule, time_limit=1):
+    result = synth.repair(schedule, time_limit=time_limit)
     assert synth.check(result).valid
     return result
 
 
 def first(schedule, kind):
-    return next((spot, node) for spot, node in nodes_of(schedule.main).items() if node.kind is kind)
+    return next((spot, node) for spot, node in spots_of(schedule.main).items() if node.kind is kind)
 
 
 def with_raised_count(schedule):
@@ -49,7 +64,7 @@ def test_a_raised_count_is_put_back(good):
     [NodeKind.SYNC, NodeKind.WAIT_GR, NodeKind.WAIT_LR, NodeKind.LR_INC, NodeKind.GR_INC, NodeKind.LR, NodeKind.GR],
 )
 def test_a_lost_node_takes_one_edit(good, kind):
-    result = mended(replace(good, main=edited(good.main, [first(good, kind)[0]])))
+    result = mended(replace(good, main=edited(good.main, [first(good, kind)[0]])), 3)
     assert len(result.edits) == 1
 
 
@@ -63,7 +78,9 @@ def test_a_wrong_label_is_put_back(good, change):
 
 def test_every_move_counts_as_one_edit_at_most(good):
     gaps = [gap for slot in range(2) for gap in gaps_of(good.main, slot)]
-    counts = {len(body_changes(good.main, moved(good.main, spot, gap))) for spot in nodes_of(good.main) for gap in gaps}
+    counts = {
+        len([*body_edits(good.main, moved(good.main, spot, gap))]) for spot in spots_of(good.main) for gap in gaps
+    }
     assert counts == {0, 1}
 
 
@@ -71,8 +88,8 @@ def test_every_move_counts_as_one_edit_at_most(good):
 def test_a_seeded_wrong_move_takes_one_edit(good, seed):
     chance, broken = random.Random(seed), good
     while synth.check(broken).valid:
-        gap = chance.choice(list(gaps_of(good.main, chance.randrange(len(good.main)))))
-        broken = replace(good, main=moved(good.main, chance.choice(list(nodes_of(good.main))), gap))
+        gap = chance.choice(gaps_of(good.main, chance.randrange(len(good.main))))
+        broken = replace(good, main=moved(good.main, chance.choice(list(spots_of(good.main))), gap))
     assert len(mended(broken).edits) == 1
 
 
@@ -93,5 +110,54 @@ def test_a_broken_preloop_is_mended_and_the_main_loop_left_alone(good):
 
 def test_a_loop_without_any_node_still_gets_an_answer(good):
     result = mended(replace(good, main=tuple(replace(slot, pre=(), paths=()) for slot in good.main)), time_limit=0.1)
-    assert len(result.edits) == len(nodes_of(result.schedule.main))
+    assert len(result.edits) == len(spots_of(result.schedule.main))
     assert not result.edits_proved_minimal
+
+
+@pytest.mark.parametrize(("tile", "pgr"), [("64x64x128", 2), ("64x64x64", 0), ("64x64x256", 2)])
+def test_each_raised_count_is_reported_once_and_put_back(tile, pgr):
+    original = synth.baseline(tile, pgr=pgr).schedule
+    for spot, wait in spots_of(original.main).items():
+        if wait.kind is NodeKind.WAIT_GR:
+            counts = dict(wait.counts)
+            main = replaced(original.main, spot, wait_gr(counts | {"A": counts.get("A", 0) + 2}))
+            broken = PathsSchedule(original.kernel, main)
+            if violations := synth.check(broken).violations:
+                assert [each.wait for each in violations] == [main[spot.slot].place(wait.number)]
+                assert [edit.kind for edit in mended(broken).edits] == ["recount"]
+
+
+def test_a_recount_keeps_the_order_and_its_cycles(solved):
+    spot, _ = first(solved.schedule, NodeKind.WAIT_GR)
+    broken = replace(solved.schedule, main=replaced(solved.schedule.main, spot, wait_gr({"A": 20, "B": 20})))
+    result = mended(broken)
+    assert [edit.kind for edit in result.edits] == ["recount"]
+    assert (result.schedule.order, result.cycles) == (solved.schedule.order, solved.cycles)
+
+
+def test_the_model_mends_what_no_correction_does(good, monkeypatch):
+    monkeypatch.setattr(Search, "correct", lambda search, start: setattr(search, "runnable", start))
+    monkeypatch.setattr("synth.repairer.repair.solve_problem", None)
+    result = mended(replace(good, main=edited(good.main, [first(good, NodeKind.SYNC)[0]])))
+    assert result.schedule.order is None
+    assert result.cycles <= synth.check(good).cycles * 1.05
+
+
+def cycles_of_its_start(schedule, machine):
+    ((form, plan),) = family_of(schedule.kernel).starts(schedule, machine, Limits())
+    return clock.cycles(lowered(form, plan).body, machine)
+
+
+def test_a_solved_schedule_is_an_exact_start(solved):
+    assert cycles_of_its_start(solved.schedule, solved.machine) == solved.cycles
+
+
+@pytest.mark.parametrize(("tile", "options"), [("256x256x64", {}), ("128x128x256", {"dtype": "fp4", "pgr": 1})])
+def test_the_baseline_is_a_start_of_about_its_own_cycles(tile, options):
+    baseline = synth.baseline(tile, **options)
+    assert cycles_of_its_start(baseline.schedule, baseline.machine) == pytest.approx(baseline.cycles, rel=0.02)
+
+
+def test_a_loop_that_lacks_a_read_is_no_start(good, solved):
+    partial = replace(good, main=edited(good.main, [first(good, NodeKind.LR)[0]]))
+    assert list(family_of(good.kernel).starts(partial, solved.machine, Limits())) == []

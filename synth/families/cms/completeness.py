@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from synth.checker.verdict import Violation
 from synth.errors import InputError
-from synth.families.cms.schedule import Barrier, CmsSchedule, Wait
+from synth.families.cms.schedule import NO_WAIT, Barrier, CmsSchedule, Wait
 from synth.families.cms.streams import KEYS, StreamKind, stream_lengths
 from synth.families.cms.timeline import entries, executed_mfmas
 from synth.loop.machine import Machine
@@ -24,14 +24,18 @@ def gaps(schedule: CmsSchedule) -> list[Violation]:
     return [*_mfma_faults(schedule), *found.values(), *_barrier_faults(schedule)]
 
 
-def oversized_counts(schedule: CmsSchedule, machine: Machine) -> Iterator[Violation]:
-    """A dscnt that is too large is emitted as the largest that fits, but a vlcnt is not."""
+def unfit_counts(schedule: CmsSchedule, machine: Machine) -> Iterator[Violation]:
+    """Those that no instruction can hold. A dscnt that is too large is emitted as the largest that fits."""
     limit = machine.loads.max_count
     for index, sync in enumerate(schedule.sync_code):
+        place = f"SYNC[{index}]"
         if isinstance(sync, Wait) and sync.vlcnt > limit:
-            place = f"SYNC[{index}]"
             message = f"{place} waits on vlcnt {sync.vlcnt}, but the counter holds at most {limit}."
             yield Violation("counter-width", message, (place,), wait=place, counter="vlcnt", safe_count=limit)
+        # The validator objects to the other counts below -1.
+        elif isinstance(sync, Wait) and sync.vlcnt < NO_WAIT:
+            message = f"{place} has vlcnt {sync.vlcnt}, which is no count. Give it one from 0, or -1 for no wait."
+            yield Violation("counter-width", message, (place,))
 
 
 def _mfma_faults(schedule: CmsSchedule) -> Iterator[Violation]:

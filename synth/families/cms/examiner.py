@@ -9,7 +9,7 @@ from synth.checker import clock
 from synth.checker.verdict import Violation
 from synth.errors import InputError
 from synth.families.cms import streams
-from synth.families.cms.completeness import gaps, oversized_counts
+from synth.families.cms.completeness import gaps, unfit_counts
 from synth.families.cms.hazards import blamed_streams, hazards
 from synth.families.cms.program import NLL
 from synth.families.cms.schedule import CmsSchedule
@@ -51,7 +51,7 @@ class Examiner:
         own, races = (missing, {}) if (missing := gaps(schedule)) else hazards(schedule, self._emitter)
         blamed = {(each.kind, blamed_streams(each.places)) for each in reported}
         news = [each for each in own if each.wait or not _is_among(each, blamed)]
-        return [*reported, *oversized_counts(schedule, self._emitter.machine), *news], races
+        return [*reported, *unfit_counts(schedule, self._emitter.machine), *news], races
 
     def diagnosis(self, schedule: CmsSchedule) -> Faults:
         """Each wrong count once, with the right one, and whatever remains once the counts are right."""
@@ -62,7 +62,7 @@ class Examiner:
         if recounts:
             as_given = {_identity(fault): fault for fault in faults if not fault.wait}
             ranks = {_identity(fault): rank for rank, fault in reversed(list(enumerate(faults)))}
-            oversized = list(oversized_counts(schedule, self._emitter.machine))
+            oversized = [each for each in unfit_counts(schedule, self._emitter.machine) if each.wait]
             found = [_with_count(schedule, fault, count) for fault, count in recounts.values()]
             found += [each for each in oversized if each not in [fault for fault, _ in recounts.values()]]
             found += [as_given.get(_identity(fault), fault) for fault in remaining]

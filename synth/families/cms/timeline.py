@@ -12,6 +12,9 @@ from synth.families.cms.streams import KEYS
 from synth.loop.instruction import Instruction, Kind, Unit
 from synth.loop.machine import Machine, Ways
 
+# s_nop reads four bits of its operand.
+_MOST_NOP_STATES = 16
+
 
 class Entry(NamedTuple):
     """Entry `index` of stream `key`. An MFMA has the key "MFMA", and its slot as index."""
@@ -88,6 +91,7 @@ class Emitter:
         return Instruction(self.machine.plain(Unit.WAIT), text, place, reads, loads, Kind.SYNC, "SYNC")
 
     def _nop(self, wait_state: int, place: str) -> Instruction:
+        wait_state %= _MOST_NOP_STATES
         cost = streams.nop_cost(self.machine, wait_state)
         return Instruction(cost, f"nop {wait_state}", place, kind=Kind.NOP, stream="SNOP", states=wait_state + 1)
 

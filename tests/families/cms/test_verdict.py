@@ -1,13 +1,12 @@
 import pytest
 
 from synth.errors import InputError
-from synth.families.cms import streams
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.schedule import CmsSchedule
 from synth.families.cms.validator.passes import Pass
 from synth.families.cms.verdict import check_cms
 from synth.loop.machine import builtin_machine
-from tests.families.cms.samples import BARRIER, small_record, wait
+from tests.families.cms.samples import BARRIER, bunched_record, packed_kernel, small_record, wait, with_nops, with_sync
 from tests.reference import needs_reference, records
 
 MACHINE = builtin_machine("gfx950")
@@ -18,36 +17,9 @@ def kinds(record, **options):
     return {violation.kind for violation in check_cms(record, MACHINE, timed=False, **options).violations}
 
 
-def with_sync(record, **changes):
-    """`record` with entry i of syncCode replaced by the keyword `at<i>`."""
-    return record | {"syncCode": [changes.get(f"at{i}", sync) for i, sync in enumerate(record["syncCode"])]}
-
-
 def with_second_path(record, **streams):
     lists = {key: [own, streams.get(key, own)] for key, (own,) in record["optSchedule"].items()}
     return record | {"numCodePaths": 2, "optSchedule": lists}
-
-
-def bunched_record(kernel, **moved):
-    """A slow but safe schedule with each stream in one slot. A keyword moves a stream, or gives its slots."""
-    last, suffix = kernel.num_mfma - 1, streams.next_suffix(kernel)
-    early_packs = last - 1 if kernel.use_plr_pack else -1
-    at = {"LRA0": 0, "LRB0": 0, "GRIncA": 0, "GRIncB": 0, "PackA0": 1, "PackB0": 1, "GRA": 1, "GRB": 1}
-    at |= {"LRSA": 1, "LRSB": 1, "LWSA": 2, "LWSB": 2, f"LRA{suffix}": last - 2, f"LRB{suffix}": last - 2}
-    at |= {f"PackA{suffix}": early_packs, f"PackB{suffix}": early_packs, "LCC": last} | moved
-    lengths, loads = streams.stream_lengths(kernel), streams.loads_per_iteration(kernel)
-    slots = {
-        key: [slot] * lengths[key] if isinstance(slot, int) else slot for key, slot in at.items() if key in lengths
-    }
-    return {
-        "kernel": kernel.record(),
-        "numCodePaths": 1,
-        "numMfma": kernel.num_mfma,
-        "optSchedule": {"SYNC": [[-1, 1, 1, last - 2, last - 2, last - 1]]} | {key: [s] for key, s in slots.items()},
-        "syncCode": [wait(dscnt=0), wait(dscnt=0), BARRIER, wait(vlcnt=loads), BARRIER, wait(dscnt=0)],
-        "nglshift": loads,
-        "nllshift": loads,
-    }
 
 
 def test_a_safe_schedule_gets_cycles_and_no_warning():
@@ -98,6 +70,7 @@ def test_a_vlcnt_must_fit_its_counter():
     record = small_record(SYNC=[-1, 2, 2, 5, 5, 7])
     assert kinds(record | {"syncCode": [*record["syncCode"], wait(vlcnt=64)]}) == {"counter-width"}
     assert kinds(record | {"syncCode": [*record["syncCode"], wait(dscnt=64, vlcnt=63)]}) == set()
+    assert kinds(with_sync(small_record(), at3=wait(vlcnt=-2))) == {"counter-width"}
 
 
 def test_paths_that_are_safe_alone_may_race_with_each_other():
@@ -121,18 +94,8 @@ def test_three_buffers_rotate_for_both_sides_at_once():
     assert kinds(bunched_record(kernel, GRB=3)) == {"write-swap"}
 
 
-def packed_kernel(width, early_packs):
-    kernel = CmsKernel.from_tile((128, 128, 64), layout="NN")
-    return kernel.replace(lds_tr_inst=False, vector_width_a=width, use_plr_pack=early_packs)
-
-
 def faults(record, **options):
     return [(each.kind, *each.places[:2]) for each in check_cms(record, MACHINE, timed=False, **options).violations]
-
-
-def with_nops(record, slots, wait_state=0):
-    nops = [{"op": "SNop", "waitState": wait_state}] * len(slots)
-    return record | {"optSchedule": record["optSchedule"] | {"SNOP": [slots]}, "snopCode": nops}
 
 
 def test_with_early_packs_both_halves_share_the_staging_registers():
@@ -160,7 +123,12 @@ def test_two_wait_states_lie_between_a_pack_and_its_mfma():
     record = bunched_record(packed_kernel(4, False), PackA0=[15] * 4 + [16] * 4 + [17] * 4 + [18] * 4)
     gaps = [-1, 15, 16, 17, 18]
     assert faults(with_nops(record, gaps, 1)) == faults(with_nops(record, sorted(gaps * 2))) == []
-    assert faults(with_nops(record, gaps)) == [("wait-states", "MFMA[16]", "PackA0[3]")]
+    # An s_nop reads four bits, so 16 is 0.
+    assert (
+        faults(with_nops(record, gaps))
+        == faults(with_nops(record, gaps, 16))
+        == [("wait-states", "MFMA[16]", "PackA0[3]")]
+    )
 
 
 @pytest.mark.parametrize(("padding", "body"), [(("LWSA", "LWSB"), "NGL"), (("LRSA", "LRSB"), "NLL")])
@@ -336,6 +304,14 @@ def test_a_fault_of_the_nll_alone_says_so_and_zeroed_counts_cure_it():
 
 
 @needs_reference
+def test_the_expert_with_one_instruction_between_a_pack_and_its_mfma_owes_its_safety_to_that_nops_length():
+    (record,) = records("cms/expert/96x256x64_16bit_NN.json")
+    assert faults(record) == []
+    assert faults(with_nops(record, [1, 25], 0)) == [("wait-states", "MFMA[26]", "PackA0[11]")]
+
+
+@pytest.mark.slow
+@needs_reference
 def test_every_expert_is_accepted_and_a_few_are_warned_of():
     verdicts = [check_cms(record, MACHINE, timed=False) for record in records("cms/expert/*.json")]
     assert [verdict.name for verdict in verdicts if not verdict.valid] == []
@@ -344,11 +320,13 @@ def test_every_expert_is_accepted_and_a_few_are_warned_of():
     assert all("first iteration" in warning for verdict in verdicts for warning in verdict.race_warnings)
 
 
+@pytest.mark.slow
 @needs_reference
 def test_every_model_labelled_hazard_is_rejected_for_its_kind():
     assert [record["name"] for record in records("cms/hazards.jsonl") if record["hazard"] not in kinds(record)] == []
 
 
+@pytest.mark.slow
 @needs_reference
 def test_tensile_messages_come_first():
     for record in records("cms/rule_cases.jsonl") + records("cms/verdicts.jsonl")[::20]:

@@ -26,6 +26,8 @@ from synth.loop.machine import Machine
 _QUEUES = {StreamKind.READ: Unit.READ, StreamKind.LOAD: Unit.LOAD}
 _NEEDS_WAIT = ("local-read", "pack", "read-before-use")
 _NEEDS_BARRIER = ("gr-not-too-early", "load-too-early", "gr-finish-before-lr", "load-not-landed", "across-code-paths")
+# A pack and its user lack one wait state, or two, or up to five behind a 4x4 MFMA.
+_NOPS = (0, 1, 4)
 # These name the access first, and what needs it second. The others have it the other way round.
 _ACCESS_FIRST = ("local-read", "gr-finish-before-lr")
 
@@ -45,8 +47,10 @@ def corrections(schedule: CmsSchedule, faults: Sequence[Violation], machine: Mac
             yield from _fences(schedule, fault, access, followers, COUNTERS[unit], machine.pipe(unit).max_count)
         elif fault.kind in ("wait-states", "pack"):
             users = [timeline[fault.places[fault.kind == "pack"]] for timeline in timelines]
-            nop = Nop(comment=f"wait states before {users[0].place}")
-            yield _inserted(schedule, "SNOP", rows_of(schedule, "SNOP"), _slots_before(schedule, "SNOP", users), nop)
+            rows, slots = rows_of(schedule, "SNOP"), _slots_before(schedule, "SNOP", users)
+            for wait_state in _NOPS:
+                nop = Nop(waitState=wait_state, comment=f"wait states before {users[0].place}")
+                yield _inserted(schedule, "SNOP", rows, slots, nop)
         keys = list(schedule.opt_schedule)
         for key, other in permutations([key for key in keys if key in ("SYNC", access.key, followers[0].key)], 2):
             if set(schedule.slots(0)[key]) & set(schedule.slots(0)[other]):
@@ -67,8 +71,9 @@ def _settings(schedule: CmsSchedule, faults: Sequence[Violation]) -> Iterator[Cm
         yield with_other_load_order(schedule)
     for index, code in enumerate(schedule.sync_code):
         if invalid := [name for name, count in code if isinstance(count, int) and count < NO_WAIT]:
-            mended = code.model_copy(update=dict.fromkeys(invalid, NO_WAIT))
-            yield with_values(schedule, sync_code=spliced(schedule.sync_code, index, index + 1, mended))
+            for count in (NO_WAIT, 0):
+                mended = code.model_copy(update=dict.fromkeys(invalid, count))
+                yield with_values(schedule, sync_code=spliced(schedule.sync_code, index, index + 1, mended))
 
 
 def _pair(fault: Violation, timelines: Sequence[dict[str, Entry]]) -> tuple[Entry, list[Entry]]:

@@ -114,8 +114,10 @@ class Corrections:
         for (name, tensor), kind in product(self.geometry.tensors.items(), _INCS):
             if block := self._uncovered(kind, name):
                 yield from self._relabelled(self._of_kind(kind, tensor=name))
-                for spot in self._of_kind(kind):
-                    node = transfer(self.geometry, kind, tensor, self.nodes[spot].mt, *block)
+                marks = [(spot, self.nodes[spot].mt) for spot in self._of_kind(kind)]
+                marks += product(self._of_kind(_INCS[kind], tensor=name), dict.fromkeys(mt for _, mt in marks))
+                for spot, mt in marks:
+                    node = transfer(self.geometry, kind, tensor, mt, *block)
                     yield from (edited(self.main, (), gap, [node]) for gap in (behind(spot), spot))
 
     def _relabelled(self, spots: Sequence[Spot]) -> Iterator[Body]:

@@ -68,7 +68,8 @@ def _displacement(before: Body, after: Body, old: _Loose | None, new: _Loose | N
         where = f"before node {chain[1].number}" if chain[1:] else "on a path of its own"
     if old is None:
         return Edit("insert", target, f"insert {_text(new.node)} as {target}, {where}")
-    return Edit("move", place, f"move {_text(new.node)} from {place} to {target}, {where}")
+    whither = "within its slot" if old.spot.slot == new.spot.slot else f"to {target}"
+    return Edit("move", place, f"move {_text(new.node)} from {place} {whither}, {where}")
 
 
 def _compare_slots(index: int, old: Slot, new: Slot, gone: list[_Loose], fresh: list[_Loose]) -> None:

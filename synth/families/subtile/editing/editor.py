@@ -118,4 +118,4 @@ def _body(schedule: PathsSchedule, part: str) -> Body:
 
 
 def _in_preloop(text: str) -> str:
-    return text.replace("P0 k0", "preloop").replace(" on the preMFMA path", "")
+    return text.replace("P0 k0", "preloop").replace(" on the preMFMA path", "").replace(" within its slot", "")
