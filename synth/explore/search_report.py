@@ -24,7 +24,8 @@ def search_report(found: SearchResult) -> str:
     for one in found.candidates:
         if not one.cycles:
             others.setdefault((one.outcome, _cause(one)), []).append(one)
-    lines, is_shared = [], any(one.workgroups > 1 for one in (*solved, *found.trade_off))
+    lines: list[str] = []
+    is_shared = any(one.workgroups > 1 for one in (*solved, *found.trade_off))
     if solved:
         lines += _SHARED * is_shared
         lines += [
