@@ -38,7 +38,7 @@ _ORDERED = {
 _AWAITED = {
     *_both_ways(Role.FILL, Role.READ, Role.WRITE, Role.FILL),
     *_both_ways(Role.STORE, Role.FILL, Role.LOAD, Role.STORE),
-    *((role, Role.FENCE) for role in Role),
+    *_both_ways(Role.FENCE, *Role),
 }
 
 
