@@ -149,6 +149,7 @@ def test_a_folder_keeps_its_goldens_whatever_their_order(run, files, folder, tmp
     assert contents(folder) == contents(tmp_path / "at_once")
 
 
+@pytest.mark.slow
 def test_a_sweeps_schedules_become_goldens_with_its_time_limit(run, folder, tmp_path, monkeypatch):
     monkeypatch.setattr("synth.explore.heat_map.heat_map", lambda _: b"")
     plan = SweepPlan(sources=["32,100x32x64"], seconds=QUICK)

@@ -76,6 +76,7 @@ def test_a_machine_file_opens_whole(arch):
     assert not lost(tomllib.loads(path.read_text()), result.record()["problem"]["machine"])
 
 
+@pytest.mark.slow
 def test_a_sweep_folder_keeps_its_results_when_it_is_run_again(run, tmp_path, monkeypatch):
     monkeypatch.setattr("synth.explore.heat_map.heat_map", lambda _: b"")
     folder = shutil.copytree(HERE / "sweep", tmp_path / "sweep")

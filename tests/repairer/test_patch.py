@@ -124,6 +124,7 @@ def mutated(schedule, rng):
 
 
 @pytest.mark.parametrize("style", STYLES)
+@pytest.mark.slow
 def test_any_change_is_written_so_that_python_agrees_and_comments_stay(style):
     rng, text = random.Random(style), STYLES[style]
     given = read_schedule(text).schedule

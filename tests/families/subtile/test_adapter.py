@@ -163,6 +163,14 @@ def test_a_stored_result_is_exported_as_it_is(run, folder):
     assert [theirs_in_words(each) for each in built if each.action != "initC"] == judged(result.schedule, 4)
 
 
+def test_a_mended_schedule_keeps_an_order_that_is_built(folder):
+    record = FAMILY.schedule_record(shuffled(KERNEL))
+    record["paths"] = record["paths"].replace("wait_gr(A=2)", "wait_gr(A=9)")
+    mended = synth.repair(record)
+    assert mended.edits and mended.schedule.order is not None
+    assert_built_as_judged(folder, mended.schedule)
+
+
 def test_loops_that_tensilelite_would_never_make_are_built_too(tmp_path):
     kernel = kernel_from_tile(32, 64, 64, partition=(1, 1))
     for index, body in enumerate(list(safe_loops(kernel, random.Random(2), 200))[20::20]):
@@ -292,7 +300,8 @@ def test_one_module_holds_many_kernels_and_the_first_schedule_of_each(folder):
 
 @pytest.mark.slow
 def test_a_solved_sweep_is_built_from_its_module(run, folder):
-    assert run("sweep", "32,64x32x64", "-o", folder / "sweep", "--format", "subtile", "-j", 1).status == 0
+    flags = ["--format", "subtile", "--time-limit", 0.1, "-j", 1]
+    assert run("sweep", "32,64x32x64", "-o", folder / "sweep", *flags).status == 0
     (patched(folder, shuffled(KERNEL)) / FOLDER / "SynthSchedules.py").write_text(
         (folder / "sweep/SynthSchedules.py").read_text()
     )

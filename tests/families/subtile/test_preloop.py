@@ -48,10 +48,9 @@ def test_trailing_incs_need_the_pointer_moved_on_entry():
     "options",
     [
         {},
-        {"pgr": 1},
         *(
             pytest.param(options, marks=pytest.mark.slow)
-            for options in ({"lds_buffers": 3}, {"arch": "gfx1250"}, {"partition": (1, 1)})
+            for options in ({"pgr": 1}, {"lds_buffers": 3}, {"arch": "gfx1250"}, {"partition": (1, 1)})
         ),
     ],
     ids=str,

@@ -155,6 +155,7 @@ def stored(folder, name, suffix, parse):
 
 @needs_reference
 @pytest.mark.parametrize(("folder", "racy"), [("golden", 3), ("more", 4)])
+@pytest.mark.slow
 def test_tensilelite_s_schedules_race_at_the_model_labelled_nodes(folder, racy):
     invalid = 0
     for record in (record for record in records(f"subtile/{folder}/*.json") if "hazards" in record):
