@@ -54,7 +54,9 @@ def sweep(
     time_limit: Annotated[float | None, Option(metavar="SECONDS", help=_TIME_LIMIT_HELP)] = None,
     max_barriers: opt.MaxBarriers = None,
     max_vgprs: opt.MaxVgprs = None,
-    jobs: Annotated[int | None, Option("--jobs", "-j", min=1, help="Local processes. Default: all cores.")] = None,
+    jobs: Annotated[
+        int | None, Option("--jobs", "-j", min=1, max=4096, help="Local processes. Default: all cores.")
+    ] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's cluster.")] = None,
 ) -> None:
     """Solve or search many kernels. Run it again to resume.

@@ -42,7 +42,7 @@ class Examiner:
 
     def faults(self, schedule: CmsSchedule) -> Faults:
         """As the rules find them. One wrong count may be behind many."""
-        if (key := schedule.model_dump_json(exclude={"kernel"})) not in self._seen:
+        if (key := repr(schedule.model_dump(exclude={"kernel"}))) not in self._seen:
             self._seen[key] = self._examined(schedule)
         return self._seen[key]
 
