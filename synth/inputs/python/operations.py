@@ -161,7 +161,7 @@ class Operations:
         return self._natives(named | {"print": self._print})
 
     def modules(self) -> dict[str, Namespace]:
-        contents: dict[str, dict[str, Callable[..., Any]]] = {
+        contents: dict[str, dict[str, Any]] = {
             "copy": {"deepcopy": lambda value: _deep_copy(value, {})},
             "math": {"ceil": math.ceil, "floor": math.floor, "gcd": math.gcd},
             "itertools": {"product": self._product, "chain": lambda *lists: itertools.chain(*lists)},

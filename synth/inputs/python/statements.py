@@ -155,10 +155,12 @@ class Interpreter(Evaluator):
 
     def _loop(self, loop: ast.For | ast.While, scope: Scope) -> Ending | None:
         if isinstance(loop, ast.For):
-            rounds = (self.bind(loop.target, item, scope) for item in self.iterate(self.value(loop.iter, scope)))
+            rounds = self.iterate(self.value(loop.iter, scope))
         else:
-            rounds = (None for _ in iter(lambda: bool(self.value(loop.test, scope)), False))
-        for _ in rounds:
+            rounds = iter(lambda: bool(self.value(loop.test, scope)), False)
+        for item in rounds:
+            if isinstance(loop, ast.For):
+                self.bind(loop.target, item, scope)
             ending = self.run(loop.body, scope)
             if ending and not isinstance(ending.node, ast.Continue):
                 return None if isinstance(ending.node, ast.Break) else ending

@@ -1,7 +1,7 @@
 """What interpreted Python computes with besides numbers, strings and containers, and the meter that bounds its work."""
 
 import ast
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
@@ -9,7 +9,7 @@ from synth.inputs.documents import MAX_NESTING
 
 MAX_STEPS = 2_000_000
 MAX_STEPS_PER_FILE = 10_000_000
-VIEWS = (type({}.keys()), type({}.values()), type({}.items()))
+VIEWS: tuple[type[Collection[Any]], ...] = (type({}.keys()), type({}.values()), type({}.items()))
 
 
 class Unreadable(Exception):
