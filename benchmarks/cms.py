@@ -38,7 +38,7 @@ def main(quick):
     print(f"{sum(a < b for a, b in pairs)} are faster than the expert's, and {sum(a > b for a, b in pairs)} slower")
     print(f"cycles saved, geometric mean: {saving(pairs):.1%} (target 4%)")
     for label, (table, figures) in OTHER_CLOCKS.items():
-        machine = calibration.changed(builtin_machine("gfx950"), table, **figures)
+        machine = builtin_machine("gfx950").with_figures({f"{table}.{key}": value for key, value in figures.items()})
         retimed = [
             [synth.check(one, machine=machine).cycles for one in pair] for pair in zip(ours, experts, strict=True)
         ]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from synth.errors import InputError
-from synth.families.assembly.signs import SUFFIXES, is_assembly, is_code_object, is_trace, trace_files
+from synth.families.assembly.signs import CODE_FILE, SUFFIXES, is_assembly, is_code_object, is_trace, trace_files
 from synth.files import name_of, read_text
 from synth.inputs.documents import is_json, uniform_text
 from synth.inputs.options import ASSEMBLY, ASSEMBLY_OPTIONS, KernelOptions
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 def content_of(path: Path) -> str | None:
     """A file's text, or None if only `assembly_kernels` can read it."""
-    return None if is_code_object(path) or (path.is_dir() and trace_files(path)) else read_text(path)
+    if path.is_dir() and not trace_files(path):
+        raise InputError(f"cannot read {path}: Is a directory, and holds no thread trace ({CODE_FILE})")
+    return None if is_code_object(path) or path.is_dir() else read_text(path)
 
 
 def assembly_files(folder: Path) -> list[Path]:

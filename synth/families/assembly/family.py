@@ -72,6 +72,11 @@ class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
     def text(self, schedule: AssemblySchedule, format: str, part: str, remarks: Sequence[str]) -> str:
         return schedule.kernel.listing.text
 
+    def notes(self, schedule: AssemblySchedule, machine: Machine) -> list[str]:
+        occupancy = schedule.kernel.occupancy(machine)
+        note = f"{occupancy}: the solver only approximates that. It orders one wave, and these cycles simulate all"
+        return [note] * (occupancy.waves > 1)
+
     def as_solvable(self, kernel: AssemblyKernel) -> tuple[AssemblyKernel, list[str]]:
         """A trace's measurements belong to its lines. Only how its waves shared a SIMD outlasts a new order."""
         kept = [loop for loop in kernel.loops if not all(kernel.statements[index].known for index in loop.members)]

@@ -6,6 +6,7 @@ import synth
 from synth.inputs.options import KernelOptions
 from synth.inputs.schedules import read_schedule
 from synth.loop.occupancy import Occupancy
+from synth.report.summary import summary
 from tests.families.assembly.traces import GFX950, MFMA, as_csv, as_json, loop, rows, write_trace
 from tests.reference import SHARED, needs_reference
 
@@ -78,7 +79,8 @@ def test_a_truncated_or_foreign_trace_is_refused(run, tmp_path, command, name, t
     assert cause in ran.err and name in ran.err
 
 
-def test_another_gpus_trace_and_a_broken_wave_and_two_traces_are_refused(run, tmp_path):
+def test_a_folder_must_hold_one_whole_trace_of_the_named_gpu(run, tmp_path):
+    assert "holds no thread trace" in run("calibrate", tmp_path).err
     folder = write_trace(tmp_path, CODE, [[]])
     assert "no instruction of gfx942" in run("check", folder, "--arch", "gfx942").err
     (folder / "se0_sm0_sl0_wv0.json").write_text('{"wave": {"beg')
@@ -106,6 +108,7 @@ def test_a_solved_trace_keeps_its_waves_even_when_stored(tmp_path):
     folder = write_trace(tmp_path, TWO_BARRIERS, [left_at(100, FIRST, SECOND), left_at(104, SECOND, FIRST)])
     result = synth.solve(folder, time_limit=0.1)
     assert result.cycles <= result.baseline_cycles == synth.check(folder).cycles
+    assert "the solver only approximates" in summary(result)
     stored = synth.Result.from_record(json.loads(json.dumps(result.record())))
     assert stored.schedule.kernel.occupancy(GFX950) == Occupancy(1, 2, staggered=True)
 
