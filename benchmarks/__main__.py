@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser
 from importlib import import_module
 
-SECTIONS = ("cms", "subtile", "speed", "proofs", "plain_model", "scaling", "repair", "explore")
+SECTIONS = ("cms", "subtile", "speed", "proofs", "plain_model", "scaling", "repair", "explore", "assembly")
 
 
 def main():

@@ -14,6 +14,7 @@ from synth.families.assembly.listing import excerpt, read_listing
 from synth.families.assembly.loop import atoms_of, build_loop
 from synth.families.assembly.record import KEY, kernel_from_record, kernel_record, schedule_from_record, schedule_record
 from synth.families.assembly.rewriting import rewritten
+from synth.families.assembly.rules import Rules
 from synth.families.assembly.verdict import check_against, check_assembly, check_rewritten
 from synth.families.protocol import Family
 from synth.loop.graph import Loop
@@ -81,6 +82,8 @@ class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
         """A trace's measurements belong to its lines. Only how its waves shared a SIMD outlasts a new order."""
         kept = [loop for loop in kernel.loops if not all(kernel.statements[index].known for index in loop.members)]
         notes = [f"the loop {loop.label} stays as it is: no wait can be derived for unknown effects" for loop in kept]
+        faults = (fault for fault in Rules(kernel).violations() if fault.body)
+        notes += [f"a fault of the original's loop, which a new one must mend: {fault.message}" for fault in faults]
         if not (listing := kernel.listing).measured:
             return kernel, notes
         label = kernel.loops[0].label if len(kernel.loops) == 1 else kernel.label
@@ -100,11 +103,8 @@ class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
 
     def cases(self, kernel: AssemblyKernel, machine: Machine, limits: Limits) -> tuple[Loop, ...]:
         body = _body_of(kernel)
-        return (
-            build_loop(
-                body, atoms_of(body, machine), range(len(body.statements)), machine, limits.pins, for_proofs=True
-            ),
-        )
+        atoms = atoms_of(body, machine)
+        return (build_loop(body, atoms, range(len(atoms)), machine, limits.pins, for_proofs=True),)
 
     def forms(self, kernel: AssemblyKernel, machine: Machine, limits: Limits) -> Iterator[AssemblyForm]:
         if (body := _body_of(kernel)).is_known:

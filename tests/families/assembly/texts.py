@@ -1,9 +1,13 @@
 """Small kernels of assembly, written inline."""
 
+import os
+import re
+import subprocess
 from pathlib import Path
 
 from synth.families.assembly.kernel import kernels_in
 from synth.families.assembly.listing import read_listing
+from synth.families.assembly.llvm import find_tool
 
 HERE = Path(__file__).parent
 EXAMPLE = HERE.parents[2] / "examples" / "gemm.s"
@@ -19,3 +23,10 @@ def looped(body, before="", after="", arch="gfx950"):
 
 def kernel_of(text, name="kernel.s", kernel=None):
     return next(kernels_in(read_listing(text, name), kernel))
+
+
+def assembles(text, arch):
+    """Whether llvm-mc takes the text. LLVM's builds disagree on how the target is spelled."""
+    text = re.sub(r"^\s*\.amdgcn_target.*", "", text, flags=re.MULTILINE)
+    command = [find_tool("llvm-mc"), "-triple=amdgcn-amd-amdhsa", f"-mcpu={arch}", "-filetype=obj", "-o", os.devnull]
+    return subprocess.run(command, input=text, text=True, capture_output=True).returncode == 0

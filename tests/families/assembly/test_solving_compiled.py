@@ -1,0 +1,53 @@
+"""Solving what Triton, clang and TensileLite write. LLVM assembles each result."""
+
+import pytest
+
+import synth
+from tests.families.assembly.test_compiled import CLANG_KERNELS, clang
+from tests.families.assembly.texts import HERE, assembles
+
+pytestmark = pytest.mark.slow
+
+
+def solved(source, original, *selector):
+    result = synth.solve(source, time_limit=1)
+    assert synth.check(result.text(), *selector, against=original).valid
+    assert assembles(result.text(), result.kernel.arch)
+    assert result.lower_bound <= result.cycles <= result.baseline_cycles
+    return result
+
+
+@pytest.mark.parametrize(
+    ("name", "most"),
+    [
+        ("gfx950_256x256x64_bf16_NT_w4_mfma32", 0.85),
+        ("gfx950_128x128x64_bf16_TT_w4_mfma16_stages3", 0.85),
+        ("gfx950_64x64x64_fp16_NT_w4_mfma32_masked", 1),
+        ("gfx942_256x128x64_bf16_TN_w4_mfma16", 0.85),
+        ("gfx942_256x256x64_fp16_TN_w8_mfma16", 1),
+        ("gfx942_64x64x16_fp64_TN_w4_mfma16", 1),
+    ],
+)
+def test_tritons_kernels(name, most):
+    from tests.families.assembly.triton_kernels import CASES, assembly
+
+    text = assembly(next(case for case in CASES if case.name == name))
+    result = solved(text, text)
+    assert result.cycles <= most * result.baseline_cycles
+
+
+@pytest.mark.parametrize("name", CLANG_KERNELS)
+def test_a_code_object_comes_back_as_text(name, tmp_path):
+    code = clang("gfx942", tmp_path / "gemm.co")
+    result = synth.solve(f"{code}::{name}", time_limit=1, waves=1)
+    assert result.cycles < result.baseline_cycles
+    assert synth.check(result.text(), name, against=code).valid
+    assert assembles(result.text(), "gfx942")
+
+
+def test_a_macro_that_holds_the_loop_is_written_out_with_its_comments():
+    text = (HERE / "tensile_style.s").read_text()
+    before, loops = solved(text, text).text().split("label_LoopBeginL_0:\n")
+    assert before == text.split("label_LoopBeginL_0:\n")[0]
+    assert "MAINLOOP" not in loops
+    assert loops.count("// L -> Reg A") == loops.count("// dec counterL") == 2
