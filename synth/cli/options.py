@@ -18,7 +18,7 @@ from synth.solving.requests import given_machine
 
 Command = Callable[..., None]
 
-KERNEL_HELP = "A tile such as 256x256x64, a kernel name, or a JSON, TOML or Tensile YAML file."
+KERNEL_HELP = "A tile such as 256x256x64, a kernel name, or a file of assembly, JSON, TOML or Tensile YAML."
 
 KernelArgument = Annotated[str, Argument(metavar="KERNEL", help=KERNEL_HELP, show_default=False)]
 Kernel = Annotated[

@@ -77,7 +77,6 @@ def read_kernel(spec: KernelSpec, options: KernelOptions = NO_OPTIONS) -> Kernel
 
 def each_kernel(spec: KernelSpec, options: KernelOptions = NO_OPTIONS) -> Iterator[KernelInput | EntryError]:
     """Each distinct kernel, or the error that names it. Raises only if the options or the input as a whole are bad."""
-    options.choices()
     origin = os.fspath(spec) if is_file(spec) and isinstance(spec, str | os.PathLike) else ""
     path, name = _file_and_name(origin)
     origin = origin.removesuffix(f"::{name}")
@@ -87,6 +86,7 @@ def each_kernel(spec: KernelSpec, options: KernelOptions = NO_OPTIONS) -> Iterat
         with documents.located(origin):
             kernels = list(assembly_kernels(path, source, name, options))
         return (KernelInput(one, assumptions=one.assumptions, place=origin) for one in kernels)
+    options.choices()
     with documents.located(origin):
         entries = _listed(_entries(spec) if text is None else _text_entries(text, Path(origin).suffix.lower()))
     read = [_read_entry(within(origin, where), entry, options) for where, entry in entries]

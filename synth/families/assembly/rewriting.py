@@ -1,6 +1,7 @@
 """Writes reordered blocks into the text that they came from. Labels, directives and all else stay where they are."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -9,7 +10,7 @@ from synth.families.assembly.lines import Line, split_lines
 from synth.families.assembly.listing import read_listing
 from synth.families.assembly.statement import Statement
 
-_LOCATION = re.compile(r"\.loc\s")
+_DEBUGGING = re.compile(r"\.(loc|file)\s")
 _COMMENT_COLUMN = 40
 
 
@@ -31,7 +32,8 @@ class _Text:
         self._locations: dict[int, str] = {}
         location = ""
         for number, line in self._lines.items():
-            self._locations[number] = location = self._texts[number] if _is_location(line) else location
+            is_location = not line.labels and line.code.split()[:1] == [".loc"]
+            self._locations[number] = location = self._texts[number] if is_location else location
         self._replaced: dict[int, list[str]] = {}
 
     def with_blocks(self, blocks: Blocks) -> str:
@@ -55,45 +57,36 @@ class _Text:
 
     def _written(self, block: range, statements: Sequence[tuple[int | None, Statement]]) -> Iterator[list[str]]:
         """The lines of each statement: the comments above it, its .loc where that changes, and its own."""
-        places = [self._statements[number].place for number in block]
-        span = range(places[0].outer_line, places[-1].outer_line)
-        above = self._lifted(
-            span, {self._statements[n].place.outer_line: n for n, _ in reversed(statements) if n is not None}
-        )
-        occupied = {place.outer_line for place in places}
+        occupied = [self._statements[number].place.outer_line for number in block]
+        lines = [self._lines[number] for number in range(occupied[0], occupied[-1] + 1)]
+        between = [line for line in lines if line.number not in occupied]
+        lifted = [line for line in between if not line.labels and (not line.code or _DEBUGGING.match(line.code))]
+        self._replaced |= {line.number: [] for line in lifted}
+        # A file is declared before the first .loc that names it.
+        files = [self._texts[line.number] for line in lifted if line.code.startswith(".file")]
+        above = self._comments_above(sorted(number for number, _ in statements if number is not None), lifted)
         # A symbol may have another value on another line of the block.
-        keeps_symbols = not any(
-            self._lines[number].code and not _is_location(self._lines[number]) for number in set(span) - occupied
-        )
-        indent = re.split(r"\S", self._texts[span.stop])[0] if not self._lines[span.stop].labels else "\t"
-        location = self._locations[span.start]
+        keeps_symbols = not any(line.code and not _DEBUGGING.match(line.code) for line in between)
+        indent = "\t" if lines[-1].labels else re.split(r"\S", self._texts[occupied[-1]])[0]
+        location = self._locations[occupied[0]]
         for number, statement in statements:
             if number is None:
                 yield [_line(statement, indent)]
                 continue
-            at, texts = statement.place.outer_line, above.get(number, [])
+            at, texts, files = statement.place.outer_line, [*files, *above[number]], []
             if self._locations[at] != location:
                 texts.append(location := self._locations[at])
             is_whole_line = at == statement.place.line and not self._lines[at].labels
             is_same = keeps_symbols and is_whole_line and statement.text == self._statements[number].text
             yield [*texts, self._texts[at] if is_same else _line(statement, indent)]
 
-    def _lifted(self, span: range, kept: dict[int, int]) -> dict[int, list[str]]:
-        """Takes out the .loc lines, and the lines of comments, which go with the next statement that is kept."""
-        above: dict[int, list[str]] = {}
-        comments: list[str] = []
-        for number in range(span.start, span.stop + 1):
-            line = self._lines[number]
-            if number in kept:
-                above[kept[number]], comments = comments, []
-            elif _is_location(line) or not (line.code or line.labels):
-                self._replaced[number] = []
-                comments += [] if line.code else [self._texts[number]]
+    def _comments_above(self, kept: Sequence[int], lifted: Sequence[Line]) -> dict[int, list[str]]:
+        """A line of comment goes with the next statement that is kept."""
+        above: dict[int, list[str]] = defaultdict(list)
+        for line in (line for line in lifted if not line.code):
+            index = bisect_left(kept, line.number, key=lambda number: self._statements[number].place.outer_line)
+            above[kept[index]].append(self._texts[line.number])
         return above
-
-
-def _is_location(line: Line) -> bool:
-    return not line.labels and _LOCATION.match(line.code) is not None
 
 
 def _line(statement: Statement, indent: str) -> str:

@@ -96,6 +96,12 @@ def test_comments_move_with_their_instructions():
     assert "// the last pointer\n  v_add_u32 v7,  64, v7 /* next K */\n" in solved(text).text()
 
 
+def test_a_source_file_is_declared_before_a_line_of_it_is_named():
+    located = '.file 1 "a.py";.loc 1 1 0;' + HEAPED.replace(";v_mfma", ';.file 2 "b.py";.loc 2 7 0;v_mfma', 1)
+    text = solved(looped(located)).text()
+    assert text.index(".file 2") < text.index(".loc 2") < text.index("v_add_u32 v7")
+
+
 def test_a_loop_that_cannot_be_improved_comes_back_unchanged():
     text = solved(looped(HEAPED)).text().replace("v_add_u32", "  v_add_u32")
     assert solved(text).text() == text
