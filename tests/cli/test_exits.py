@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from synth.cli.app import COMMANDS, loaded
+from tests.families.assembly.traces import GFX950, loop, rows, write_trace
 from tests.families.cms.samples import small_record
 from tests.inputs.samples import EXAMPLES
 
@@ -26,6 +27,7 @@ ARGUMENTS = {
     "sweep": ("32x32x64", "--jobs", 1, "-o", "swept", *QUICK),
     "golden": (RELEASED / "results/cms.json", "-o", "goldens"),
     "report": (SCHEDULE,),
+    "calibrate": ("../trace",),
     "layout": ("32x32x64", *QUICK),
 }
 WRITERS = [name for name in ARGUMENTS if name not in ("check", "verify")]
@@ -36,7 +38,9 @@ PRINTERS = [
 
 @pytest.fixture(autouse=True)
 def _in_a_folder_of_its_own(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+    write_trace(tmp_path, rows(loop(), GFX950), name="trace")
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
 
 
 def spawned(*arguments, **streams):

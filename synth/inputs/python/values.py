@@ -1,7 +1,7 @@
 """What interpreted Python computes with besides numbers, strings and containers, and the meter that bounds its work."""
 
 import ast
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, ItemsView, Iterable, Iterator, KeysView, ValuesView
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
@@ -9,7 +9,7 @@ from synth.inputs.documents import MAX_NESTING
 
 MAX_STEPS = 2_000_000
 MAX_STEPS_PER_FILE = 10_000_000
-VIEWS: tuple[type[Collection[Any]], ...] = (type({}.keys()), type({}.values()), type({}.items()))
+_COLLECTIONS: tuple[type[Collection[Any]], ...] = (list, tuple, set, KeysView, ValuesView, ItemsView)
 
 
 class Unreadable(Exception):
@@ -215,7 +215,7 @@ def _contents(value: Any) -> list[Any]:
         return [*value, *value.values()]
     if isinstance(value, Instance):
         return list(value.attributes.values())
-    return list(value) if isinstance(value, (list, tuple, set, *VIEWS)) else []
+    return list(value) if isinstance(value, _COLLECTIONS) else []
 
 
 def _captured(value: Any) -> list[Any]:
