@@ -38,9 +38,12 @@ PRINTERS = [
 
 @pytest.fixture(autouse=True)
 def _in_a_folder_of_its_own(tmp_path, monkeypatch):
-    write_trace(tmp_path, rows(loop(), GFX950), name="trace")
-    (tmp_path / "work").mkdir()
-    monkeypatch.chdir(tmp_path / "work")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _a_trace_beside_those_folders(tmp_path_factory):
+    write_trace(tmp_path_factory.getbasetemp(), rows(loop(), GFX950), name="trace")
 
 
 def spawned(*arguments, **streams):
