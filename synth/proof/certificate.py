@@ -14,7 +14,7 @@ from synth.loop.limits import Limits
 from synth.loop.machine import Machine, builtin_machine
 from synth.loop.problem import Problem
 from synth.proof.argument import Argument, sentences
-from synth.proof.arithmetic import lower_bound, refutes, retraced, strongest_arguments
+from synth.proof.arithmetic import lower_bound, refutes, retraced, strongest_argument, strongest_arguments
 from synth.proof.premises import Premise, Premises, binding, stated
 
 FORMAT_VERSION = 1
@@ -180,7 +180,10 @@ def _by_second_solver(
 
     if certificate.claim != "infeasible" or certificate.lower_bound is not None or certificate.arguments:
         return False, ["a certificate of the solver kind holds a conflict, and no bound or argument"]
-    answers = [is_satisfiable(problem, loop, premises, seconds) for loop in problem.cases]
+    standing = (
+        loop for loop in problem.cases if not refutes(strongest_argument(problem, loop, premises), problem, premises)
+    )
+    answers = [is_satisfiable(problem, loop, premises, seconds) for loop in standing]
     if any(answers):
         return False, ["Z3 finds that its premises can all hold"]
     if None in answers:

@@ -1,14 +1,17 @@
 """The least delays between events that hold in every schedule of a Loop, under some of the premises."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from copy import copy
 from typing import NamedTuple, Self
 
 from synth.loop.circuits import Arc
-from synth.loop.graph import Edge, Guard, Loop, Rule, descendants_in
+from synth.loop.graph import Atom, Edge, Guard, Loop, Rule, descendants_in
 from synth.loop.instruction import MATRIX_UNITS, MEMORY_UNITS, SCALAR_UNITS, Unit
 from synth.loop.machine import Machine
 from synth.proof.premises import PIPES, Premise, Premises, of_edge, of_pin, of_rule, pin_text
+
+_GUARDS = {Guard.WAIT: "a wait", Guard.WAIT_BARRIER: "a wait and a barrier"}
 
 
 class Reason(NamedTuple):
@@ -44,9 +47,11 @@ class Delays:
             and loop.atoms[edge.target].required
         ]
         self.edges = [edge for edge in self._kept if of_edge(edge) <= premises]
+        self._followers = {unit: self._following(unit) for unit in MEMORY_UNITS}
         position = {atom: 2 * index for index, atom in enumerate(loop.topological_order)}
         position |= {self.served(atom): place + 1 for atom, place in position.items()}
         arcs = [*self._body(), *self._rules(), *self._matrix_pipe(), *self._memory_pipes(), *self._pins()]
+        arcs += self._relays()
         self.arcs = sorted((arc for arc in arcs if arc[4].premises <= premises), key=lambda arc: position[arc[1]])
 
     def served(self, atom: int) -> int:
@@ -107,6 +112,11 @@ class Delays:
             port.slot + port.barrier + port.load_after_barrier * (self.loop.atoms[edge.target].cost.unit is Unit.LOAD)
         )
 
+    def _awaiting(self, source: Atom, edge: Edge) -> tuple[str, int]:
+        """From the end of a guarded edge's service to its target."""
+        cycles = self.machine.pipe(source.cost.unit).latency + self._guard_time(edge)
+        return f"the latency of {source.stream}, then {_GUARDS[edge.guard]}", cycles
+
     def _body(self) -> Iterator[Arc[Reason]]:
         branch, length = self.branch, self._issue(self.branch)
         top, end = Reason("the loop branch"), Reason("the last instruction before the branch")
@@ -139,13 +149,11 @@ class Delays:
                     reason = _by_edge(f"issuing {source.stream}", edge, Premise.ISSUE_PORT)
                     yield edge.source, edge.target, hold, 0, reason
                 continue
-            delay = self.machine.pipe(source.cost.unit).latency + self._guard_time(edge)
-            guard = "a wait" if edge.guard is Guard.WAIT else "a wait and a barrier"
-            reason = _by_edge(f"the latency of {source.stream}, then {guard}", edge)
-            yield self.served(edge.source), edge.target, delay, edge.distance, reason
+            text, delay = self._awaiting(source, edge)
+            yield self.served(edge.source), edge.target, delay, edge.distance, _by_edge(text, edge)
             if self.loop.binds_on_entry(edge):
                 delay = self._issue(self.branch) + self._guard_time(edge)
-                yield self.branch, edge.target, delay, 1, _by_edge(f"the loop branch, then {guard}", edge)
+                yield self.branch, edge.target, delay, 1, _by_edge(f"the loop branch, then {_GUARDS[edge.guard]}", edge)
 
     def _matrix_pipe(self) -> Iterator[Arc[Reason]]:
         atoms, mfmas = self.loop.atoms, self.on_unit(Unit.MFMA)
@@ -162,7 +170,7 @@ class Delays:
         atoms, in_order = self.loop.atoms, str(Rule.STREAM_ORDER)
         for unit in MEMORY_UNITS:
             pipe = frozenset({PIPES[unit].value})
-            following = self._following(unit)
+            following = self._followers[unit]
             for access in self.on_unit(unit):
                 stream = atoms[access].stream
                 yield access, self.served(access), atoms[access].cost.service, 0, Reason(f"serving {stream}")
@@ -176,6 +184,37 @@ class Delays:
                     later, rules = following[later][0][0], rules | following[later][0][1]
                 else:
                     yield self.served(access), later, 0, 0, Reason(f"serving {stream}", in_order, rules)
+
+    def _relays(self) -> Iterator[Arc[Reason]]:
+        """Accesses that all await one event, and that another awaits, take their turns in the pipe in any order."""
+        atoms, leaving = self.loop.atoms, defaultdict(list)
+        guarded = [edge for edge in self.edges if edge.guard is not Guard.ORDER]
+        for edge in guarded:
+            leaving[edge.source].append(edge)
+        # An access that nothing waits for by name is awaited with the next of its pipe.
+        via: dict[int, Premises] = defaultdict(frozenset)
+        for following in self._followers.values():
+            for access, later in reversed(following.items()):
+                if later and all(edge.guard is not Guard.WAIT for edge in leaving[access]):
+                    leaving[access] += [edge for edge in leaving[later[0][0]] if edge.guard is Guard.WAIT]
+                    via[access] = later[0][1] | via[later[0][0]]
+        relays: dict[tuple[Edge, Edge, Unit], set[int]] = defaultdict(set)
+        for edge in guarded:
+            for onward in leaving[edge.target]:
+                ends = edge._replace(target=self.branch), onward._replace(source=self.branch)
+                relays[*ends, atoms[edge.target].cost.unit].add(edge.target)
+        for (edge, onward, unit), members in relays.items():
+            if len(members) > 1:
+                source, first = atoms[edge.source], atoms[min(members)]
+                parts = (
+                    self._awaiting(source, edge._replace(target=min(members))),
+                    (f"serving {len(members)} of {first.stream}", sum(atoms[one].cost.service for one in members)),
+                    self._awaiting(first, onward),
+                )
+                premises = of_edge(edge).union(of_edge(onward), [PIPES[unit].value], *(via[one] for one in members))
+                reason = Reason("", str(edge.rule), premises, parts)
+                cycles, laps = sum(amount for _, amount in parts), edge.distance + onward.distance
+                yield self.served(edge.source), onward.target, cycles, laps, reason
 
     def _following(self, unit: Unit) -> dict[int, list[tuple[int, Premises]]]:
         """Per access, the next ones on its pipe that must issue after it, and by which rules."""

@@ -28,6 +28,16 @@ def test_without_prefetch_a_short_latency_may_be_paid_twice_instead():
     assert bound(problem) == loads + read + 128 * 16 + LOOP_END
 
 
+def test_without_prefetch_the_first_wait_also_awaits_the_loads_of_later_slots():
+    loads, reads = 4 + 8 * 96 + 600 + WAIT + BARRIER, 4 * 16 + 48 + WAIT
+    assert bound(posed("64x64x128", pgr=0)) == loads + reads + 16 * 16 + LOOP_END
+
+
+def test_the_reads_of_one_tensor_load_take_turns():
+    loads, reads, end = 2 * 384 + 600 + 1 + BARRIER, 8 * 16 + 56 + 1, 1 + BRANCH - 8
+    assert bound(posed("128x128x64", pgr=0, arch="gfx1250")) == loads + reads + 32 * 8 + end
+
+
 def test_a_counter_that_saturates_voids_that_argument():
     assert not posed("256x256x64", GFX950.with_figures({"loads.max_count": 7}), pgr=0).cases[0].head_starts
 

@@ -39,7 +39,7 @@ LARGER = {
     "early packs": (cms_kernel("64x64x64", layout="NN", LDSTrInst=False, UsePLRPack=True), {}),
     "tf32": (cms_kernel("64x64x64", "tf32", UsePLRPack=True), {}),
     "sub-iterations": ("128x128x128", CMS | {"dtype": "fp8"}),
-    "no prefetch": ("64x96x64", {"pgr": 0}),
+    "no prefetch": ("64x32x128", {"pgr": 0}),
     "partitions": ("64x128x64", {"partition": "2x2"}),
     "scales": ("64x64x256", {"dtype": "fp4", "pgr": 1}),
     "slices": ("64x64x256", {"dtype": "mxfp8", "pgr": 1, "data_depth": 128}),

@@ -88,23 +88,35 @@ class SubtileLoop(LoopBuilder):
         )
 
     def _without_prefetch(self) -> dict[int, Demand]:
-        """Slot 0 loads its own operands, and a wait_gr can only leave all of its slot's loads in flight, or none."""
-        costs = [self.atoms[atom].cost for one in self.operations if not one.first_slot for atom in one.instructions]
-        loads, reads = ([cost.service for cost in costs if cost.unit is unit] for unit in (Unit.LOAD, Unit.READ))
-        port, pipe = self._machine.issue, self._machine.loads
+        """Slot 0 loads its own operands, and a wait_gr can only leave all of its slot's loads in flight, or none.
+
+        So the first wait awaits every load of the iteration, or another round of loads follows it.
+        """
+        port, pipe, mfmas = self._machine.issue, self._machine.loads, [mfma for slot in self.mfmas for mfma in slot]
+
+        def services(unit: Unit, last_slot: int) -> list[int]:
+            needed = (operation for operation in self.operations if operation.first_slot <= last_slot)
+            costs = (self.atoms[atom].cost for operation in needed for atom in operation.instructions)
+            return [cost.service for cost in costs if cost.unit is unit]
+
+        def before_last_mfma(round_end: int) -> Demand:
+            """Counting the loads that the slots up to `round_end` need."""
+            loads, reads = services(Unit.LOAD, round_end), services(Unit.READ, 0)
+            each, late = self.atoms[mfmas[0]].cost.service, sum(map(len, self.mfmas[round_end:]))
+            opening = ("the first m0 write", port.slot), (f"serving {len(loads)} loads", sum(loads))
+            landing = "their latency, then a wait and a barrier", pipe.latency + port.slot + port.barrier
+            arrival = "the latency of the last read, then a wait", self._machine.lds.latency + port.slot
+            at_once = (f"serving {len(reads)} reads, none of which can start before that", sum(reads)), arrival
+            in_two = ("a second round of loads, and its read", pipe.latency + port.slot + min(reads)), arrival
+            ways = (*at_once, ("MFMAs", each * (len(mfmas) - 1))), (*in_two, ("MFMAs", each * (late - 1)))
+            return min((Demand((*opening, landing, *way)) for way in ways), key=lambda demand: demand.total)
+
+        loads = services(Unit.LOAD, len(self.mfmas))
         if (pipe.max_count + 1 - pipe.queue) * min(loads) < sum(loads) + pipe.latency:
             # A count that saturates retires some of them after all.
             return {}
-        at_once = f"serving {len(reads)} reads, none of which can start before that", sum(reads)
-        in_two = "a second round of loads, and its read", pipe.latency + port.slot + min(reads)
-        terms = (
-            ("the first m0 write", port.slot),
-            (f"serving {len(loads)} loads", sum(loads)),
-            ("their latency, then a wait and a barrier", pipe.latency + port.slot + port.barrier),
-            min(at_once, in_two, key=lambda term: term[1]),
-            ("the latency of the last read, then a wait", self._machine.lds.latency + port.slot),
-        )
-        return {self.mfmas[0][0]: Demand(terms)}
+        round_ends = sorted({operation.first_slot for operation in self.operations if operation.kind is NodeKind.GR})
+        return {mfmas[-1]: max(map(before_last_mfma, round_ends), key=lambda demand: demand.total)}
 
     def _add(self, instruction: Instruction, lead: int = 0, required: bool = True) -> int:
         name = ("m0 " if instruction.kind is Kind.M0 else "") + instruction.stream
