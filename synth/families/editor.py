@@ -78,7 +78,13 @@ class Editor(ABC, Generic[Schedule]):
 
 def common(before: Sequence[Hashable], after: Sequence[Hashable]) -> dict[int, int]:
     """For each item that two sequences have in the same order, its index in `after` by its index in `before`."""
-    blocks = SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks()
+    # Matching takes quadratic time on repeated items, so what both start and end with is set aside.
+    most = min(len(before), len(after))
+    head = next((index for index in range(most) if before[index] != after[index]), most)
+    tail = next((index for index in range(most - head) if before[-1 - index] != after[-1 - index]), most - head)
+    matcher = SequenceMatcher(None, *(items[head : len(items) - tail] for items in (before, after)), autojunk=False)
+    middle = [(head + old, head + new, size) for old, new, size in matcher.get_matching_blocks()]
+    blocks = [(0, 0, head), *middle, (len(before) - tail, len(after) - tail, tail)]
     return {old + step: new + step for old, new, size in blocks for step in range(size)}
 
 

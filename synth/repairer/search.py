@@ -10,7 +10,10 @@ from synth.families.editor import HIDING, Edit, Editor, Schedule
 
 # Work is charged by the size of the loop, and not by the clock, so that equal input gives equal output.
 _SECONDS_PER_INSTRUCTION = 150e-6
-_LEAST_ATTEMPTS = 40
+# However short the time limit, a loop of ordinary size gets this many attempts, and a huge one this much time.
+_LEAST_ATTEMPTS, _LEAST_SECONDS = 40, 8
+# Filling in what a schedule lacks may take this many times the attempts.
+_ALLOWANCE_TO_COMPLETE = 6
 # As shares of the cycles: the loss that counts as none, since a missing barrier costs about as much,
 # and what an edit must win beyond that.
 _NEGLIGIBLE = Fraction(1, 100)
@@ -43,7 +46,8 @@ class Attempt(NamedTuple, Generic[Schedule]):
 class Search(Generic[Schedule]):
     def __init__(self, editor: Editor[Schedule], bound: Fraction, seconds: float) -> None:
         self.editor = editor
-        self._attempts = max(_LEAST_ATTEMPTS, int(seconds / (editor.size * _SECONDS_PER_INSTRUCTION)))
+        each = editor.size * _SECONDS_PER_INSTRUCTION
+        self._attempts = int(max(min(_LEAST_ATTEMPTS, _LEAST_SECONDS / each), seconds / each, 2))
         # The cycles to keep: the given ones, as far as a safe schedule can have them.
         self.goal = max(cycles, bound) if (cycles := editor.cycles(editor.given)) else None
         self.best = self._given = self._attempt(editor.given)
@@ -61,14 +65,14 @@ class Search(Generic[Schedule]):
 
     def correct(self, start: Attempt[Schedule]) -> None:
         """Goes on from the best correction for as long as that is progress."""
-        attempts = self._attempts
+        attempts: float = self._attempts
         while not self.is_done and start.faults and attempts > 0:
             if start.is_runnable and not self.runnable:
                 self.runnable = start
             better = start
-            for schedule in islice(self.editor.corrections(start.schedule, start.faults), attempts // 2 + 1):
+            for schedule in islice(self.editor.corrections(start.schedule, start.faults), int(attempts / 2) + 1):
                 better = min(better, self.offer(schedule), key=Attempt.rank)
-                attempts -= better.is_runnable
+                attempts -= 1 if better.is_runnable else 1 / _ALLOWANCE_TO_COMPLETE
                 if self.has_mend and len(self.best.edits) == 1 and self.best.loss <= _NEGLIGIBLE / 2:
                     return
             if better is start:

@@ -75,15 +75,22 @@ def _displacement(before: Body, after: Body, old: _Loose | None, new: _Loose | N
 def _compare_slots(index: int, old: Slot, new: Slot, gone: list[_Loose], fresh: list[_Loose]) -> None:
     """Each old path goes on in the new one that has the most of it."""
     olds, news = chains_of(old), chains_of(new)
+    same = {chain: b for b, chain in enumerate(news[1:-1], 1)}
+    successors = {
+        a: (same.pop(chain), {offset: offset for offset in range(len(chain))})
+        for a, chain in enumerate(olds[1:-1], 1)
+        if chain in same
+    }
     options = []
-    for a, b in [(0, 0), *product(range(1, len(olds) - 1), range(1, len(news) - 1))]:
+    for a, b in [(0, 0), *product((a for a in range(1, len(olds) - 1) if a not in successors), same.values())]:
         kept = _kept(olds[a], news[b])
         same_numbers = len({node.number for node in olds[a]} & {node.number for node in news[b]})
         options.append((-len(kept), -same_numbers, a, b, kept))
-    successors: dict[int, tuple[int, dict[int, int]]] = {}
+    taken = set()
     for _, _, a, b, kept in sorted(options, key=lambda option: option[:4]):
-        if a not in successors and all(b != taken for taken, _ in successors.values()):
+        if a not in successors and b not in taken:
             successors[a] = b, kept
+            taken.add(b)
     for a, chain in enumerate(olds):
         b, kept = successors.get(a, (len(news) - 1, {}))
         for offset in (offset for offset in range(len(chain)) if offset not in kept):

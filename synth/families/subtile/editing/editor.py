@@ -18,7 +18,7 @@ from synth.families.subtile.editing.corrections import Corrections
 from synth.families.subtile.editing.difference import body_edits
 from synth.families.subtile.interleave import Interleaver
 from synth.families.subtile.order import carried_order, misfits
-from synth.families.subtile.paths import Body, PathsSchedule, Slot
+from synth.families.subtile.paths import Body, PathsSchedule, Slot, nodes_of
 from synth.families.subtile.preloop import tensile_preloop
 from synth.families.subtile.recounts import with_counts
 from synth.families.subtile.verdict import check_paths, completed
@@ -37,7 +37,8 @@ class PathsEditor(Editor[PathsSchedule]):
         self._own = [part for part in self._stored if not implied or getattr(stored, part) != getattr(implied, part)]
         self.given = _keeping(stored, self._own)
         self.keeps_the_models_times = stored.order is not None
-        self.size = 3 * self._geometry.mfmas
+        # A node or a path of its own costs a check more than an instruction does.
+        self.size = 3 * self._geometry.mfmas + 5 * sum(1 for _ in nodes_of(stored.main))
 
     def _runs(self, schedule: PathsSchedule) -> bool:
         return not any(malformed_body(self._geometry, schedule.main))
