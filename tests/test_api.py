@@ -62,9 +62,11 @@ def test_an_experts_kernel_gets_a_safe_schedule_of_the_same_streams_that_is_no_s
     assert not verdict.race_warnings
     assert result.cycles <= synth.check(expert).cycles
     theirs = CmsKernel.from_tensile(expert["kernel"])
-    for side in "AB":
-        ours = result.schedule.opt_schedule[streams.load_key(result.kernel, side)]
-        assert len(ours[0]) == len(expert["optSchedule"][streams.load_key(theirs, side)][0])
+    lengths = [
+        {streams.loaded_side(kernel, key): len(slots[key][0]) for key in ("GRA", "GRB")}
+        for kernel, slots in ((result.kernel, result.schedule.opt_schedule), (theirs, expert["optSchedule"]))
+    ]
+    assert lengths[0] == lengths[1]
 
 
 @needs_reference

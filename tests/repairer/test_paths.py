@@ -8,6 +8,7 @@ from synth.checker import clock
 from synth.families import family_of
 from synth.families.subtile.editing.copies import Spot, chains_of, edited, moved, replaced, spots_of
 from synth.families.subtile.editing.difference import body_edits
+from synth.families.subtile.editing.editor import PathsEditor
 from synth.families.subtile.paths import NodeKind, PathsSchedule, wait_gr
 from synth.families.subtile.verdict import completed
 from synth.loop.limits import Limits
@@ -161,3 +162,13 @@ def test_the_baseline_is_a_start_of_about_its_own_cycles(tile, options):
 def test_a_loop_that_lacks_a_read_is_no_start(good, solved):
     partial = replace(good, main=edited(good.main, [first(good, NodeKind.LR)[0]]))
     assert list(family_of(good.kernel).starts(partial, solved.machine, Limits())) == []
+
+
+@pytest.mark.slow
+def test_a_huge_loop_gets_few_attempts(good, monkeypatch):
+    attempts, faults = [], PathsEditor.faults
+    monkeypatch.setattr(PathsEditor, "faults", lambda editor, one: attempts.append(1) or faults(editor, one))
+    inc = first(good, NodeKind.GR_INC)[1]
+    paths = (*good.main[0].paths, *((replace(inc, number=100 + index),) for index in range(1500)))
+    mended(replace(good, main=(replace(good.main[0], paths=paths), *good.main[1:])), 0.1)
+    assert len(attempts) < 150

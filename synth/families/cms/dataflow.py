@@ -3,20 +3,13 @@
 A result is named after the stream entry that makes it, and `register` says where it is kept.
 """
 
-from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 from synth.families.cms import streams
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.mfma_order import Mfma
-from synth.families.cms.validator.pack_rules import (
-    FOLLOWS_OF_10,
-    GROUP_REGISTERS,
-    LOW_PARTS_OF_24,
-    SCRATCH_ENTRIES,
-    SWAPPED_REGISTERS,
-)
+from synth.families.cms.validator.pack_rules import GROUP_REGISTERS, NEEDS, SWAPPED_REGISTERS
 
 Result = tuple[str, int]
 
@@ -24,11 +17,6 @@ Result = tuple[str, int]
 _READS_PER_OPERAND = 8
 # The entries that open a TF32 group each convert two registers to their high parts.
 _HIGH_PARTS = 4
-# Per group size, the earlier entries that each later one needs. The last four yield the low parts.
-_NEEDS: dict[int, Mapping[int, tuple[int, ...]]] = {
-    10: FOLLOWS_OF_10,
-    24: {entry: (entry - 1 if entry % 2 else (entry - 4) // 4,) for entry in SCRATCH_ENTRIES} | dict(LOW_PARTS_OF_24),
-}
 
 
 class _Half(NamedTuple):
@@ -125,7 +113,7 @@ def _converted(reads: list[Result], packs: list[Result], shape: streams.Packs, w
         group = packs[shape.swaps + tile * shape.group_size :][: shape.group_size]
         first = GROUP_REGISTERS * tile
         half.pack_inputs.extend(holds[first + 2 * entry :][:2] for entry in range(_HIGH_PARTS))
-        half.pack_inputs.extend([group[entry] for entry in needs] for needs in _NEEDS[shape.group_size].values())
+        half.pack_inputs.extend([group[entry] for entry in needs] for needs in NEEDS[shape.group_size].values())
         half.operands.append([*dict.fromkeys(landed[first : first + GROUP_REGISTERS]), *group[:_HIGH_PARTS]])
         half.low_parts.append(group[-_HIGH_PARTS:])
     return half

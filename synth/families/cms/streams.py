@@ -87,11 +87,6 @@ def loaded_side(kernel: CmsKernel, key: str) -> str:
     return "A" if (key == "GRA") != kernel.swap_global_read_order else "B"
 
 
-def load_key(kernel: CmsKernel, side: str) -> str:
-    """The stream that loads an operand."""
-    return "GRA" if (side == "A") != kernel.swap_global_read_order else "GRB"
-
-
 def has_transposing_reads(kernel: CmsKernel, side: str) -> bool:
     return kernel.side(side).tlu and kernel.lds_tr_inst and kernel.element_bytes == 2
 
@@ -153,15 +148,6 @@ def increment_groups(use_64b_shadow_limit: bool) -> list[range]:
     """The runs of a GRInc stream that pass a carry or a comparison through SCC."""
     sizes = (3, 2, 2, 2) if use_64b_shadow_limit else (3, 2, 1)
     return [range(start, stop) for start, stop in pairwise(accumulate(sizes, initial=0))]
-
-
-def scc_groups(kernel: CmsKernel, key: str) -> list[range]:
-    """The runs of a stream's entries that no other writer of SCC may split."""
-    kind = KEYS[key].kind
-    if kind is StreamKind.INCREMENT:
-        return increment_groups(kernel.use_64b_shadow_limit)
-    length = stream_lengths(kernel)[key] if kind in (StreamKind.READ_SWAP, StreamKind.WRITE_SWAP) else 0
-    return [range(length)] if length > 1 else []
 
 
 def stream_lengths(kernel: CmsKernel) -> dict[str, int]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from synth.families.cms import streams
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.operands import Half, Operands
-from synth.families.cms.validator.pack_rules import FOLLOWS_OF_10, LOW_PARTS_OF_24, SCRATCH_ENTRIES
+from synth.families.cms.validator.pack_rules import NEEDS, SCRATCH_ENTRIES
 from synth.loop.graph import Edge, Guard, Rule
 
 # An MFMA may read a conversion's result two slots later.
@@ -52,16 +52,14 @@ class ValidatorEdges:
 
     def _within_group(self, group: list[int]) -> Iterator[Edge]:
         if len(group) == 10:
-            needs = list(FOLLOWS_OF_10.items())
             # A conversion reads a 4x4 MFMA's result five slots later at the soonest; two MFMAs always span that.
             for mfma, conversion in ((4, 8), (5, 6)):
                 yield Edge(group[mfma], group[conversion], Rule.PACK, required=False, separation=2)
             yield from (Edge(*pair, Rule.PACK, required=False) for pair in pairwise(group[:6]))
         else:
-            needs = [(entry, (entry - 1 if entry % 2 else (entry - 4) // 4,)) for entry in SCRATCH_ENTRIES]
-            needs += [*dict(LOW_PARTS_OF_24).items()]
             yield Edge(group[3], group[20], Rule.PACK, required=False)
             # These pairs share one scratch register, and nothing comes between two entries in the same gap.
             for first in SCRATCH_ENTRIES[::2]:
                 yield Edge(group[first], group[first + 1], Rule.PACK, required=False, together=True)
+        needs = NEEDS[len(group)].items()
         yield from (Edge(group[source], group[entry], Rule.PACK) for entry, sources in needs for source in sources)

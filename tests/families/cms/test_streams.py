@@ -21,7 +21,7 @@ def test_lengths_of_a_kernel_with_narrow_loads_and_transposing_reads():
 def test_swapping_the_load_order_moves_lengths_and_costs():
     kernel = CmsKernel.from_tile((240, 256, 64)).replace(swap_global_read_order=True)
     costs = streams.stream_costs(kernel, MACHINE)
-    assert (streams.loaded_side(kernel, "GRA"), streams.load_key(kernel, "A")) == ("B", "GRB")
+    assert [streams.loaded_side(kernel, key) for key in ("GRA", "GRB")] == ["B", "A"]
     assert costs["GRA"] == [MACHINE.plain(Unit.SCALAR), MACHINE.load(1024)] * 8
     assert costs["GRB"][1] == MACHINE.load(256)
 
@@ -39,10 +39,9 @@ def test_both_8_bit_types_keep_the_matrix_pipe_equally_busy():
     assert [kernel.num_mfma * streams.mfma_cost(kernel, MACHINE).service for kernel in kernels] == [2048, 2048]
 
 
-def test_scc_groups():
-    kernel = CmsKernel.from_tile((128, 128, 64), lds_buffers=3)
-    assert [len(group) for group in streams.scc_groups(kernel, "GRIncB")] == [3, 2, 2, 2]
-    assert [streams.scc_groups(kernel, key) for key in ("LWSA", "LRSB")] == [[range(3)], []]
+def test_the_increments_are_shorter_without_the_64_bit_limit():
+    kernel = CmsKernel.from_tile((128, 128, 64))
+    assert streams.stream_lengths(kernel)["GRIncA"] == 9
     assert streams.stream_lengths(kernel.replace(use_64b_shadow_limit=False))["GRIncA"] == 6
 
 

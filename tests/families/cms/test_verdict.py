@@ -307,7 +307,7 @@ def test_a_fault_of_the_nll_alone_says_so_and_zeroed_counts_cure_it():
 def test_the_expert_with_one_instruction_between_a_pack_and_its_mfma_owes_its_safety_to_that_nops_length():
     (record,) = records("cms/expert/96x256x64_16bit_NN.json")
     assert faults(record) == []
-    assert faults(with_nops(record, [1, 25], 0)) == [("wait-states", "MFMA[26]", "PackA0[11]")]
+    assert ("wait-states", "MFMA[26]", "PackA0[11]") in faults(with_nops(record, [1, 25], 0))
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 """What each entry of a pack stream follows and precedes, by the validator's formulas."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,6 +15,9 @@ SCRATCH_ENTRIES = range(4, 20)
 
 LOW_PARTS_OF_24 = {20: (17, 19), 21: (13, 15, 20), 22: (9, 11, 21), 23: (5, 7, 22)}
 FOLLOWS_OF_10 = {4: (0, 1), 5: (2, 3), 6: (5,), 7: (5, 6), 8: (4, 7), 9: (4, 8)}
+_FOLLOWS_OF_SCRATCH = {entry: (entry - 1 if entry % 2 else (entry - 4) // 4,) for entry in SCRATCH_ENTRIES}
+# Per size of a TF32 group, the earlier entries that each later one needs. The last four yield the low parts.
+NEEDS: dict[int, Mapping[int, tuple[int, ...]]] = {10: FOLLOWS_OF_10, 24: {**_FOLLOWS_OF_SCRATCH, **LOW_PARTS_OF_24}}
 _FEEDS_OF_10 = {0: 4, 1: 4, 2: 5, 3: 5, 4: 8, 5: 6}
 SWAPPED_REGISTERS = {
     1: (),
@@ -62,7 +66,7 @@ def rules_of_24(key: str, packs: int, reads: int) -> tuple[Rule, ...]:
         for entry in range(4):
             low, high = (first_read + register // registers_per_read for register in (2 * entry, 2 * entry + 1))
             rules.append(Rule(tuple(range(low, high + 1)), Use(group), gap=CONVERSION_GAP))
-        rules += [Rule((start + (entry - 1 if entry % 2 else (entry - 4) // 4),)) for entry in SCRATCH_ENTRIES]
+        rules += [Rule((start + earlier,)) for (earlier,) in _FOLLOWS_OF_SCRATCH.values()]
         for follows in LOW_PARTS_OF_24.values():
             rules.append(Rule(tuple(start + entry for entry in follows), Use(group, True), gap=CONVERSION_GAP))
     return _within(key, rules, reads)
