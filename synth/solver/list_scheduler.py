@@ -29,7 +29,7 @@ class Policy(NamedTuple):
     # For a loop that the port limits: how many gaps overdue a scalar must be to take a slot from vector work.
     # With it, a wait also goes a gap before its barrier, so that each has a scalar-only slot.
     thrift: float | None = None
-    # Whether an access that is due is issued into a queue that is fuller than planned.
+    # Whether an atom that is due is issued into a queue that is fuller than planned, or behind nops.
     insists: bool = False
     # The corner to plan on, if not the nominal machine.
     corner: str = ""
@@ -238,7 +238,8 @@ class _Scheduler:
                 if edge.source not in stations or stations[edge.source] + form.separation(edge) > station:
                     return False
                 # MFMAs and half as many other instructions usually make up the wait states; if not, nops do.
-                if 2 * (self.gaps[station] - self.gaps[stations[edge.source]]) < edge.states:
+                is_close = 2 * (self.gaps[station] - self.gaps[stations[edge.source]]) < edge.states
+                if is_close and not (form.takes_nops(atom) and self._insists(atom, station)):
                     return False
         return not any(self._clobbers(exclusion, station, group) for exclusion in self.exclusions.get(atom, ()))
 
