@@ -68,6 +68,10 @@ class Form(ABC, Generic[Schedule]):
         """A wait at `station` that needs an access from the station returned or a later one retires all accesses."""
         return None
 
+    def follows_its_loads(self, station: int) -> bool:
+        """Whether a wait here also retires all accesses if it needs the last one before `counts_before`."""
+        return False
+
     def counts(
         self, plan: Plan, covers: Sequence[Cover], unit: Unit, loosest: Mapping[int, int]
     ) -> Mapping[int, int] | None:

@@ -6,7 +6,8 @@ from ortools.sat.python import cp_model
 
 # Seconds that each kind of work takes on the machine that docs/performance.md describes.
 _PER_DETERMINISTIC_SECOND = 5.0
-_PER_CONSTRAINT = 45e-6
+_PER_CONSTRAINT_BUILT = 30e-6
+_PER_CONSTRAINT_LOADED = 10e-6
 _PER_STEP = 200e-6
 _PER_INSTRUCTION_TIMED = 13e-6
 
@@ -19,6 +20,7 @@ class Budget:
     def __init__(self, seconds: float) -> None:
         self.total = self.left = seconds
         self.reproducible = True
+        self._last_model: cp_model.CpModel | None = None
         self._deadline = time.monotonic() + _BACKSTOP_FACTOR * seconds + _BACKSTOP_GRACE
 
     @property
@@ -48,7 +50,9 @@ class Budget:
         callback: cp_model.CpSolverSolutionCallback | None = None,
     ) -> cp_model.CpSolverStatus:
         """Solves for about `seconds` at the most, and charges for building and solving."""
-        self.left -= len(model.proto.constraints) * _PER_CONSTRAINT
+        constraints = len(model.proto.constraints)
+        self.left -= constraints * (_PER_CONSTRAINT_LOADED + _PER_CONSTRAINT_BUILT * (model is not self._last_model))
+        self._last_model = model
         parameters = solver.parameters
         # Several workers are not reproducible; sweeps use the other cores for other kernels.
         parameters.num_workers = 1

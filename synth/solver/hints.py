@@ -6,8 +6,8 @@ from random import Random
 from typing import Any, NamedTuple
 
 from synth.loop.form import Form
-from synth.loop.instruction import Unit
 from synth.solver.list_scheduler import Policy, list_schedules
+from synth.solver.neighbourhoods import has_busy_port
 from synth.solver.ranking import Entry, Ranking
 
 # The cautious ones come first, since their schedules are the most robust.
@@ -36,58 +36,60 @@ _PATIENCE = 12
 _PATIENCE_FOR_A_BUSY_PORT = 45
 
 
-def first_plans(ranking: Ranking, forms: Iterable[Form[Any]]) -> list[Entry]:
-    """The best list schedule of each form that has one, the quickest first."""
-    hints = _Hints(ranking)
-    for form in forms:
-        # Two forms get their turn even at the bound, since they bear the corners differently.
-        if hints.is_out_of_time or (ranking.at_bound and len(hints.best) >= 2):
-            break
-        policies = _POLICIES_FOR_A_BUSY_PORT if has_busy_port(form) else _FIRST_POLICIES
-        for policy in (*_with_fixed_barriers(form, ranking.limits.max_barriers), *policies):
-            hints.attempt(form, policy)
-    hints.vary_policies()
-    return sorted((entry for entry, _ in hints.best.values()), key=lambda entry: entry.speed)
-
-
-def has_busy_port(form: Form[Any]) -> bool:
-    return 2 * len(form.loop.on_unit(Unit.VECTOR)) > len(form.accesses[Unit.READ]) + 16
-
-
 class _Hint(NamedTuple):
     entry: Entry
     policy: Policy
 
 
-class _Hints:
-    def __init__(self, ranking: Ranking) -> None:
-        self.ranking, self.budget = ranking, ranking.budget
-        self.stop_at = max(0, self.budget.left - _SHARE_OF_BUDGET * self.budget.total)
+class Hints:
+    def __init__(self, ranking: Ranking, forms: Iterable[Form[Any]]) -> None:
+        self.ranking, self.budget, self._untried = ranking, ranking.budget, iter(forms)
+        self._allowance = _SHARE_OF_BUDGET * self.budget.total
         self.best: dict[Form[Any], _Hint] = {}
         self.tried: set[tuple[Form[Any], Policy]] = set()
         self.forms: dict[Form[Any], None] = {}
 
+    def by_form(self) -> Iterator[list[Entry]]:
+        """What the usual policies make of each form that has not had its turn."""
+        while not self.is_out_of_time and (form := next(self._untried, None)):
+            policies = _POLICIES_FOR_A_BUSY_PORT if has_busy_port(form) else _FIRST_POLICIES
+            fixed = _with_fixed_barriers(form, self.ranking.limits.max_barriers)
+            if entries := [entry for policy in (*fixed, *policies) for entry in self.attempt(form, policy)]:
+                yield entries
+
+    def quickest(self) -> list[Entry]:
+        """The best list schedule of each form. Short of the bound, more forms and policies get their turn first."""
+        forms = self.by_form()
+        while not self.ranking.at_bound and next(forms, None):
+            pass
+        self.vary_policies()
+        return [entry for entry, _ in self.best.values()]
+
     @property
     def is_out_of_time(self) -> bool:
         """Never before there is a schedule, however short the limit."""
-        return bool(self.best) and (self.budget.exhausted or self.budget.left < self.stop_at)
+        return bool(self.best) and (self.budget.exhausted or self._allowance <= 0)
 
-    def attempt(self, form: Form[Any], policy: Policy) -> None:
+    def attempt(self, form: Form[Any], policy: Policy) -> list[Entry]:
         if self.is_out_of_time or (form, policy) in self.tried:
-            return
+            return []
         self.tried.add((form, policy))
         self.forms[form] = None
         machine = self.ranking.corners.get(policy.corner, form.machine)
         period = form.least_period(machine) if policy.corner else self.ranking.bound
-        previous = None
+        previous, entries = None, []
         for plan in list_schedules(form, machine, float(period), policy):
+            before = self.budget.left
             self.budget.charge_timing(_COST_PER_ATOM * len(plan.stations))
             if plan == previous or self.is_out_of_time:
-                return
-            previous = plan
-            found = self.ranking.offer(form, plan)
-            if found and (form not in self.best or found is self.ranking.best or self._is_quicker(found)):
-                self.best[form] = _Hint(found, policy)
+                break
+            previous, found = plan, self.ranking.offer(form, plan)
+            self._allowance -= before - self.budget.left
+            if found:
+                entries.append(found)
+                if form not in self.best or found is self.ranking.best or self._is_quicker(found):
+                    self.best[form] = _Hint(found, policy)
+        return entries
 
     def _is_quicker(self, entry: Entry) -> bool:
         held = self.best[entry.form].entry
@@ -101,7 +103,7 @@ class _Hints:
             ranked = sorted(self.best, key=lambda form: self.best[form].entry.speed) or list(self.forms)
             form, record = ranked[min(len(ranked) - 1, int(rng.expovariate(0.7)))], self.ranking.best
             is_busy = has_busy_port(form) and not self.ranking.at_bound
-            if in_vain >= (_PATIENCE_FOR_A_BUSY_PORT if is_busy else _PATIENCE):
+            if in_vain >= (_PATIENCE_FOR_A_BUSY_PORT if is_busy else 0 if self.ranking.at_bound else _PATIENCE):
                 return
             policy = self.best[rng.choice((form, ranked[0]))].policy if self.best else Policy()
             changes = {name: rng.choice(choices[name]) for name in rng.sample(list(choices), rng.randint(1, 3))}

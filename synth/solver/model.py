@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from math import floor
 from typing import Any, NamedTuple
 
 from ortools.sat.python import cp_model
@@ -53,10 +54,15 @@ class Model:
         safety.add_all()
         costs = {cost for target in targets for cost in form.costs_on(target.machine)}
         machines = [target.machine for target in targets]
-        self.scale = ticks_per_cycle(costs, machines, targets[0].most) if targets else Fraction(1)
+        self.scale = ticks_per_cycle(costs, machines, *targets[0][1:]) if targets else Fraction(1)
         self.timings = [Timing(safety, machine, self.scale, (least, most)) for machine, least, most in targets]
         for timing in self.timings:
             timing.add_all()
+        self._most_barriers = self.variables.model.new_int_var(len(around.fences), len(around.fences), "")
+        self.variables.require(sum(self.variables.barriers.values()) <= self._most_barriers)
+
+    def allow_barriers(self, count: int) -> None:
+        self.variables.fix(self._most_barriers, max(0, count - self.variables.form.own_barriers))
 
     def cycles(self) -> Expression:
         """The sum of the periods, in ticks."""
@@ -87,6 +93,26 @@ class Model:
             v.require(terms[-1] >= wanted - choice.value)
         return sum(terms)
 
+    def solution_at(self, periods: Sequence[Fraction], budget: Budget, seconds: float, seed: int) -> Solution | None:
+        """One that takes at most these cycles on the targets. It becomes the hint.
+
+        A fixed period pins the MFMAs of a tight loop, so this is many times quicker than minimizing.
+        """
+        proto = self.variables.model.proto
+        for timing, period in zip(self.timings, periods, strict=True):
+            self.variables.fix(timing.period, min(floor(period * self.scale), timing.horizon))
+        solver = _tuned_solver(seed)
+        if budget.run(self.variables.model, solver, seconds) not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
+            return None
+        values, hint = list(solver.response_proto.solution), proto.solution_hint
+        for position, variable in enumerate(hint.vars):
+            hint.values[position] = values[variable]
+        return self.read(solver)
+
+    def read(self, values: Any) -> Solution:
+        v, cycles = self.variables, tuple(values.value(timing.period) / self.scale for timing in self.timings)
+        return Solution(v.ranked_form(values), v.plan(values), cycles)
+
     def solutions(
         self, objective: Expression, budget: Budget, seconds: float, seed: int = 0
     ) -> tuple[list[Solution], bool]:
@@ -105,9 +131,7 @@ class _Collector(cp_model.CpSolverSolutionCallback):
         self.found: list[Solution] = []
 
     def on_solution_callback(self) -> None:
-        model, v = self._model, self._model.variables
-        cycles = tuple(self.value(timing.period) / model.scale for timing in model.timings)
-        solution = Solution(v.ranked_form(self), v.plan(self), cycles)
+        solution = self._model.read(self)
         if self.found and self.found[-1].plan == solution.plan:
             self.found.pop()
         self.found.append(solution)
@@ -121,6 +145,8 @@ def _tuned_solver(seed: int) -> cp_model.CpSolver:
     # the LP of the enforced differences is too weak to pay, and mining precedences recurs at every new solution.
     parameters.cp_model_presolve = False
     parameters.cp_model_probing_level = 0
+    # Probing between restarts would take most of a run of a few hundred conflicts.
+    parameters.use_sat_inprocessing = False
     parameters.symmetry_level = 0
     parameters.linearization_level = 0
     parameters.new_linear_propagation = False

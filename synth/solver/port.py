@@ -70,7 +70,7 @@ class Port:
     def _swept(self, unit: Unit, count: int, station: int) -> int:
         """How many accesses a wait for `count` of them retires, in a form whose counts are coarse."""
         forced, horizon = self._form.awaits_before(unit, station), self._form.counts_before(unit, station)
-        if horizon is not None and count > self._issued_before[horizon][unit]:
+        if horizon is not None and count + self._form.follows_its_loads(station) > self._issued_before[horizon][unit]:
             forced = station
         return count if forced is None else max(count, self._issued_before[forced][unit])
 

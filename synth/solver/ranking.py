@@ -16,6 +16,8 @@ from synth.solver.budget import Budget
 
 # At a corner, a schedule may lose this much to a rival before nominal cycles are given up to mend that.
 TOLERATED_LOSS = Fraction(1, 100)
+# A barrier exposes the skew between waves, which no corner shows. So it has to save this share of their cycles.
+_PER_BARRIER = Fraction(1, 400)
 _KEPT = 12
 
 
@@ -37,14 +39,17 @@ class Entry:
 
     def __init__(self, form: Form[Any], safe: Lowered, ranking: "Ranking") -> None:
         self.form, self.plan, self.body, self._ranking = form, safe.plan, safe.body, ranking
-        self.cycles = self._cycles_on(form.machine)
+        self._cycles: dict[int, tuple[Machine, Fraction]] = {}
+        self.cycles = self.cycles_on(form.machine)
         self.barriers = sum(instruction.cost.unit is Unit.BARRIER for instruction in self.body)
         allowed = ranking.limits.max_barriers
         self.excess_barriers = 0 if allowed is None else max(0, self.barriers - allowed)
 
-    def _cycles_on(self, machine: Machine) -> Fraction:
-        self._ranking.budget.charge_timing(len(self.body))
-        return cycles(self.form.machine.retimed(self.body, machine), machine)
+    def cycles_on(self, machine: Machine) -> Fraction:
+        if id(machine) not in self._cycles:
+            self._ranking.budget.charge_timing(len(self.body))
+            self._cycles[id(machine)] = machine, cycles(self.form.machine.retimed(self.body, machine), machine)
+        return self._cycles[id(machine)][1]
 
     @property
     def speed(self) -> tuple[int, Fraction]:
@@ -56,7 +61,7 @@ class Entry:
 
     @cached_property
     def corners(self) -> dict[str, Fraction]:
-        return {name: self._cycles_on(machine) for name, machine in self._ranking.corners.items()}
+        return {name: self.cycles_on(machine) for name, machine in self._ranking.corners.items()}
 
     @cached_property
     def loss(self) -> Fraction:
@@ -70,7 +75,7 @@ class Entry:
         yield self.cycles
         yield any(self.cycles >= rival.cycles and self.barriers > rival.barriers for rival in ranking.rivals)
         yield self.form.drawback
-        yield sum(self.corners.values())
+        yield sum(self.corners.values()) * (1 + _PER_BARRIER * self.barriers)
         yield self.barriers, len(plan.read_waits | plan.load_waits)
         # Into how many pieces the streams are cut, which is what makes a schedule hard to read.
         yield len(set(zip(plan.stations, (atom.stream for atom in self.form.loop.atoms), strict=True)))
@@ -89,8 +94,12 @@ class Ranking:
     ) -> None:
         self.limits, self.bound, self.budget, self.rivals = limits, bound, budget, rivals
         self.corners = machine.corners()
+        # So many are not worth a run of CP-SAT to spare: a rival's, or one for each direction between LDS and loads.
+        self.usual_barriers = min((rival.barriers for rival in rivals), default=2)
         # Each was the best in its time, so the checker has others to turn to if it refuses the last.
         self.leaders: list[Entry] = []
+        # The best of those with the fewest nominal cycles, even if it loses to a rival at a corner.
+        self.quickest: Entry | None = None
 
     @property
     def best(self) -> Entry | None:
@@ -98,7 +107,7 @@ class Ranking:
 
     @property
     def at_bound(self) -> bool:
-        return self.best is not None and self.best.reaches(self.bound)
+        return self.quickest is not None and self.quickest.reaches(self.bound)
 
     def offer(self, form: Form[Any], plan: Plan) -> Entry | None:
         """The plan made safe, lowered and timed; None if it cannot be."""
@@ -108,4 +117,6 @@ class Ranking:
         entry = Entry(form, safe, self)
         if self.best is None or entry < self.best:
             self.leaders = [*self.leaders[-_KEPT:], entry]
+        if self.quickest is None or (entry.speed, entry) < (self.quickest.speed, self.quickest):
+            self.quickest = entry
         return entry

@@ -200,14 +200,17 @@ class Safety:
 
     def drains(self, unit: Unit) -> dict[int, Literal]:
         """Per fence that may have to: whether its wait needs an access so young that the form can only drain them."""
-        v, found = self.v, {}
+        v, found, follows = self.v, {}, self.form.follows_its_loads
         for access, wait, _ in self.retirements:
             for fence in wait.stations if self.form.loop.atoms[access].cost.unit is unit else ():
                 lap, own = divmod(fence, self.count)
                 horizon = self.form.counts_before(unit, own)
-                if horizon is not None and v.stations[access].last >= horizon + lap * self.count:
+                if horizon is None:
+                    continue
+                young, laps = self.accesses[unit].successors(access)[0] if follows(own) else (access, 0)
+                horizon += (lap - laps) * self.count
+                if v.stations[young].last >= horizon:
                     if own not in found:
                         found[own] = v.model.new_bool_var("")
-                    is_old = v.stations[access].before(horizon + lap * self.count)
-                    v.any_of(*map(negated, wait.at(fence)), is_old, found[own])
+                    v.any_of(*map(negated, wait.at(fence)), v.stations[young].before(horizon), found[own])
         return found

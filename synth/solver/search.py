@@ -1,21 +1,28 @@
 """From a problem to its best plans, within a budget."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 from synth.loop.form import Form
 from synth.loop.plan import Plan
 from synth.loop.problem import Problem
+from synth.proof.arithmetic import lower_bound, strongest_arguments
+from synth.proof.premises import binding
 from synth.solver.budget import Budget
-from synth.solver.hints import first_plans
-from synth.solver.improvement import Improvement
+from synth.solver.corners import Corners, cautious_machine, with_margins
+from synth.solver.hints import Hints
+from synth.solver.improvement import fewer_cycles, fewer_fences
 from synth.solver.model import Model
 from synth.solver.neighbourhoods import Neighbourhood
 from synth.solver.ranking import Entry, Ranking, Rival
+from synth.solver.runs import WITHIN_REACH, Runs
 
 # Finding any schedule may take this long, however short the time limit.
 _SECONDS_FOR_ANY_PLAN = 2.0
+_FORMS_TO_RUSH = 2
 
 
 def search(
@@ -27,18 +34,39 @@ def search(
 ) -> list[Entry]:
     """Safe plans, the best first. Ctrl-C ends the search with what it has."""
     ranking = Ranking(problem.machine, problem.limits, bound, budget, rivals)
+    runs = Runs(ranking)
     try:
         entries = [entry for form, plan in starts if (entry := ranking.offer(form, plan))]
-        entries += first_plans(ranking, problem.forms())
+        hints = Hints(ranking, problem.forms())
+        _straight_to_the_bound(runs, hints)
+        entries += hints.quickest()
         if ranking.best is None or ranking.best.excess_barriers:
             entries += any_plan(ranking, problem.open_forms())
-        improvement = Improvement(ranking)
-        improvement.fewer_cycles(sorted(entries, key=lambda entry: entry.speed))
-        improvement.better_corners()
-        improvement.fewer_fences()
+        was_at_bound = ranking.at_bound
+        fewer_cycles(runs, sorted(entries, key=lambda entry: entry.speed))
+        if ranking.quickest and not was_at_bound:
+            with_margins(runs, ranking.quickest, ranking.quickest.cycles)
+        Corners(runs, lambda corner: _bound(replace(problem, machine=corner))).improve()
+        fewer_fences(runs)
     except KeyboardInterrupt:
         budget.abandon()
     return [entry for entry in reversed(ranking.leaders) if not entry.excess_barriers]
+
+
+def _straight_to_the_bound(runs: Runs, hints: Hints) -> None:
+    """Most loops can meet their bound, and CP-SAT finds how from the sturdiest list schedule of the first forms."""
+    ranking = runs.ranking
+    for entries in islice(hints.by_form(), _FORMS_TO_RUSH):
+        cautious = cautious_machine(entries[0].form, ranking.bound)
+        start = min(entries, key=lambda entry: (entry.excess_barriers, entry.cycles + entry.cycles_on(cautious)))
+        if start.cycles <= ranking.bound * (1 + WITHIN_REACH):
+            with_margins(runs, start, ranking.bound)
+        if ranking.best and ranking.best.reaches(ranking.bound) and not ranking.best.loss:
+            return
+
+
+def _bound(problem: Problem) -> Fraction:
+    return lower_bound(strongest_arguments(problem, binding(problem))) or Fraction(0)
 
 
 def any_plan(ranking: Ranking, forms: Iterable[Form[Any]]) -> list[Entry]:

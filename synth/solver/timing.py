@@ -44,6 +44,8 @@ class Timing:
         self.slot, self.hold = self.ticks(machine.issue.slot), self.ticks(machine.mfma_hold)
         self.horizon = ceil(periods[1] * scale)
         self.period = self.model.new_int_var(min(floor(periods[0] * scale), self.horizon), self.horizon, "period")
+        latencies = {unit: self.ticks(machine.pipe(unit).latency) for unit in MEMORY_UNITS}
+        self._latencies = {unit: self.model.new_int_var(ticks, ticks, "") for unit, ticks in latencies.items()}
         self._issues: dict[int, cp_model.IntervalVar] = {}
         accesses = [access for unit in MEMORY_UNITS for access in self.form.accesses[unit]]
         self.services = {access: self._interval(access, self.costs[access].service, 1) for access in accesses}
@@ -63,6 +65,9 @@ class Timing:
 
     def ticks(self, cycles: int) -> int:
         return -(-cycles * self._scale.numerator // self._scale.denominator)
+
+    def set_latency(self, unit: Unit, cycles: int) -> None:
+        self.v.fix(self._latencies[unit], self.ticks(cycles))
 
     def _interval(self, atom: int, size: int, spill: int = 0) -> cp_model.IntervalVar:
         choice = self.v.stations[atom]
@@ -93,7 +98,7 @@ class Timing:
         start = self.syncs[own][0] + lap * self.period
         if unit is Unit.LOAD and not self.form.joint_waits:
             start += self.slot * self.v.waits[Unit.READ][own]
-        return start >= self.services[access].end_expr() + self.ticks(self.machine.pipe(unit).latency)
+        return start >= self.services[access].end_expr() + self._latencies[unit]
 
     def the_port_issues_in_order(self) -> None:
         cursor: Expression = 0

@@ -147,6 +147,11 @@ class Variables:
             if open_conditions := [condition for condition in conditions if condition is not True]:
                 added.only_enforce_if(open_conditions)
 
+    def fix(self, variable: cp_model.IntVar, value: int) -> None:
+        """For the runs from now on, whatever it could be before. Building a model takes longer than most runs."""
+        domain = self.model.proto.variables[variable.index].domain
+        domain[0] = domain[1] = value
+
     def plan(self, solution: Any) -> Plan:
         def present(literals: dict[int, Literal]) -> frozenset[int]:
             return frozenset(fence for fence, literal in literals.items() if solution.boolean_value(literal))

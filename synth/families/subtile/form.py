@@ -20,6 +20,7 @@ from synth.loop.machine import Machine
 from synth.loop.plan import Cover, Plan
 
 # Under PGR 0 a preMFMA path loads, reads after a barrier, and awaits the reads. Each step needs a fence of its own.
+# A loop far shorter than a load has too few gaps to await its loads one by one, and gets twice as many.
 _PRE_STATIONS = 3
 # How many slots ahead of its MFMAs the search may place a read. Further gains nothing, and holds registers.
 _READ_AHEAD = 3
@@ -37,9 +38,11 @@ class PathsForm(Form[PathsSchedule]):
         self.built, self.geometry = built, built.geometry
         closers: list[int | None] = []
         starts = []
+        is_short = built.loop.mfma_cycles < machine.loads.latency / 2
+        self._pre_stations = _PRE_STATIONS * (1 + is_short)
         for mfmas in built.mfmas:
             starts.append(len(closers))
-            closers += [*[None] * (_PRE_STATIONS - 1), *mfmas, None]
+            closers += [*[None] * (self._pre_stations - 1), *mfmas, None]
         closers[-1] = len(built.atoms) - 1
         super().__init__(built.loop, machine, closers, range(built.mfmas[0][0]))
         self.slot_starts, self.operand_budget = starts, vgprs - built.loop.fixed_vgprs
@@ -55,7 +58,7 @@ class PathsForm(Form[PathsSchedule]):
     def _regular_gaps(self) -> Iterator[tuple[int, int]]:
         """Per slot, the stations that an MFMA other than its first closes."""
         for slot, start in enumerate(self.slot_starts):
-            yield start + _PRE_STATIONS, self.start_of(slot + 1) - 1
+            yield start + self._pre_stations, self.start_of(slot + 1) - 1
 
     def _window(self, operation: Operation) -> tuple[int, int]:
         count, pgr = self.station_count, self.geometry.pgr
@@ -97,6 +100,10 @@ class PathsForm(Form[PathsSchedule]):
     def counts_before(self, unit: Unit, station: int) -> int | None:
         return None if unit is Unit.READ or self.geometry.tdm else self.start_of(self.slot_of(station))
 
+    def follows_its_loads(self, station: int) -> bool:
+        is_before_mfmas = station < self.start_of(self.slot_of(station)) + self._pre_stations
+        return is_before_mfmas and not self.geometry.drains_at_every_wait
+
     def counts(
         self, plan: Plan, covers: Sequence[Cover], unit: Unit, loosest: Mapping[int, int]
     ) -> Mapping[int, int] | None:
@@ -116,17 +123,18 @@ def paths_forms(kernel: SubtileKernel, machine: Machine, lds: LdsUse, limits: Li
     two_sets = {name: tensor.read.k if prefetches else 0 for name, tensor in tensors.items()}
     # Under PGR 0 the first loads lie in a preMFMA path, which has no MFMA to put after an m0 write.
     for spaced in (True, False) if prefetches else (False,):
+        unspaced = 2 * (prefetches and not spaced)
         wide = PathsForm(SubtileLoop(kernel, machine, lds, limits.pins, reread, spaced=spaced), machine, vgprs)
-        options = [(two_sets, 0), (dict.fromkeys(tensors, 2), 1)]
+        wide.drawback += unspaced
+        options = [(two_sets, unspaced), (dict.fromkeys(tensors, 2), wide.drawback)]
         fitting = [form for option in options if _fits(form := wide.reading_ahead(*option))]
         # Where registers are short, some tensors are read just in time.
         for ahead in (tensors, ("A", "SA"), ("B", "SB"), ()):
-            if len(fitting) < len(options) and _fits(form := wide.reading_ahead({t: t in ahead for t in tensors}, 1)):
+            slots = {name: name in ahead for name in tensors}
+            if len(fitting) < len(options) and _fits(form := wide.reading_ahead(slots, wide.drawback)):
                 fitting.append(form)
                 break
         yield from fitting
-        if fitting:
-            return
 
 
 def open_paths_forms(kernel: SubtileKernel, machine: Machine, lds: LdsUse, limits: Limits) -> Iterator[PathsForm]:

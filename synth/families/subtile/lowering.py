@@ -92,9 +92,9 @@ class Lowering:
             if self._is_beside_mfmas(station):
                 beside = issued - bisect_left(loads, self._first_mfmas[slot] + 1)
                 on_path = beside * chains[slot].with_loads((station, Unit.LOAD))
-            if geometry.drains_at_every_wait:
-                left = counts[station] = min(left, in_slot)
-            if left <= in_slot and on_path:
+            if geometry.drains_at_every_wait and left >= in_slot:
+                counts[station] = in_slot
+            elif left <= in_slot and on_path:
                 counts[station] = 0
             elif left < in_slot:
                 return None
@@ -138,7 +138,9 @@ class Lowering:
         form, tensors = self._form, self._geometry.tensors
         loads, stations = form.issue_order(plan, form.accesses[Unit.LOAD]), self._load_stations(plan)
         issued = bisect_left(stations, station)
-        counted = issued if self._geometry.tdm else bisect_left(stations, form.start_of(form.slot_of(station)))
+        counted = bisect_left(stations, form.start_of(form.slot_of(station)))
+        # A forced drain ignores the text's counts, which then only tell it from a wait for the slot's own loads.
+        counted = issued if self._geometry.tdm or self._geometry.drains_at_every_wait else counted
         in_flight = (loads[index % len(loads)] for index in range(issued - left, counted))
         names = Counter(form.loop.atoms[load].stream.split()[1] for load in in_flight)
         return wait_gr({name: count // tensors[name].loads_per_atom for name, count in names.items()})

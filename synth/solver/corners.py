@@ -1,0 +1,108 @@
+"""Makes a schedule hold on uncertain hardware: by margins on one cautious machine, then corner by corner."""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+from synth.loop.form import Form
+from synth.loop.instruction import MEMORY_UNITS
+from synth.loop.machine import Machine
+from synth.solver.model import Model, Target
+from synth.solver.neighbourhoods import moves_as_a_whole, whole
+from synth.solver.ranking import TOLERATED_LOSS, Entry
+from synth.solver.runs import SPARE_BARRIERS, Runs
+
+# How far the latencies are moved from their nominal figures to the cautious ones, in turn.
+_MARGINS = (Fraction(1), Fraction(1, 2), Fraction(0))
+_PATIENCE = 2
+# A corner within this share of its own bound is left alone.
+_LEAST_REGRET = Fraction(2, 100)
+
+
+def cautious_machine(form: Form[Any], period: Fraction) -> Machine:
+    """The machine with every figure of its pipes at its worse end, except those that would not allow this period."""
+    machine = form.machine
+    for name, ends in machine.ranges.items():
+        changed = machine.with_figures({name: min(ends) if name.endswith(".queue") else max(ends)})
+        if changed.issue == machine.issue and form.least_period(changed) <= period:
+            machine = changed
+    return machine
+
+
+def with_margins(runs: Runs, start: Entry, period: Fraction) -> Entry | None:
+    """Something near the start that keeps this period on the cautious machine, with as much latency as it bears.
+
+    A slower machine is never quicker, so one run answers for several corners and for the nominal machine.
+    """
+    form, limits = start.form, runs.ranking.limits
+    if not moves_as_a_whole(form) or runs.budget.exhausted:
+        return None
+    cautious = cautious_machine(form, period)
+    if start.cycles_on(cautious) <= period:
+        return start
+    model = Model(form, whole(form, start.plan, 0), limits, [Target(cautious, period, period)])
+    model.allow_barriers(start.barriers + SPARE_BARRIERS)
+    ends = {unit: (form.machine.pipe(unit).latency, cautious.pipe(unit).latency) for unit in MEMORY_UNITS}
+    for share in _MARGINS if any(least < most for least, most in ends.values()) else _MARGINS[:1]:
+        for unit, (least, most) in ends.items():
+            model.timings[0].set_latency(unit, int(least + share * (most - least)))
+        if not runs.budget.exhausted and (found := runs.at(model, [period])):
+            return found
+    return None
+
+
+class Corners:
+    """Times the order on the corner where it loses most as well. Only a loss to a rival may cost nominal cycles."""
+
+    def __init__(self, runs: Runs, bound_on: Callable[[Machine], Fraction]) -> None:
+        self._runs, self._ranking = runs, runs.ranking
+        self._bound_at = cache(lambda corner: bound_on(runs.ranking.corners[corner]))
+
+    def improve(self) -> None:
+        ranking, failures = self._ranking, dict.fromkeys(self._ranking.corners, 0)
+        current, watched = ranking.quickest, list[str]()
+        while current and not current.excess_barriers and not ranking.budget.exhausted:
+            regrets = {name: self._regret(current, name) / 4**count for name, count in failures.items()}
+            patience = _PATIENCE * (3 if current.loss else 1) * (1 if moves_as_a_whole(current.form) else 2)
+            if not any(regrets.values()) or sum(failures.values()) >= patience:
+                return
+            worst = max(regrets, key=regrets.__getitem__)
+            held = [*(name for name in dict.fromkeys(watched[-2:]) if name != worst), worst]
+            better, harmed = self._lowered(current, held, failures[worst])
+            watched += harmed
+            gain = 1 - better.corners[worst] / current.corners[worst]
+            failures[worst] += gain < _LEAST_REGRET / 4 and better.loss >= current.loss
+            current = better
+
+    def _lowered(self, current: Entry, held: Sequence[str], failures: int) -> tuple[Entry, list[str]]:
+        """The best with fewer cycles at the last corner held, and the corner that suffered most for that, if any."""
+        machine, bound = current.form.machine, self._ranking.bound
+        slack = int(current.cycles * current.loss * failures / 4)
+        targets = [Target(machine, bound, current.cycles + slack), *self._targets(current, held)]
+        found = self._runs.lowering(current, targets, failures)
+        better = min([current, *found])
+        if slack and better.cycles > current.cycles:
+            regained = self._runs.lowering(
+                better, [*self._targets(better, held), Target(machine, bound, better.cycles)], 0
+            )
+            better = min([better, *regained])
+        harm = {name: cycles / current.corners[name] for last in found[-1:] for name, cycles in last.corners.items()}
+        return better, [name for name in sorted(harm, key=harm.__getitem__)[-1:] if harm[name] > 1]
+
+    def _targets(self, entry: Entry, corners: Sequence[str]) -> list[Target]:
+        return [Target(self._ranking.corners[name], self._goal(entry, name), entry.corners[name]) for name in corners]
+
+    def _goal(self, entry: Entry, corner: str) -> Fraction:
+        """A rival's cycles there. Without one, the corner's bound and as much as the entry is above its own."""
+        if rivals := self._ranking.rivals:
+            return Fraction(int(min(rival.corners[corner] for rival in rivals) * (1 + TOLERATED_LOSS)))
+        own = entry.corners[corner]
+        # The work of the busiest pipe is a bound that costs nothing, and settles most corners.
+        if entry.form.least_period(self._ranking.corners[corner]) >= own * (1 - _LEAST_REGRET):
+            return own
+        return self._bound_at(corner) + entry.cycles - self._ranking.bound
+
+    def _regret(self, entry: Entry, corner: str) -> Fraction:
+        excess = 1 - self._goal(entry, corner) / entry.corners[corner]
+        return max(Fraction(0), excess - (0 if self._ranking.rivals else _LEAST_REGRET))
