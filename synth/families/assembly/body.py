@@ -69,12 +69,19 @@ class Body:
         wait = self._all[number]
         if wait.unit is not Unit.WAIT or self.keeps_waits:
             return wait.unit is Unit.WAIT
-        used = {self._all[other].unit for other in self.loop.body}
+        in_flight = self._in_flight.before(number) if self._uncounted else {}
         return any(
-            age.younger >= left and not (counter in used and returns_in_order(self._all[access]))
-            for (access, counter), age in self._in_flight.before(number).items()
-            if (left := count_of(wait, counter)) is not None
+            access.statement in self._uncounted and age.younger >= left
+            for access, age in in_flight.items()
+            if (left := count_of(wait, access.counter)) is not None
         )
+
+    @cached_property
+    def _uncounted(self) -> set[int]:
+        """The accesses that return out of order, or that are in flight on a counter which the loop does not raise."""
+        raised = {self._all[number].unit for number in self.loop.body}
+        found = {number for number in self.loop.body if not returns_in_order(self._all[number])}
+        return found | {n for n, counter in self.at_head if counter not in raised or not returns_in_order(self._all[n])}
 
     @cached_property
     def at_head(self) -> InFlight:

@@ -7,6 +7,7 @@ from typing import Any
 
 from synth.checker.profile import Profile
 from synth.checker.verdict import Verdict
+from synth.errors import InputError
 from synth.families.assembly.body import Body
 from synth.families.assembly.form import AssemblyForm, as_written, renamed_form
 from synth.families.assembly.kernel import AssemblyKernel, AssemblySchedule, kernels_in
@@ -23,6 +24,8 @@ from synth.loop.limits import Limits
 from synth.loop.machine import Machine, builtin_machine
 from synth.loop.occupancy import Occupancy
 from synth.loop.plan import Plan
+
+_MOST_TO_SOLVE = 5_000
 
 
 class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
@@ -80,6 +83,11 @@ class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
 
     def as_solvable(self, kernel: AssemblyKernel) -> tuple[AssemblyKernel, list[str]]:
         """A trace's measurements belong to its lines. Only how its waves shared a SIMD outlasts a new order."""
+        for loop in kernel.loops:
+            if len(loop.body) > _MOST_TO_SOLVE:
+                raise InputError(
+                    f"the loop {loop.label} has more than the {_MOST_TO_SOLVE:,} instructions that solve takes: unroll it less"
+                )
         kept = [loop for loop in kernel.loops if not all(kernel.statements[index].known for index in loop.members)]
         notes = [f"the loop {loop.label} stays as it is: no wait can be derived for unknown effects" for loop in kept]
         faults = (fault for fault in Rules(kernel).violations() if fault.body)

@@ -59,7 +59,7 @@ class _Text:
         """The lines of each statement: the comments above it, its .loc where that changes, and its own."""
         occupied = [self._statements[number].place.outer_line for number in block]
         lines = [self._lines[number] for number in range(occupied[0], occupied[-1] + 1)]
-        between = [line for line in lines if line.number not in occupied]
+        between = [self._lines[number] for number in sorted({line.number for line in lines}.difference(occupied))]
         lifted = [line for line in between if not line.labels and (not line.code or _DEBUGGING.match(line.code))]
         self._replaced |= {line.number: [] for line in lifted}
         # A file is declared before the first .loc that names it.

@@ -167,6 +167,11 @@ def test_a_limit_that_cannot_be_met_is_refuted(limit, premise):
     assert synth.verify(result.certificate).accepted
 
 
+def test_a_loop_past_the_limit_is_refused():
+    with pytest.raises(synth.InputError, match="5,000 instructions"):
+        synth.solve(looped("s_add_u32 s1, s1, 1;" * 5000))
+
+
 def test_a_pin_names_a_line():
     statements = loop_of(solved(looped(HEAPED), pins={"line 3": 6}).text())
     assert sum("mfma" in one for one in statements[: statements.index("v_add_u32 v0, 64, v0")]) == 7
