@@ -12,7 +12,7 @@ from typer import Argument, Option
 from synth.errors import InputError
 from synth.families import family_named
 from synth.inputs.kernels import read_kernel
-from synth.inputs.options import ASSEMBLY_OPTIONS, KernelOptions
+from synth.inputs.options import ASSEMBLY, ASSEMBLY_OPTIONS, KernelOptions
 from synth.report.formats import NO_CHECKOUT, SHARED_FORMATS, family_for, format_name, is_patch
 from synth.solving.requests import given_machine
 
@@ -136,11 +136,12 @@ def for_format(
 
 
 def _with_implied_family(options: KernelOptions, format: str | None, against: Path | None) -> KernelOptions:
-    family, choices = family_for(format, against), options.choices()
+    family = family_for(format, against)
     if is_patch(format) and against is None:
         raise InputError(NO_CHECKOUT)
-    if family is None:
+    if family is None or family == ASSEMBLY:
         return options
+    choices = options.choices()
     other = family_named(family).foreign_option(choices)
     if against and (choices.family not in (None, family) or other):
         raise InputError(f"a patch of one file is for {family} kernels: give --against TensileLite's folder")

@@ -1,5 +1,6 @@
 """One way round a loop as the solver takes it: the atoms, which of them stay in place, and what is awaited where."""
 
+from collections import Counter
 from functools import cached_property
 
 from synth.families.assembly.flow import MatrixLoop
@@ -20,6 +21,19 @@ def only_delays(statement: Statement) -> bool:
 
 def count_of(wait: Statement, counter: Unit) -> int | None:
     return wait.reads_left if counter is Unit.READ else wait.loads_left
+
+
+def obstacle(kernel: AssemblyKernel, loop: MatrixLoop) -> str | None:
+    """Why a loop cannot be rewritten at all."""
+    members = [kernel.statements[number] for number in sorted(loop.members)]
+    if strange := next((one for one in members if not one.known), None):
+        return (
+            f"no wait can be derived around the {strange.opcode[:40]} of {strange.place}, whose effects are not known"
+        )
+    lines = Counter(one.place.line for one in members if one.place.line == one.place.outer_line)
+    if repeated := [line for line, count in lines.items() if count > 1]:
+        return f"a directive repeats line {repeated[0]}, so write that out or put it into a macro"
+    return None
 
 
 class Body:
@@ -50,11 +64,6 @@ class Body:
         self.accesses = {
             unit: [atom for atom, one in enumerate(self.statements) if one.unit is unit] for unit in MEMORY_UNITS
         }
-
-    @property
-    def is_known(self) -> bool:
-        """If not, no wait and no nop can be derived, and the loop stays as it is."""
-        return all(self._all[number].known for number in self.loop.members)
 
     @cached_property
     def keeps_waits(self) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from synth.checker.profile import Profile
 from synth.checker.verdict import Verdict
 from synth.errors import InputError
-from synth.families.assembly.body import Body
+from synth.families.assembly.body import Body, obstacle
 from synth.families.assembly.form import AssemblyForm, as_written, renamed_form
 from synth.families.assembly.kernel import AssemblyKernel, AssemblySchedule, kernels_in
 from synth.families.assembly.listing import excerpt, read_listing
@@ -83,13 +83,11 @@ class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
 
     def as_solvable(self, kernel: AssemblyKernel) -> tuple[AssemblyKernel, list[str]]:
         """A trace's measurements belong to its lines. Only how its waves shared a SIMD outlasts a new order."""
-        for loop in kernel.loops:
-            if len(loop.body) > _MOST_TO_SOLVE:
-                raise InputError(
-                    f"the loop {loop.label} has more than the {_MOST_TO_SOLVE:,} instructions that solve takes: unroll it less"
-                )
-        kept = [loop for loop in kernel.loops if not all(kernel.statements[index].known for index in loop.members)]
-        notes = [f"the loop {loop.label} stays as it is: no wait can be derived for unknown effects" for loop in kept]
+        if max(len(loop.body) for loop in kernel.loops) > _MOST_TO_SOLVE:
+            raise InputError(f"solve takes loops of up to {_MOST_TO_SOLVE:,} instructions: unroll this one less")
+        notes = [
+            f"the loop {loop.label} stays as it is: {why}" for loop in kernel.loops if (why := obstacle(kernel, loop))
+        ]
         faults = (fault for fault in Rules(kernel).violations() if fault.body)
         notes += [f"a fault of the original's loop, which a new one must mend: {fault.message}" for fault in faults]
         if not (listing := kernel.listing).measured:
@@ -115,14 +113,14 @@ class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
         return (build_loop(body, atoms, range(len(atoms)), machine, limits.pins, for_proofs=True),)
 
     def forms(self, kernel: AssemblyKernel, machine: Machine, limits: Limits) -> Iterator[AssemblyForm]:
-        if (body := _body_of(kernel)).is_known:
-            yield renamed_form(body, machine, limits)
+        if not obstacle(kernel, kernel.loops[0]):
+            yield renamed_form(_body_of(kernel), machine, limits)
 
     def starts(
         self, schedule: AssemblySchedule, machine: Machine, limits: Limits
     ) -> Iterator[tuple[AssemblyForm, Plan]]:
-        if (body := _body_of(schedule.kernel)).is_known:
-            yield as_written(body, machine, limits)
+        if not obstacle(kernel := schedule.kernel, kernel.loops[0]):
+            yield as_written(_body_of(kernel), machine, limits)
 
 
 def _waves(kernel: AssemblyKernel) -> int:

@@ -54,7 +54,7 @@ class AssemblyForm(Form[AssemblySchedule]):
 
     def schedules(self, plan: Plan) -> Iterator[AssemblySchedule]:
         if (safe := lowered(self, plan)) is not None:
-            # Some texts, such as one that repeats lines with .rept, do not survive a change of their lines.
+            # Some texts, such as one whose macros set symbols, do not survive a change of their lines.
             with suppress(InputError):
                 yield rewritten(self.body.kernel, blocks_of(self.body, self.statements, safe))
 

@@ -45,6 +45,18 @@ def split_lines(texts: Iterable[str]) -> Iterator[Line]:
         yield Line(number, number, tuple(labels), code, comment)
 
 
+def long_comments(texts: Iterable[str]) -> Iterator[dict[int, str]]:
+    """Each run of lines that comments tie together, by number, with every comment closed on its own line."""
+    in_comment, run = False, {}
+    for number, text in enumerate(texts, 1):
+        was_open, in_comment = in_comment, _without_comments(text, in_comment)[2]
+        if was_open or in_comment:
+            run[number] = "/* " * was_open + text + " */" * in_comment
+        if run and not in_comment:
+            yield run
+            run = {}
+
+
 def _without_comments(text: str, in_comment: bool) -> tuple[str, str, bool]:
     """The code, its comments, and whether one is still open at the line's end."""
     code, position = "", 0

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from synth.families.assembly.kernel import AssemblyKernel, AssemblySchedule, Blocks, kernels_in
-from synth.families.assembly.lines import Line, split_lines
+from synth.families.assembly.lines import Line, long_comments, split_lines
 from synth.families.assembly.listing import read_listing
 from synth.families.assembly.statement import Statement
 
@@ -19,14 +19,19 @@ def rewritten(kernel: AssemblyKernel, blocks: Blocks) -> AssemblySchedule:
     if not blocks:
         return AssemblySchedule(kernel, kernel)
     old = kernel.listing
-    listing = read_listing(_Text(kernel).with_blocks(blocks), old.name, old.arch, old.folder)
+    listing = read_listing(_Text(kernel, blocks).changed(), old.name, old.arch, old.folder)
     return AssemblySchedule(next(kernels_in(listing, kernel.name, kernel.label, kernel.waves)), kernel, blocks)
 
 
 class _Text:
-    def __init__(self, kernel: AssemblyKernel) -> None:
+    def __init__(self, kernel: AssemblyKernel, blocks: Blocks) -> None:
+        self._blocks = blocks
         self._statements, self._code = kernel.statements, kernel.function.lines
         self._texts = ["", *kernel.listing.text.split("\n")]
+        for run in long_comments(self._texts[1:]):
+            ends = ([self._statements[number].place.outer_line for number in (block[0], block[-1])] for block in blocks)
+            if any(first <= max(run) and min(run) <= last for first, last in ends):
+                self._texts[min(run) : max(run) + 1] = run.values()
         self._lines = {line.number: line for line in split_lines(self._texts[1:])}
         # Per line, the .loc that gives its place in the source.
         self._locations: dict[int, str] = {}
@@ -36,10 +41,10 @@ class _Text:
             self._locations[number] = location = self._texts[number] if is_location else location
         self._replaced: dict[int, list[str]] = {}
 
-    def with_blocks(self, blocks: Blocks) -> str:
+    def changed(self) -> str:
         """A block's new statements take the lines of its old ones in turn. A macro that brought any is written out."""
         slots: dict[int, list[str]] = {}
-        for block, statements in blocks.items():
+        for block, statements in self._blocks.items():
             *others, last = self._written(block, statements)
             slots |= {number: [] for number in block} | dict(zip(block[:-1], others, strict=False))
             slots[block[-1]] = [text for texts in (*others[len(block) - 1 :], last) for text in texts]

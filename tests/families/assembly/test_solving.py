@@ -96,6 +96,13 @@ def test_comments_move_with_their_instructions():
     assert "// the last pointer\n  v_add_u32 v7,  64, v7 /* next K */\n" in solved(text).text()
 
 
+def test_a_comment_of_several_lines_does_not_swallow_what_moves_between_them():
+    text = looped(HEAPED).replace("v_add_u32 v3, 64, v3", "v_add_u32 v3, 64, v3 /* the fourth\npointer */")
+    result = solved(text)
+    assert result.cycles < result.baseline_cycles
+    assert "v_add_u32 v3, 64, v3 /* the fourth */\n" in result.text()
+
+
 def test_a_source_file_is_declared_before_a_line_of_it_is_named():
     located = '.file 1 "a.py";.loc 1 1 0;' + HEAPED.replace(";v_mfma", ';.file 2 "b.py";.loc 2 7 0;v_mfma', 1)
     text = solved(looped(located)).text()
@@ -181,7 +188,7 @@ def test_the_commands_solve_check_and_draw(tmp_path):
     kernel, fast, page = (str(tmp_path / name) for name in ("kernel.s", "fast.s", "page.html"))
     (tmp_path / "kernel.s").write_text(looped(HEAPED))
     for command in (
-        ["solve", kernel, "-o", fast, "--time-limit", str(BRIEFLY)],
+        ["solve", kernel, "-o", fast, "--label", "loop", "--waves", "1", "--time-limit", str(BRIEFLY)],
         ["check", fast, "--against", kernel],
         ["report", kernel, fast, "-o", page],
     ):

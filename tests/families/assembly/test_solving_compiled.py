@@ -4,7 +4,7 @@ import pytest
 
 import synth
 from tests.families.assembly.test_compiled import CLANG_KERNELS, clang
-from tests.families.assembly.texts import HERE, assembles
+from tests.families.assembly.texts import HERE, assembles, looped
 
 pytestmark = pytest.mark.slow
 
@@ -51,3 +51,10 @@ def test_a_macro_that_holds_the_loop_is_written_out_with_its_comments():
     assert before == text.split("label_LoopBeginL_0:\n")[0]
     assert "MAINLOOP" not in loops
     assert loops.count("// L -> Reg A") == loops.count("// dec counterL") == 2
+
+
+def test_a_loop_that_repeats_lines_stays_as_it_is_and_says_why():
+    text = looped(".rept 4;v_add_u32 v0, 1, v0;.endr")
+    result = synth.solve(text, time_limit=1)
+    assert result.text() == text
+    assert "a directive repeats line 4" in result.warnings[0]
