@@ -58,3 +58,9 @@ def test_the_first_mfmas_wait_for_their_packs(layout, before):
 def test_reads_that_the_prologue_has_published_may_open_the_body():
     reads, loads, last_reads = 2 * 16 + 48 + WAIT + BARRIER, 4 * 96 + 600 + WAIT + BARRIER, 2 * 8
     assert 2 * bound(posed("64x64x64", **CMS)) == BRANCH + reads + loads + last_reads
+
+
+def test_a_spare_load_beats_what_would_otherwise_bound_pgr_1():
+    result = solve_problem(posed("128x128x64", pgr=1), 3)
+    one_round_at_a_time = 4 + 8 * 96 + 600 + WAIT
+    assert result.lower_bound <= result.cycles < one_round_at_a_time

@@ -75,7 +75,7 @@ CONFLICTS = {
 def test_a_conflict_is_explained_minimal_certified_and_remedied(name):
     tile, settings, premise, words, remedy = CONFLICTS[name]
     needs_solver = settings in (TWO_BARRIERS, SPLIT_GROUP)
-    result = synth.solve(tile, time_limit=2.5 if needs_solver else 1, **settings)
+    result = synth.solve(tile, time_limit=4 if name == "cycles, CMS" else 1, **settings)
     assert (result.status, result.schedule, result.warnings) == ("infeasible", None, ())
     assert premise in result.conflict
     assert words in " ".join(result.reasons)

@@ -135,6 +135,21 @@ def paths_forms(kernel: SubtileKernel, machine: Machine, lds: LdsUse, limits: Li
                 fitting.append(form)
                 break
         yield from fitting
+    if _needs_spare_load(kernel):
+        built = SubtileLoop(kernel, machine, lds, limits.pins, reread, spare_load=True)
+        spare = PathsForm(built, machine, vgprs)
+        spare.drawback += 3
+        if _fits(form := spare.reading_ahead(dict.fromkeys(tensors, 1), spare.drawback)):
+            yield form
+
+
+def _needs_spare_load(kernel: SubtileKernel) -> bool:
+    """Behind its own slot's loads, a wait_gr drains them or leaves an older atom in flight too.
+
+    So under PGR 1, slot 0 can issue the next loads before it awaits its own only if one of those is to spare.
+    """
+    geometry = kernel.geometry
+    return geometry.pgr == 1 and not (geometry.tdm or geometry.multi_du) and len(geometry.partitions) == 1
 
 
 def open_paths_forms(kernel: SubtileKernel, machine: Machine, lds: LdsUse, limits: Limits) -> Iterator[PathsForm]:

@@ -24,7 +24,8 @@ class SubtileLoop(LoopBuilder):
     """The Loop, with the operations that its instructions belong to.
 
     With `spaced`, an MFMA lies between each m0 write and its load. With `in_order`, each tensor's operations keep the
-    order of need; without it, only those on either side of an inc do.
+    order of need; without it, only those on either side of an inc do. With `spare_load`, a small load is issued
+    again after all the others.
     """
 
     def __init__(
@@ -37,6 +38,7 @@ class SubtileLoop(LoopBuilder):
         *,
         spaced: bool = False,
         in_order: bool = True,
+        spare_load: bool = False,
     ) -> None:
         super().__init__()
         self.kernel, self.geometry = kernel, kernel.geometry
@@ -51,8 +53,12 @@ class SubtileLoop(LoopBuilder):
             self.load_chains[name] = operations.loads(geometry, tensor, reads)
         # Loads go first, since the slot after an MFMA takes only scalars such as their m0 writes.
         self.operations = [*_in_order_of_need(self.load_chains), *_in_order_of_need(self.read_chains)]
+        spare = self._spare_load() if spare_load else None
         for operation in self.operations:
             self._add_instructions(operation)
+        for chain in self.load_chains.values():
+            if spare and chain[-1] is not spare:
+                self.link(Edge(chain[-1].instructions[-1], spare.instructions[0], Rule.STREAM_ORDER, required=False))
         self.mfmas = [[*map(self._add, mfma_instructions(geometry, machine, slot))] for slot in geometry.slots]
         branch = self.add(Atom(replace(loop_branch(machine), place="branch")))
 
@@ -86,6 +92,13 @@ class SubtileLoop(LoopBuilder):
             fixed_vgprs=other_vgprs(kernel, machine),
             head_starts={} if geometry.pgr or geometry.tdm else self._without_prefetch(),
         )
+
+    def _spare_load(self) -> Operation:
+        last = min((chain[-1] for chain in self.load_chains.values()), key=lambda load: load.tensor.loads_per_atom)
+        spare = replace(last, repeat=True, instructions=[])
+        self.operations.insert(sum(map(len, self.load_chains.values())), spare)
+        self.load_chains[last.tensor.name].append(spare)
+        return spare
 
     def _without_prefetch(self) -> dict[int, Demand]:
         """Slot 0 loads its own operands, and a wait_gr can only leave all of its slot's loads in flight, or none.
@@ -129,6 +142,9 @@ class SubtileLoop(LoopBuilder):
             operation.kind
         ]
         made = node_instructions(geometry, machine, operation.node(geometry), ways=self._lds.ways)
+        if operation.repeat and operation.kind is NodeKind.GR:
+            # No read awaits a spare load, and the load before it has taken the buffer over.
+            made = [replace(instruction, effect=None) for instruction in made]
         operation.instructions += [self._add(instruction, lead, not operation.repeat) for instruction in made]
         mfma = geometry.mfma_cost(machine)
         is_long = sum(instruction.cost.issue for instruction in made) > mfma.service - mfma.issue
