@@ -35,11 +35,10 @@ def tolerating(form: Form[Any], wish: Plan, blamed: Collection[str]) -> Form[Any
         is_free = source.stream == target.stream and source.name not in blamed and target.name not in blamed
         return is_broken and is_free and not edge.required
 
-    waived = [(*ends,) for *ends, edge in form.loop.graph.edges(keys=True, data="edge") if is_waived(edge)]
-    if not waived:
-        return form
     graph, tolerant = form.loop.graph.copy(), copy(form)
-    graph.remove_edges_from(waived)
+    for source, target, key, data in form.loop.graph.edges(keys=True, data=True):
+        if is_waived(data["edge"]):
+            graph.remove_edge(source, target, key)
     tolerant.loop = replace(form.loop, graph=graph)
     for name in vars(form):
         if isinstance(getattr(type(form), name, None), cached_property):

@@ -55,8 +55,8 @@ def _mfma_orders(schedule: CmsSchedule) -> Iterator[tuple[int, ...]]:
             elif missing:
                 order[missing.pop()] = None
         turns = defaultdict(list)
-        for index, mfma in reversed(list(enumerate(mfmas))):
-            turns[mfma[:2]].append(index)
+        for index in reversed(range(len(mfmas))):
+            turns[mfmas[index][:2]].append(index)
         yield tuple(turns[mfmas[index][:2]].pop() for index in [*order, *missing[::-1]][::step])
 
 

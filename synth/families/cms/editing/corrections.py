@@ -49,7 +49,7 @@ def corrections(schedule: CmsSchedule, faults: Sequence[Violation], machine: Mac
             users = [timeline[fault.places[fault.kind == "pack"]] for timeline in timelines]
             rows, slots = rows_of(schedule, "SNOP"), _slots_before(schedule, "SNOP", users)
             for wait_state in _NOPS:
-                nop = Nop(waitState=wait_state, comment=f"wait states before {users[0].place}")
+                nop = Nop(wait_state=wait_state, comment=f"wait states before {users[0].place}")
                 yield _inserted(schedule, "SNOP", rows, slots, nop)
         keys = list(schedule.opt_schedule)
         for key, other in permutations([key for key in keys if key in ("SYNC", access.key, followers[0].key)], 2):

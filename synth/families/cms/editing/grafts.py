@@ -25,7 +25,13 @@ def grafts(schedule: CmsSchedule, form: Form[CmsSchedule], safe: Lowered, path: 
             planned = [(slot, code) for slot, code in _fences(form, safe) if isinstance(code, Nop) == (key == "SNOP")]
             if planned:
                 changed = with_rows(changed, _rows(schedule, key, path, planned, keeps_the_rest), key)
-        yield changed
+        # Barriers may move, but to win cycles by dropping one is tuning.
+        if _barriers(changed) >= _barriers(schedule):
+            yield changed
+
+
+def _barriers(schedule: CmsSchedule) -> int:
+    return sum(isinstance(code, Barrier) for code in schedule.sync_code)
 
 
 def _fences(form: Form[CmsSchedule], safe: Lowered) -> Iterator[tuple[int, Code]]:
@@ -33,7 +39,7 @@ def _fences(form: Form[CmsSchedule], safe: Lowered) -> Iterator[tuple[int, Code]
         slot, instruction = step.station - 1, step.instruction
         counts = {"dscnt": instruction.reads_left, "vlcnt": instruction.loads_left}
         if instruction.kind is Kind.NOP:
-            yield slot, Nop(waitState=instruction.states - 1, comment="wait states between a pack and its MFMA")
+            yield slot, Nop(wait_state=instruction.states - 1, comment="wait states between a pack and its MFMA")
         elif used := {name: count for name, count in counts.items() if count is not None}:
             yield slot, Wait.model_validate(used | {"comment": purpose(form, safe, step)})
         else:

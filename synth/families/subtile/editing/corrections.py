@@ -44,7 +44,10 @@ class Corrections:
         for target, fault in {fault.kind: (target, fault) for target, fault in reversed(needs)}.values():
             yield from self._fences(fault, target)
         for spot in suspects:
-            yield from self._moves(spot, [other for other in blamed if other != spot][:2])
+            # A read belongs in the slot before the first MFMAs that miss it.
+            missed = (each.places[0] for each in faults if each.places[1:] and self._spots.get(each.places[1]) == spot)
+            home = min((self._mfmas[place].slot - 1 for place in missed if place in self._mfmas), default=spot.slot)
+            yield from self._moves(spot, [other for other in blamed if other != spot][:2], home % len(self.main))
         yield from self._relabelled(suspects)
 
     def _of_kind(self, *kinds: NodeKind, tensor: str | None = None) -> list[Spot]:
@@ -80,11 +83,11 @@ class Corrections:
             fences = [[_SYNC], *([wait, _SYNC] for wait in waits(gap))] if needs_sync else [waits(gap)]
             yield from (edited(main, (), gap, fence) for fence in fences)
 
-    def _moves(self, spot: Spot, others: Sequence[Spot]) -> Iterator[Body]:
-        """Beside the nodes that it races with, then beside its like and the syncs, the nearest first."""
+    def _moves(self, spot: Spot, others: Sequence[Spot], home: int) -> Iterator[Body]:
+        """Beside the nodes that it races with, then beside its like and the syncs, the nearest to `home` first."""
         node = self.nodes[spot]
         marks = self._of_kind(node.kind, NodeKind.SYNC) + self._of_kind(*_INCS, *_INCS.values(), tensor=node.tensor)
-        marks.sort(key=lambda mark: (self.nodes[mark].mt != node.mt, abs(mark.slot - spot.slot)))
+        marks.sort(key=lambda mark: (self.nodes[mark].mt != node.mt, abs(mark.slot - home)))
         gaps = [gap for mark in (*others, *marks) if mark != spot for gap in (behind(mark), mark)]
         gaps += [Spot(index, len(chains_of(slot)) - 1, 0) for index, slot in enumerate(self.main)]
         return (moved(self.main, spot, gap) for gap in dict.fromkeys(gaps))
