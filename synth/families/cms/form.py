@@ -143,9 +143,21 @@ def gap_forms(kernel: CmsKernel, machine: Machine, lds: LdsUse, limits: Limits) 
             form = GapForm(variant, machine, lds, limits, Arrangement(increments, reorder, spaced, keys))
             if form.room is not None:
                 has_room = True
+                yield from _reading_first(form)
                 yield form
         if has_room:
             return
+
+
+def _reading_first(form: GapForm) -> Iterator[GapForm]:
+    """Where a load's latency sets the pace, what the first load needs goes even before the first wait."""
+    is_short = form.least_period(form.machine) < 1.5 * form.machine.loads.latency
+    if is_short and form.arrangement.increments is Increments.BETWEEN_LOADS:
+        side = streams.loaded_side(form.kernel, form.arrangement.load_keys[0])
+        first = [a for key in (f"LR{side}0", f"GRInc{side}") for a in form.movable if form.loop.atoms[a].stream == key]
+        early = form.reranked(list(dict.fromkeys([*first, *form.movable])), len(first))
+        if early.room is not None:
+            yield early
 
 
 def open_gap_forms(kernel: CmsKernel, machine: Machine, lds: LdsUse, limits: Limits) -> Iterator[GapForm]:
