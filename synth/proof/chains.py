@@ -10,8 +10,9 @@ from synth.proof.delays import Delays, Reason
 
 def longest_circuit(facts: Delays) -> Argument:
     arcs = critical_circuit(facts.size, facts.arcs, facts.branch)
-    # Begin where the reason changes, so that no run of like steps is told in two parts.
-    start = next((index for index, arc in enumerate(arcs) if arc[4] != arcs[index - 1][4]), 0)
+    # Begin with the body, or else where the reason changes, so that no run of like steps is told in two parts.
+    changes = (index for index, arc in enumerate(arcs) if arc[4] != arcs[index - 1][4])
+    start = max(changes, key=lambda index: (arcs[index][0] == facts.branch, arcs[index][3]), default=0)
     return _argument(facts, arcs[start:] + arcs[:start])
 
 

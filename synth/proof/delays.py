@@ -31,14 +31,16 @@ def _by_edge(delay: str, edge: Edge, *more: Premise) -> Reason:
 class Delays:
     """Event i is the issue of atom i, and `served(i)` the end of its service if it is a read or a load.
 
-    The last event is a barrier, which has arcs only when a caller adds them.
+    Then come a barrier, which has arcs only when a caller adds them, and the moment at which each pipe has `emptied`
+    of one body's accesses.
     """
 
     def __init__(self, loop: Loop, machine: Machine, premises: Premises) -> None:
         self.loop, self.machine, self.premises = loop, machine, premises
         self.atoms = [index for index, atom in enumerate(loop.atoms) if atom.required]
         self.branch, self.barrier = len(loop.atoms) - 1, 2 * len(loop.atoms)
-        self.size = self.barrier + 1
+        self.emptied = {unit: event for event, unit in enumerate(MEMORY_UNITS, self.barrier + 1)}
+        self.size = self.barrier + 1 + len(self.emptied)
         self._kept = [
             edge
             for edge in loop.edges
@@ -50,6 +52,7 @@ class Delays:
         self._followers = {unit: self._following(unit) for unit in MEMORY_UNITS}
         position = {atom: 2 * index for index, atom in enumerate(loop.topological_order)}
         position |= {self.served(atom): place + 1 for atom, place in position.items()}
+        position |= {event: event for event in self.emptied.values()}
         arcs = [*self._body(), *self._rules(), *self._matrix_pipe(), *self._memory_pipes(), *self._pins()]
         arcs += self._relays()
         self.arcs = sorted((arc for arc in arcs if arc[4].premises <= premises), key=lambda arc: position[arc[1]])
@@ -58,8 +61,8 @@ class Delays:
         return atom + len(self.loop.atoms)
 
     def name(self, event: int) -> str:
-        if event == self.barrier:
-            return "the barrier"
+        if event >= self.barrier:
+            return ("the barrier", *(f"all {unit}s served" for unit in self.emptied))[event - self.barrier]
         is_service, atom = divmod(event, len(self.loop.atoms))
         return self.loop.atoms[atom].name + (" served" if is_service else "")
 
@@ -174,6 +177,10 @@ class Delays:
             for access in self.on_unit(unit):
                 stream = atoms[access].stream
                 yield access, self.served(access), atoms[access].cost.service, 0, Reason(f"serving {stream}")
+                # A body's accesses queue behind those of the body before it.
+                turn, laps = Reason(f"serving {stream}", "", pipe), 1 + atoms[access].max_lead
+                yield self.served(access), self.emptied[unit], 0, 0, turn
+                yield self.emptied[unit], self.served(access), atoms[access].cost.service, laps, turn
                 for later, rules in following[access]:
                     reason = Reason(f"serving {atoms[later].stream}", in_order, pipe | rules)
                     yield self.served(access), self.served(later), atoms[later].cost.service, 0, reason

@@ -45,6 +45,8 @@ class Relaxation:
             if loop.atoms[atom].cost.unit in PIPES:
                 self.time[facts.served(atom)] = model.new_int_var(-most * self.period, self._ticks(2 * ample), "")
 
+        for event in facts.emptied.values():
+            self.time[event] = model.new_int_var(-self._horizon, self._horizon, "")
         # Per dilemma, a literal without which it does not bind.
         self._binds: dict[Dilemma, cp_model.IntVar] = {}
         self.necessary_delays_pass()

@@ -55,6 +55,12 @@ def test_the_first_mfmas_wait_for_their_packs(layout, before):
     assert bound(problem) == WAIT + before + 128 * 16 + LOOP_END
 
 
+def test_a_bodys_first_reads_queue_behind_the_last_ones_of_the_body_before():
+    problem = posed("128x128x64", GFX950.with_figures({}), **CMS)
+    reads, loads = (4 + 4) * 16 + 48 + WAIT + BARRIER, 8 * 96 + 600 + WAIT + BARRIER
+    assert 2 * bound(problem) == reads + loads
+
+
 def test_reads_that_the_prologue_has_published_may_open_the_body():
     reads, loads, last_reads = 2 * 16 + 48 + WAIT + BARRIER, 4 * 96 + 600 + WAIT + BARRIER, 2 * 8
     assert 2 * bound(posed("64x64x64", **CMS)) == BRANCH + reads + loads + last_reads

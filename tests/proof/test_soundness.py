@@ -122,6 +122,8 @@ def event_times(facts, entries, period):
         times[atom] = entry.start - early
         if instruction.cost.unit in MEMORY_UNITS:
             times[facts.served(atom)] = entry.done - facts.machine.pipe(instruction.cost.unit).latency - early
+    for unit, event in facts.emptied.items():
+        times[event] = max(times[facts.served(access)] for access in facts.on_unit(unit))
     return times
 
 
