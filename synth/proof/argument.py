@@ -17,7 +17,7 @@ class Argument(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    kind: Literal["capacity", "barrier", "total", "window", "circuit"]
+    kind: Literal["capacity", "barrier", "total", "window", "circuit", "round"]
     case: str
     # The resource counted, as the name of its premise.
     subject: str = ""

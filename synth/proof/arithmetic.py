@@ -12,6 +12,7 @@ from synth.proof.chains import circuit_through, longest_circuit
 from synth.proof.delays import Delays
 from synth.proof.premises import Premise, Premises, of_rule
 from synth.proof.resources import RESOURCES, total
+from synth.proof.rounds import rounds
 from synth.proof.windows import Windows
 
 
@@ -29,6 +30,7 @@ def strongest_argument(problem: Problem, loop: Loop, premises: Premises) -> Argu
     windows, circuit = list(Windows(facts).best()), longest_circuit(facts)
     # A circuit spells a head start out, where a window gives only its sum.
     arguments += [circuit, *windows] if of_rule(Rule.START_UP) in circuit.premises else [*windows, circuit]
+    arguments += rounds(facts)
     return max(arguments, key=lambda argument: inf if argument.bound is None else argument.bound)
 
 
@@ -44,6 +46,9 @@ def retraced(problem: Problem, loop: Loop, premises: Premises, argument: Argumen
     steps = [(events[name], laps) for name, laps in argument.witness]
     if argument.kind == "circuit":
         return circuit_through(facts, steps)
+    if argument.kind == "round":
+        wanted = argument.subject, argument.witness
+        return next((found for found in rounds(facts) if (found.subject, found.witness) == wanted), None)
     if argument.subject not in RESOURCES or argument.subject not in premises:
         return None
     if argument.kind == "total":

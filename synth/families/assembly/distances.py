@@ -1,7 +1,7 @@
 """Wait states as edges: inside the body, across its back edge, and to the code before and after it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import product
 
@@ -38,9 +38,10 @@ class Distances:
         for source, target, distance in sorted({*self._sharing_a_register()}):
             yield from self._edge(source, target, distance, self._states(source, target))
         yield from self._of_classes_alone()
-        for end in self._body.block_ends:
-            yield from self._on_leaving(end)
-            yield from self._on_entering(end)
+        blocks = self._body.loop.blocks
+        for end, following in zip(self._body.block_ends, (*blocks[1:], blocks[0]), strict=True):
+            yield from self._on_leaving(end, following.start)
+            yield from self._on_entering(end, following.start)
 
     def _laps(self, source: int, target: int) -> int:
         return int(self._turn[target] <= self._turn[source])
@@ -88,27 +89,24 @@ class Distances:
                 if self._turn[target] < self._turn[source]:
                     yield Edge(target, source, Rule.WAIT_STATES, required=False)
 
-    def _on_leaving(self, end: int) -> Iterator[Edge]:
-        """An atom keeps its distance from the block's end if what follows on another way than the body's needs it."""
-        body, number = self._body, self._body.numbers[end]
-        own_way = body.loop.body[(body.loop.body.index(number) + 1) % len(body.loop.body)]
-        starts = [after for after in self._flow.after(number) if after != own_way]
-        met = list(self._within_reach(starts, self._flow.after))
-        for atom in range(end if met else 0):
-            if self._surely_between(atom, end, 0) < self._reach[atom]:
-                needs = (self._isa.states_between(self._instructions[atom], other) - gap for other, gap in met)
-                yield from self._edge(atom, end, 0, max(needs) - self._instructions[end].states)
+    def _on_leaving(self, end: int, first: int) -> Iterator[Edge]:
+        """An atom keeps its distance from a block's end if what follows on another way than the body's needs it."""
+        starts = [after for after in self._flow.after(self._body.numbers[end]) if after != first]
+        met = list(self._within_reach(starts, forwards=True))
+        for atom, own in self._instructions.items() if met else ():
+            if self._surely_between(atom, end, laps := self._laps(atom, end)) < self._reach[atom]:
+                needed = max(self._isa.states_between(own, other) - gap for other, gap in met)
+                yield from self._edge(atom, end, laps, needed - self._instructions[end].states)
 
-    def _on_entering(self, end: int) -> Iterator[Edge]:
-        """Likewise from the start of the block that follows `end`."""
-        body, number = self._body, self._body.numbers[end]
-        first = body.loop.body[(body.loop.body.index(number) + 1) % len(body.loop.body)]
-        met = list(self._within_reach([other for other in self._before(first) if other != number], self._before))
-        distance = int(end == body.block_ends[-1])
-        for atom in range(0 if distance else end + 1, len(self._instructions) if met else 0):
-            if self._surely_between(end, atom, distance) < self._farthest:
-                needs = (self._isa.states_between(other, self._instructions[atom]) - gap for other, gap in met)
-                yield from self._edge(end, atom, distance, max(needs))
+    def _on_entering(self, end: int, first: int) -> Iterator[Edge]:
+        """Likewise from the start of the next block, which is statement `first`."""
+        starts = [before for before in self._before(first) if before != self._body.numbers[end]]
+        met = list(self._within_reach(starts, forwards=False))
+        for atom, own in self._instructions.items() if met else ():
+            if self._surely_between(end, atom, laps := self._laps(end, atom)) < self._farthest:
+                yield from self._edge(
+                    end, atom, laps, max(self._isa.states_between(other, own) - gap for other, gap in met)
+                )
 
     def _before(self, number: int) -> list[int]:
         flow = self._flow
@@ -116,14 +114,13 @@ class Distances:
             [flow.blocks[start][-1] for start in flow.predecessors[number]] if number in flow.blocks else [number - 1]
         )
 
-    def _within_reach(
-        self, starts: Iterable[int], steps: Callable[[int], Iterable[int]]
-    ) -> Iterator[tuple[Instruction, int]]:
+    def _within_reach(self, starts: Iterable[int], *, forwards: bool) -> Iterator[tuple[Instruction, int]]:
         """The instructions along some ways, each with the fewest wait states before it is met.
 
         Where a way leads back into the body, any atom of that block may be the first that it meets.
         """
         body, nearest = self._body, dict[int, int]()
+        steps = self._flow.after if forwards else self._before
         pending = [(start, 0) for start in starts]
         while pending:
             number, gap = pending.pop()
@@ -134,6 +131,6 @@ class Distances:
                     met, last = [self._outside(number)], number
                 else:
                     met = [self._instructions[body.atom_of[other]] for other in block if other in body.atom_of]
-                    last = block[-1] if steps == self._flow.after else block[0]
+                    last = block[-1] if forwards else block[0]
                 yield from ((one, gap) for one in met)
                 pending += [(other, gap + sum(one.states for one in met)) for other in steps(last)]

@@ -89,7 +89,7 @@ class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
             f"the loop {loop.label} stays as it is: {why}" for loop in kernel.loops if (why := obstacle(kernel, loop))
         ]
         faults = (fault for fault in Rules(kernel).violations() if fault.body)
-        notes += [f"a fault of the original's loop, which a new one must mend: {fault.message}" for fault in faults]
+        notes += [f"a fault of the original's loop, which no result may have: {fault.message}" for fault in faults]
         if not (listing := kernel.listing).measured:
             return kernel, notes
         label = kernel.loops[0].label if len(kernel.loops) == 1 else kernel.label

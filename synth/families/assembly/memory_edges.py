@@ -117,7 +117,7 @@ class MemoryEdges:
                     yield from self._awaiting(atom, unit, serials, _AWAITS[does], _rule_between(does))
                     if does is _Does.BARRIER:
                         settled |= dict.fromkeys(_FOLLOWS, end)
-                    elif body.statements[atom].unit is Unit.LOAD or does is _Does.WRITE:
+                    elif does not in _Does.READ | _Does.LOAD:
                         settled[does] = end
                 if atom in body.block_ends:
                     edges = self._awaiting(atom, unit, range(by_exit, end), _ANYTHING, Rule.IN_FLIGHT)
@@ -173,7 +173,8 @@ class MemoryEdges:
         """Loads keep their order. So do the accesses to LDS that other code counts on: those in flight at an exit."""
         body = self._body
         reads = body.accesses[Unit.READ]
-        pairs = set(pairwise(body.accesses[Unit.LOAD]))
+        scalar_loads = [atom for atom, one in enumerate(body.statements) if "scalar-load" in one.traits]
+        pairs = {*pairwise(body.accesses[Unit.LOAD]), *pairwise(scalar_loads)}
         for end in body.block_ends:
             issued = bisect_left(reads, end + 1)
             first = 0 if body.keeps_waits else body.awaited[end][Unit.READ]

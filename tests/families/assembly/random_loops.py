@@ -64,12 +64,11 @@ def random_text(seed, size=24):
 
     body = [*some(COMMON, size), *some(RARE, rng.choice((0, 1, 3))), *some(COMMON[5:6], 2)]
     rng.shuffle(body)
-    parts = [
-        '.amdgcn_target "amdgcn-amd-amdhsa--gfx950"',
-        *some([*COMMON, *RARE[5:7]], rng.randrange(6)),
-        "loop:",
-        *body,
-    ]
+    # A compiler may enter a loop in its middle, and a hand-written kernel at either place.
+    entry = rng.choice(["", "", "", "", "s_branch middle", "s_cbranch_vccz middle"])
+    body.insert(rng.randrange(len(body)), "middle:")
+    before = some([*COMMON, *RARE[5:7]], rng.randrange(6))
+    parts = ['.amdgcn_target "amdgcn-amd-amdhsa--gfx950"', *before, entry, "loop:", *body]
     parts += ["s_cmp_lg_u32 s40, 0", "s_cbranch_scc1 loop", "done:", *some([*COMMON, *RARE[5:]], rng.randrange(6))]
     return with_waits_and_nops("\n".join([*parts, ENDING, ""]))
 

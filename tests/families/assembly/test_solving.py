@@ -154,6 +154,17 @@ def test_a_fault_in_the_loop_is_mended_and_one_outside_is_told():
     assert [warning for warning in result.warnings if "outside the loop" in warning and "line 3" in warning]
 
 
+def test_an_exit_at_the_top_keeps_its_distance_from_the_last_mfma_of_the_iteration_before():
+    idle = "s_waitcnt vmcnt(0);" * 6
+    body = f"{idle}s_cbranch_vccz done;{HEAPED}"
+    text = looped(body, after="s_endpgm;done:;v_accvgpr_read_b32 v1, a0").replace("s_cmp_lg_u32 s40, 0\n", "")
+    kernel, machine = kernel_of(text), builtin_machine("gfx950")
+    ((form, plan),) = family_of(kernel).starts(family_of(kernel).baseline(kernel), machine, Limits())
+    (schedule,) = form.schedules(plan)
+    assert "s_waitcnt" not in schedule.kernel.listing.text
+    assert judge(schedule, machine).valid
+
+
 def test_each_copy_of_the_loop_is_solved():
     second = f"s_endpgm;copy:;{HEAPED};s_cbranch_vccz copy"
     result = solved(looped(HEAPED, before="s_cbranch_execz copy", after=second))
@@ -177,6 +188,14 @@ def test_a_limit_that_cannot_be_met_is_refuted(limit, premise):
 def test_a_loop_past_the_limit_is_refused():
     with pytest.raises(synth.InputError, match="5,000 instructions"):
         synth.solve(looped("s_add_u32 s1, s1, 1;" * 5000))
+
+
+def test_loads_that_the_next_barrier_awaits_bound_the_loop():
+    result = solved(looped("s_waitcnt vmcnt(0);s_barrier;" + f"{LOAD.format(0)};" * 4))
+    machine = result.machine
+    assert result.status == "optimal"
+    assert result.cycles == machine.issue.barrier + 4 * machine.load(256).service + machine.loads.latency + 4
+    assert synth.verify(result.certificate).accepted
 
 
 def test_a_pin_names_a_line():
