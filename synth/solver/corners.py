@@ -59,6 +59,9 @@ class Corners:
         self._runs, self._ranking = runs, runs.ranking
         self._bound_at = cache(lambda corner: bound_on(runs.ranking.corners[corner]))
 
+    def are_borne_by(self, entry: Entry) -> bool:
+        return not any(self._regret(entry, corner) for corner in self._ranking.corners)
+
     def improve(self) -> None:
         ranking, failures = self._ranking, dict.fromkeys(self._ranking.corners, 0)
         current, watched = ranking.quickest, list[str]()

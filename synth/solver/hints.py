@@ -103,7 +103,7 @@ class Hints:
             ranked = sorted(self.best, key=lambda form: self.best[form].entry.speed) or list(self.forms)
             form, record = ranked[min(len(ranked) - 1, int(rng.expovariate(0.7)))], self.ranking.best
             is_busy = has_busy_port(form) and not self.ranking.at_bound
-            if in_vain >= (_PATIENCE_FOR_A_BUSY_PORT if is_busy else 0 if self.ranking.at_bound else _PATIENCE):
+            if in_vain >= (_PATIENCE_FOR_A_BUSY_PORT if is_busy else _PATIENCE):
                 return
             policy = self.best[rng.choice((form, ranked[0]))].policy if self.best else Policy()
             changes = {name: rng.choice(choices[name]) for name in rng.sample(list(choices), rng.randint(1, 3))}

@@ -12,7 +12,6 @@ from synth.solver.runs import Runs
 # Neighbourhoods tried in vain before giving up on a start, where they cover the loop and where only a stretch of it.
 _PATIENCE_FOR_THE_WHOLE = 3
 _PATIENCE_FOR_STRETCHES = 16
-_STARTS = 3
 _NEAR = Fraction(101, 100)
 _SHARE_FOR_CORNERS = 0.25
 
@@ -20,7 +19,7 @@ _SHARE_FOR_CORNERS = 0.25
 def fewer_cycles(runs: Runs, starts: Sequence[Entry]) -> None:
     """Improves the most promising start until it stalls, then the next, as long as the budget lasts."""
     ranking = runs.ranking
-    for start in starts[:_STARTS]:
+    for start in starts:
         patience = _PATIENCE_FOR_THE_WHOLE if moves_as_a_whole(start.form) else _PATIENCE_FOR_STRETCHES
         current = _descend(runs, start, patience)
         if (wider := current.form.wider()) and not _is_done(ranking):

@@ -57,8 +57,8 @@ def moves_as_a_whole(form: Form[Any]) -> bool:
 
 
 def whole(form: Form[Any], plan: Plan, attempt: int) -> Neighbourhood:
-    """Every atom may move: some way, then further, then a little and in any order."""
-    reach, keeps_accesses = ((8, True), (16, True), (4, False))[attempt % 3]
+    """Every atom may move: some way, then further, then in any order."""
+    reach, keeps_accesses = ((8, True), (16, True), (4, False), (8, False))[attempt % 4]
     return around(form, plan, lambda atom: reach, keeps_accesses=keeps_accesses)
 
 

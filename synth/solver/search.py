@@ -22,7 +22,7 @@ from synth.solver.runs import WITHIN_REACH, Runs
 
 # Finding any schedule may take this long, however short the time limit.
 _SECONDS_FOR_ANY_PLAN = 2.0
-_FORMS_TO_RUSH = 2
+_FORMS_TO_RUSH = 4
 
 
 def search(
@@ -35,25 +35,26 @@ def search(
     """Safe plans, the best first. Ctrl-C ends the search with what it has."""
     ranking = Ranking(problem.machine, problem.limits, bound, budget, rivals)
     runs = Runs(ranking)
+    corners = Corners(runs, lambda corner: _bound(replace(problem, machine=corner)))
     try:
         entries = [entry for form, plan in starts if (entry := ranking.offer(form, plan))]
         hints = Hints(ranking, problem.forms())
-        _straight_to_the_bound(runs, hints)
-        entries += hints.quickest()
+        if not _straight_to_the_bound(runs, hints, corners):
+            entries += hints.quickest()
         if ranking.best is None or ranking.best.excess_barriers:
             entries += any_plan(ranking, problem.open_forms())
         was_at_bound = ranking.at_bound
         fewer_cycles(runs, sorted(entries, key=lambda entry: entry.speed))
         if ranking.quickest and not was_at_bound:
             with_margins(runs, ranking.quickest, ranking.quickest.cycles)
-        Corners(runs, lambda corner: _bound(replace(problem, machine=corner))).improve()
+        corners.improve()
         fewer_fences(runs)
     except KeyboardInterrupt:
         budget.abandon()
     return [entry for entry in reversed(ranking.leaders) if not entry.excess_barriers]
 
 
-def _straight_to_the_bound(runs: Runs, hints: Hints) -> None:
+def _straight_to_the_bound(runs: Runs, hints: Hints, corners: Corners) -> bool:
     """Most loops can meet their bound, and CP-SAT finds how from the sturdiest list schedule of the first forms."""
     ranking = runs.ranking
     for entries in islice(hints.by_form(), _FORMS_TO_RUSH):
@@ -61,8 +62,9 @@ def _straight_to_the_bound(runs: Runs, hints: Hints) -> None:
         start = min(entries, key=lambda entry: (entry.excess_barriers, entry.cycles + entry.cycles_on(cautious)))
         if start.cycles <= ranking.bound * (1 + WITHIN_REACH):
             with_margins(runs, start, ranking.bound)
-        if ranking.best and ranking.best.reaches(ranking.bound) and not ranking.best.loss:
-            return
+        if ranking.best and ranking.best.reaches(ranking.bound) and corners.are_borne_by(ranking.best):
+            return True
+    return False
 
 
 def _bound(problem: Problem) -> Fraction:
