@@ -3,14 +3,12 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache
-from typing import Any
 
-from synth.loop.form import Form
 from synth.loop.instruction import MEMORY_UNITS
 from synth.loop.machine import Machine
 from synth.solver.model import Model, Target
 from synth.solver.neighbourhoods import moves_as_a_whole, whole
-from synth.solver.ranking import TOLERATED_LOSS, Entry
+from synth.solver.ranking import TOLERATED_LOSS, Entry, cautious_machine
 from synth.solver.runs import SPARE_BARRIERS, Runs
 
 # How far the latencies are moved from their nominal figures to the cautious ones, in turn.
@@ -18,16 +16,6 @@ _MARGINS = (Fraction(1), Fraction(1, 2), Fraction(0))
 _PATIENCE = 2
 # A corner within this share of its own bound is left alone.
 _LEAST_REGRET = Fraction(2, 100)
-
-
-def cautious_machine(form: Form[Any], period: Fraction) -> Machine:
-    """The machine with every figure of its pipes at its worse end, except those that would not allow this period."""
-    machine = form.machine
-    for name, ends in machine.ranges.items():
-        changed = machine.with_figures({name: min(ends) if name.endswith(".queue") else max(ends)})
-        if changed.issue == machine.issue and form.least_period(changed) <= period:
-            machine = changed
-    return machine
 
 
 def with_margins(runs: Runs, start: Entry, period: Fraction) -> Entry | None:

@@ -18,7 +18,10 @@ _FIRST_POLICIES = (
     Policy(insists=True),
     Policy(barrier_worth=0),
 )
-_POLICIES_FOR_A_BUSY_PORT = (Policy(stretch=1.2, haste=-2, barrier_worth=0, thrift=8), Policy(barrier_worth=0))
+_POLICIES_FOR_A_BUSY_PORT = (
+    Policy(2.0, stretch=1.2, haste=-2, barrier_worth=0, thrift=8),
+    Policy(2.0, 1.5, barrier_worth=0),
+)
 _CHOICES: dict[str, tuple[Any, ...]] = {
     "stretch": (0.9, 1.0, 1.05, 1.1, 1.2, 1.3, 1.5, 2.0),
     "haste": (-1000, -12, -8, -5, -3, -2, -1, 0, 1, 2),

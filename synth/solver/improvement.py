@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from synth.solver.corners import cautious_machine
 from synth.solver.model import Model, Target
 from synth.solver.neighbourhoods import around, moves_as_a_whole
-from synth.solver.ranking import Entry, Ranking
+from synth.solver.ranking import Entry, Ranking, cautious_machine
 from synth.solver.runs import Runs
 
 # Neighbourhoods tried in vain before giving up on a start, where they cover the loop and where only a stretch of it.
@@ -18,8 +17,10 @@ _SHARE_FOR_CORNERS = 0.25
 
 def fewer_cycles(runs: Runs, starts: Sequence[Entry]) -> None:
     """Improves the most promising start until it stalls, then the next, as long as the budget lasts."""
-    ranking = runs.ranking
-    for start in starts:
+    ranking, by_speed = runs.ranking, sorted(starts, key=lambda entry: entry.speed)
+    # Where all of a loop can move at once, the family's likeliest form says more than the speed of a list schedule.
+    likeliest = [start for start in starts[:1] if moves_as_a_whole(start.form)]
+    for start in dict.fromkeys([*likeliest, *by_speed]):
         patience = _PATIENCE_FOR_THE_WHOLE if moves_as_a_whole(start.form) else _PATIENCE_FOR_STRETCHES
         current = _descend(runs, start, patience)
         if (wider := current.form.wider()) and not _is_done(ranking):
@@ -31,8 +32,9 @@ def fewer_cycles(runs: Runs, starts: Sequence[Entry]) -> None:
 def _descend(runs: Runs, current: Entry, patience: int) -> Entry:
     stalled = 0
     while stalled < patience and not _is_done(runs.ranking):
-        most = current.cycles * (3 if current.excess_barriers else 1)
-        found = runs.lowering(current, [Target(current.form.machine, runs.ranking.bound, most)], stalled)
+        machine = current.form.machine if moves_as_a_whole(current.form) or stalled % 2 else current.cautious
+        most = current.cycles_on(machine) * (3 if current.excess_barriers else 1)
+        found = runs.lowering(current, [Target(machine, runs.ranking.bound, most)], stalled)
         quickest = min([*found, current], key=lambda entry: entry.speed)
         stalled = 0 if quickest.speed < current.speed else stalled + 1
         current = quickest

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from synth.checker.clock import cycles
@@ -13,12 +13,24 @@ from synth.loop.lowering import Lowered, lowered
 from synth.loop.machine import Machine
 from synth.loop.plan import Plan
 from synth.solver.budget import Budget
+from synth.solver.neighbourhoods import moves_as_a_whole
 
 # At a corner, a schedule may lose this much to a rival before nominal cycles are given up to mend that.
 TOLERATED_LOSS = Fraction(1, 100)
 # A barrier exposes the skew between waves, which no corner shows. So it has to save this share of their cycles.
 _PER_BARRIER = Fraction(1, 400)
+_WEIGHT_OF_CAUTION = Fraction(1, 6)
 _KEPT = 12
+
+
+def cautious_machine(form: Form[Any], period: Fraction) -> Machine:
+    """The machine with every figure of its pipes at its worse end, except those that would not allow this period."""
+    machine = form.machine
+    for name, ends in machine.ranges.items():
+        changed = machine.with_figures({name: min(ends) if name.endswith(".queue") else max(ends)})
+        if changed.issue == machine.issue and form.least_period(changed) <= period:
+            machine = changed
+    return machine
 
 
 class Rival(NamedTuple):
@@ -52,8 +64,14 @@ class Entry:
         return self._cycles[id(machine)][1]
 
     @property
-    def speed(self) -> tuple[int, Fraction]:
-        return self.excess_barriers, self.cycles
+    def cautious(self) -> Machine:
+        return self._ranking.cautious_for(self.form)
+
+    @cached_property
+    def speed(self) -> tuple[int, bool, Fraction]:
+        """Margins cannot be added later to a loop that does not move as a whole, so there they count from the start."""
+        slowdown = 0 if moves_as_a_whole(self.form) else self.cycles_on(self.cautious) - self.cycles
+        return self.excess_barriers, self.cycles > self._ranking.bound, self.cycles + slowdown * _WEIGHT_OF_CAUTION
 
     def reaches(self, goal: Fraction) -> bool:
         """Whether it takes at most these cycles, with no barrier too many."""
@@ -72,7 +90,7 @@ class Entry:
         yield self.excess_barriers
         yield max(self.cycles, ranking.limits.cycle_budget or self.cycles) if ranking.limits.max_cycles else 0
         yield self.loss
-        yield self.cycles
+        yield self.speed
         yield any(self.cycles >= rival.cycles and self.barriers > rival.barriers for rival in ranking.rivals)
         yield self.form.drawback
         yield sum(self.corners.values()) * (1 + _PER_BARRIER * self.barriers)
@@ -96,6 +114,7 @@ class Ranking:
         self.corners = machine.corners()
         # So many are not worth a run of CP-SAT to spare: a rival's, or one for each direction between LDS and loads.
         self.usual_barriers = min((rival.barriers for rival in rivals), default=2)
+        self.cautious_for = cache(lambda form: cautious_machine(form, bound))
         # Each was the best in its time, so the checker has others to turn to if it refuses the last.
         self.leaders: list[Entry] = []
         # The best of those with the fewest nominal cycles, even if it loses to a rival at a corner.

@@ -12,11 +12,11 @@ from synth.loop.problem import Problem
 from synth.proof.arithmetic import lower_bound, strongest_arguments
 from synth.proof.premises import binding
 from synth.solver.budget import Budget
-from synth.solver.corners import Corners, cautious_machine, with_margins
+from synth.solver.corners import Corners, with_margins
 from synth.solver.hints import Hints
 from synth.solver.improvement import fewer_cycles, fewer_fences
 from synth.solver.model import Model
-from synth.solver.neighbourhoods import Neighbourhood
+from synth.solver.neighbourhoods import Neighbourhood, moves_as_a_whole
 from synth.solver.ranking import Entry, Ranking, Rival
 from synth.solver.runs import WITHIN_REACH, Runs
 
@@ -40,11 +40,11 @@ def search(
         entries = [entry for form, plan in starts if (entry := ranking.offer(form, plan))]
         hints = Hints(ranking, problem.forms())
         if not _straight_to_the_bound(runs, hints, corners):
-            entries += hints.quickest()
+            entries = [*hints.quickest(), *entries]
         if ranking.best is None or ranking.best.excess_barriers:
             entries += any_plan(ranking, problem.open_forms())
         was_at_bound = ranking.at_bound
-        fewer_cycles(runs, sorted(entries, key=lambda entry: entry.speed))
+        fewer_cycles(runs, entries)
         if ranking.quickest and not was_at_bound:
             with_margins(runs, ranking.quickest, ranking.quickest.cycles)
         corners.improve()
@@ -58,8 +58,9 @@ def _straight_to_the_bound(runs: Runs, hints: Hints, corners: Corners) -> bool:
     """Most loops can meet their bound, and CP-SAT finds how from the sturdiest list schedule of the first forms."""
     ranking = runs.ranking
     for entries in islice(hints.by_form(), _FORMS_TO_RUSH):
-        cautious = cautious_machine(entries[0].form, ranking.bound)
-        start = min(entries, key=lambda entry: (entry.excess_barriers, entry.cycles + entry.cycles_on(cautious)))
+        if not moves_as_a_whole(entries[0].form):
+            break
+        start = min(entries, key=lambda entry: (entry.excess_barriers, entry.cycles + entry.cycles_on(entry.cautious)))
         if start.cycles <= ranking.bound * (1 + WITHIN_REACH):
             with_margins(runs, start, ranking.bound)
         if ranking.best and ranking.best.reaches(ranking.bound) and corners.are_borne_by(ranking.best):

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
+from functools import cache
+from itertools import chain, islice
 from typing import Self
 
 from synth.families.subtile.demand import tensors_to_reread
@@ -76,15 +78,15 @@ class PathsForm(Form[PathsSchedule]):
         first = max(self.start_of(operation.first_slot - ahead), -count if pgr else 0)
         return first, self.start_of(operation.first_slot + 1) - 1
 
-    def reading_ahead(self, slots: Mapping[str, int], drawback: int) -> Self:
-        """This form with each tensor's reads at most so many slots before their MFMAs."""
+    def reading_ahead(self, slots: Mapping[str, int], drawback: int, first: int | None = None) -> Self:
+        """This form with each tensor's reads at most so many slots before their MFMAs, and from station `first` on."""
         narrow = copy(self)
         narrow.windows, narrow.drawback, narrow._wider = list(self.windows), drawback, self
         narrow.__dict__.pop("room", None)
         for read in (operation for operation in self.built.operations if operation.kind is NodeKind.LR):
-            first, last = self.windows[read.instructions[0]]
-            first = max(first, self.start_of(read.first_slot - slots[read.tensor.name]))
-            narrow.windows[read.instructions[0]] = (first, last)
+            earliest, last = self.windows[read.instructions[0]]
+            earliest = max(earliest, self.start_of(read.first_slot - slots[read.tensor.name]))
+            narrow.windows[read.instructions[0]] = (earliest if first is None else max(earliest, first), last)
         return narrow
 
     def wider(self) -> Self | None:
@@ -119,28 +121,50 @@ class PathsForm(Form[PathsSchedule]):
 def paths_forms(kernel: SubtileKernel, machine: Machine, lds: LdsUse, limits: Limits) -> Iterator[PathsForm]:
     """The forms in which a list scheduler can fill every gap without running out of registers."""
     vgprs, tensors = limits.vgpr_budget(machine), kernel.geometry.tensors
-    reread, prefetches = tensors_to_reread(kernel, machine, vgprs), kernel.geometry.pgr > 0
-    two_sets = {name: tensor.read.k if prefetches else 0 for name, tensor in tensors.items()}
+    reread, pgr = tensors_to_reread(kernel, machine, vgprs), kernel.geometry.pgr
+
+    @cache
+    def wide(drawback: int, **options: bool) -> PathsForm:
+        built = SubtileLoop(kernel, machine, lds, limits.pins, reread, **options)
+        form = PathsForm(built, machine, vgprs)
+        form.drawback += drawback
+        return form
+
+    def just_in_time() -> Iterator[PathsForm]:
+        """Slot 0 awaits and reads its own operands, so that the next loads can go first."""
+        for form in (*([wide(3, spare_load=True)] if _needs_spare_load(kernel) else ()), wide(2)):
+            yield from filter(_fits, [form.reading_ahead(dict.fromkeys(tensors, 1), form.drawback, first=0)])
+
     # Under PGR 0 the first loads lie in a preMFMA path, which has no MFMA to put after an m0 write.
-    for spaced in (True, False) if prefetches else (False,):
-        unspaced = 2 * (prefetches and not spaced)
-        wide = PathsForm(SubtileLoop(kernel, machine, lds, limits.pins, reread, spaced=spaced), machine, vgprs)
-        wide.drawback += unspaced
-        options = [(two_sets, unspaced), (dict.fromkeys(tensors, 2), wide.drawback)]
-        fitting = [form for option in options if _fits(form := wide.reading_ahead(*option))]
-        # Where registers are short, some tensors are read just in time.
-        for ahead in (tensors, ("A", "SA"), ("B", "SB"), ()):
-            slots = {name: name in ahead for name in tensors}
-            if len(fitting) < len(options) and _fits(form := wide.reading_ahead(slots, wide.drawback)):
-                fitting.append(form)
-                break
-        yield from fitting
-    if _needs_spare_load(kernel):
-        built = SubtileLoop(kernel, machine, lds, limits.pins, reread, spare_load=True)
-        spare = PathsForm(built, machine, vgprs)
-        spare.drawback += 3
-        if _fits(form := spare.reading_ahead(dict.fromkeys(tensors, 1), spare.drawback)):
-            yield form
+    if not pgr:
+        yield from _narrowed(wide(0))
+    elif _waits_for_memory(wide(0, spaced=True)):
+        yield from chain(just_in_time(), _narrowed(wide(0, spaced=True)), _narrowed(wide(2)))
+    else:
+        yield from _narrowed(wide(0, spaced=True))
+        yield from chain(_narrowed(wide(2)), just_in_time())
+
+
+def _narrowed(wide: PathsForm) -> Iterator[PathsForm]:
+    """With reads within TensileLite's two register sets, then two slots ahead. Short of registers, less far."""
+    tensors = wide.geometry.tensors
+    two_sets = {name: tensor.read.k if wide.geometry.pgr else 0 for name, tensor in tensors.items()}
+    usual = [
+        wide.reading_ahead(two_sets, wide.drawback - 1),
+        wide.reading_ahead(dict.fromkeys(tensors, 2), wide.drawback),
+    ]
+    yield from filter(_fits, usual)
+    if not all(map(_fits, usual)):
+        choices = ({name: name in ahead for name in tensors} for ahead in (tensors, ("A", "SA"), ("B", "SB"), ()))
+        yield from islice(filter(_fits, (wide.reading_ahead(slots, wide.drawback) for slots in choices)), 1)
+
+
+def _waits_for_memory(form: PathsForm) -> bool:
+    """Whether the loads of one slice take longer to arrive than the prefetch gives them."""
+    geometry, machine = form.geometry, form.machine
+    service = sum(form.loop.atoms[load].cost.service for load in form.accesses[Unit.LOAD])
+    groups = max(len(geometry.slots) // len(geometry.partitions) // geometry.tensors["A"].load.k, 1)
+    return service / groups + machine.loads.latency > geometry.pgr * form.least_period(machine)
 
 
 def _needs_spare_load(kernel: SubtileKernel) -> bool:
