@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from functools import cache
+from pathlib import Path
 
 import pytest
 
@@ -114,6 +115,12 @@ def test_a_released_certificate_is_judged_by_its_claim(name):
     verification = synth.verify(as_released(issued(name)))
     assert verification.accepted
     assert verification.messages[0] == synth.verify(issued(name)).messages[0]
+
+
+def test_a_released_certificate_is_about_the_shipped_machine_although_that_has_gained_figures():
+    verification = synth.verify(Path(__file__).parents[1] / "released/certificates/cms_bound.json", machine=GFX950)
+    assert verification.accepted
+    assert verification.messages[0].endswith("in the shipped model of gfx950")
 
 
 def test_a_released_bound_stands_where_it_has_since_been_raised():
