@@ -67,6 +67,10 @@ class Editor(ABC, Generic[Schedule]):
     def edits(self, schedule: Schedule) -> list[Edit]:
         """What leads here from the given schedule. This is the one definition of their number."""
 
+    def is_harder_to_build(self, schedule: Schedule) -> bool:
+        """Whether a valid schedule has a warning about registers that the given one has not."""
+        return False
+
     def finished(self, schedule: Schedule) -> Schedule:
         """As the user receives it."""
         return schedule

@@ -32,15 +32,17 @@ class Attempt(NamedTuple, Generic[Schedule]):
     # The cycles beyond the goal, as a share of it. A gain is negative.
     loss: Fraction
     edits: Sequence[Edit]
+    is_harder_to_build: bool
 
     @property
     def is_runnable(self) -> bool:
         return not any(fault.kind in HIDING for fault in self.remaining)
 
-    def rank(self) -> tuple[int, int, Fraction, Fraction]:
+    def rank(self) -> tuple[int, int, bool, Fraction, Fraction]:
         """Lower is better."""
         cost = max(self.loss, _NEGLIGIBLE) + len(self.edits) * _PRICE_OF_AN_EDIT
-        return sum(fault.kind in HIDING for fault in self.remaining), len(self.remaining), cost, self.loss
+        hiding = sum(fault.kind in HIDING for fault in self.remaining)
+        return hiding, len(self.remaining), self.is_harder_to_build, cost, self.loss
 
 
 class Search(Generic[Schedule]):
@@ -61,7 +63,7 @@ class Search(Generic[Schedule]):
     @property
     def is_done(self) -> bool:
         """Whether there is a mend about as fast as the given schedule."""
-        return self.has_mend and self.best.loss <= _NEGLIGIBLE
+        return self.has_mend and self.best.loss <= _NEGLIGIBLE and not self.best.is_harder_to_build
 
     def correct(self, start: Attempt[Schedule]) -> None:
         """Goes on from the best correction for as long as that is progress."""
@@ -73,7 +75,7 @@ class Search(Generic[Schedule]):
             for schedule in islice(self.editor.corrections(start.schedule, start.faults), int(attempts / 2) + 1):
                 better = min(better, self.offer(schedule), key=Attempt.rank)
                 attempts -= 1 if better.is_runnable else 1 / _ALLOWANCE_TO_COMPLETE
-                if self.has_mend and len(self.best.edits) == 1 and self.best.loss <= _NEGLIGIBLE / 2:
+                if self.is_done and len(self.best.edits) == 1 and self.best.loss <= _NEGLIGIBLE / 2:
                     return
             if better is start:
                 return
@@ -98,7 +100,7 @@ class Search(Generic[Schedule]):
         best = self.best
         if best is self._given and self.has_mend and not self._explains_the_counts(attempt):
             return False
-        if self.has_mend and not attempt.remaining and len(attempt.edits) != len(best.edits):
+        if self.has_mend and attempt.rank()[:3] == best.rank()[:3] and len(attempt.edits) != len(best.edits):
             few, many = sorted((best, attempt), key=lambda one: len(one.edits))
             # Further edits are to undo the harm of a fault, and not to tune what was slow before it.
             if few.loss - many.loss < min(few.loss / 2, _FICTITIOUS_GAIN):
@@ -117,4 +119,5 @@ class Search(Generic[Schedule]):
         recounted, remaining = editor.recounted(schedule, faults)
         if not remaining and self.goal and (cycles := editor.cycles(recounted)):
             loss = cycles / self.goal - 1
-        return Attempt(schedule, faults, recounted, remaining, loss, editor.edits(recounted))
+        is_harder = not remaining and editor.is_harder_to_build(recounted)
+        return Attempt(schedule, faults, recounted, remaining, loss, editor.edits(recounted), is_harder)

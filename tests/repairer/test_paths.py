@@ -172,3 +172,10 @@ def test_a_huge_loop_gets_few_attempts(good, monkeypatch):
     paths = (*good.main[0].paths, *((replace(inc, number=100 + index),) for index in range(1500)))
     mended(replace(good, main=(replace(good.main[0], paths=paths), *good.main[1:])), 0.1)
     assert len(attempts) < 150
+
+
+def test_a_mend_that_tensilelites_registers_cannot_hold_is_the_last_choice(good, solved):
+    editor = family_of(good.kernel).editor(good, solved.machine)
+    spot = next(spot for spot, node in spots_of(good.main).items() if node.kind is NodeKind.LR and spot.slot)
+    too_early = replace(good, main=moved(good.main, spot, Spot(0, len(chains_of(good.main[0])) - 1, 0)))
+    assert (editor.is_harder_to_build(good), editor.is_harder_to_build(too_early)) == (False, True)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import chain, product, zip_longest
 
 from synth.checker.verdict import Violation
 from synth.families.editor import INCOMPLETE
@@ -41,14 +41,15 @@ class Corrections:
         needs = [
             (targets[each.places[0]], each) for each in faults if each.kind in _WAITS and each.places[0] in targets
         ]
-        for target, fault in {fault.kind: (target, fault) for target, fault in reversed(needs)}.values():
-            yield from self._fences(fault, target)
+        firsts = {fault.kind: (target, fault) for target, fault in reversed(needs)}
+        kinds = [self._fences(fault, target) for target, fault in firsts.values()]
         for spot in suspects:
             # A read belongs in the slot before the first MFMAs that miss it.
             missed = (each.places[0] for each in faults if each.places[1:] and self._spots.get(each.places[1]) == spot)
             home = min((self._mfmas[place].slot - 1 for place in missed if place in self._mfmas), default=spot.slot)
-            yield from self._moves(spot, [other for other in blamed if other != spot][:2], home % len(self.main))
-        yield from self._relabelled(suspects)
+            kinds.append(self._moves(spot, [other for other in blamed if other != spot][:2], home % len(self.main)))
+        # The kinds take turns, since a large loop leaves time for only a few attempts.
+        yield from filter(None, chain.from_iterable(zip_longest(*kinds, self._relabelled(suspects))))
 
     def _of_kind(self, *kinds: NodeKind, tensor: str | None = None) -> list[Spot]:
         return [spot for spot, node in self.nodes.items() if node.kind in kinds and tensor in (None, node.tensor)]
@@ -78,7 +79,7 @@ class Corrections:
         yield from (edited(main, (), sync, [wait]) for sync in syncs for wait in waits(sync))
         previous = (target.slot - 1) % len(main)
         gaps = [target, target._replace(offset=0), end_of(main, Spot(target.slot, 0, 0))]
-        gaps += [end_of(main, Spot(previous, chain + 1, 0)) for chain in range(len(main[previous].paths))]
+        gaps += [end_of(main, Spot(previous, path + 1, 0)) for path in range(len(main[previous].paths))]
         for gap in dict.fromkeys(gaps):
             fences = [[_SYNC], *([wait, _SYNC] for wait in waits(gap))] if needs_sync else [waits(gap)]
             yield from (edited(main, (), gap, fence) for fence in fences)

@@ -7,11 +7,12 @@ Any other is the user's own: it stays, or its changes count as edits.
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 from synth.checker import clock
 from synth.checker.verdict import Violation
-from synth.families.editor import Edit, Editor
+from synth.families.editor import INCOMPLETE, Edit, Editor
 from synth.families.recounts import recounted
 from synth.families.subtile.conformance import malformed_body
 from synth.families.subtile.editing.corrections import Corrections
@@ -21,6 +22,7 @@ from synth.families.subtile.order import carried_order, misfits
 from synth.families.subtile.paths import Body, PathsSchedule, Slot, nodes_of
 from synth.families.subtile.preloop import tensile_preloop
 from synth.families.subtile.recounts import with_counts
+from synth.families.subtile.registers import live_vgprs, two_set_clobbers
 from synth.families.subtile.verdict import check_paths, completed
 from synth.loop.machine import Machine, Ways
 
@@ -94,6 +96,18 @@ class PathsEditor(Editor[PathsSchedule]):
                 else:
                     edits.append(replace(edit, message=f"in the {_PARTS[part]}, {edit.message}"))
         return edits
+
+    def is_harder_to_build(self, schedule: PathsSchedule) -> bool:
+        return self._register_troubles(schedule) > self._given_troubles
+
+    @cached_property
+    def _given_troubles(self) -> int:
+        is_whole = not any(fault.kind in INCOMPLETE for fault in self.faults(self.given))
+        return self._register_troubles(self.given) if is_whole else 2
+
+    def _register_troubles(self, schedule: PathsSchedule) -> int:
+        is_too_large = live_vgprs(schedule.kernel, self._machine, schedule.main) > self._machine.registers.vgprs
+        return is_too_large + bool(two_set_clobbers(self._geometry, schedule.main))
 
     def finished(self, schedule: PathsSchedule) -> PathsSchedule:
         """With the parts that were stored, and with the preloop if TensileLite's will not do."""
