@@ -110,8 +110,10 @@ class Search(Generic[Schedule]):
     def _explains_the_counts(self, attempt: Attempt[Schedule]) -> bool:
         """Where recounts alone mend, other edits must win most cycles back, and be as likely a cause as they."""
         lost, kinds = self._given.loss, [edit.kind for edit in attempt.edits]
-        is_plausible = len(kinds) == 1 or set(kinds) == {"move"} or lost > _FICTITIOUS_GAIN
-        return is_plausible and (attempt.loss <= lost / 4 or lost - attempt.loss > 2 * _FICTITIOUS_GAIN)
+        wins_most = attempt.loss <= lost / 4
+        if len(kinds) == 1 or set(kinds) == {"move"}:
+            return wins_most or lost - attempt.loss > _FICTITIOUS_GAIN
+        return wins_most and lost > _FICTITIOUS_GAIN
 
     def _attempt(self, schedule: Schedule) -> Attempt[Schedule]:
         editor, loss = self.editor, Fraction(0)

@@ -91,7 +91,7 @@ def test_a_seeded_wrong_move_takes_one_edit(good, seed):
     while synth.check(broken).valid:
         gap = chance.choice(gaps_of(good.main, chance.randrange(len(good.main))))
         broken = replace(good, main=moved(good.main, chance.choice(list(spots_of(good.main))), gap))
-    assert len(mended(broken).edits) == 1
+    assert len(mended(broken, 5).edits) == 1
 
 
 def test_stored_parts_follow_the_main_loop(good):
