@@ -16,18 +16,14 @@ from synth.loop.instruction import SCC, Instruction, Kind, Unit, Value
 from synth.loop.machine import Machine
 from synth.loop.wait_states import InstructionSet
 
-MFMAS = Kind.MFMA.value
 # Distances has the wait states, of these pairs and of others.
 _WITHOUT_WAIT_STATES = InstructionSet(format_version=1, wait_states=())
 
 
 def atoms_of(body: Body, machine: Machine) -> list[Instruction]:
     """Each with a name of its own, and a stream that a pin can name."""
-    timed, seen, found = (
-        dict(zip(body.loop.body, body.kernel.body(body.loop, machine), strict=True)),
-        Counter[str](),
-        [],
-    )
+    timed = dict(zip(body.loop.body, body.kernel.body(body.loop, machine), strict=True))
+    seen, found = Counter[str](), []
     for atom, number in enumerate(body.numbers):
         one = timed[number]
         seen[one.place] += 1
@@ -59,9 +55,8 @@ def build_loop(
         builder.add(Atom(instructions[atom], required=atom == len(atoms) - 1 or not only_delays(statement)))
     mfmas = [atom for atom in order if atoms[atom].cost.unit is Unit.MFMA]
     builder.link(*(Edge(*pair, Rule.MFMA_ORDER, required=False, conventional=True) for pair in pairwise(mfmas)))
-    registers = RegisterDependences(
-        in_order, _WITHOUT_WAIT_STATES, [] if for_proofs else [MFMAS], lambda register: register != SCC
-    )
+    ordered_streams = () if for_proofs else (Kind.MFMA.value,)
+    registers = RegisterDependences(in_order, _WITHOUT_WAIT_STATES, ordered_streams, lambda register: register != SCC)
     edges = [
         edge._replace(source=order[edge.source], target=order[edge.target], required=_outlasts_renaming(edge, in_order))
         for edge in registers.edges
