@@ -10,10 +10,8 @@ from typing import TYPE_CHECKING, Any
 from synth.checker.verdict import Verdict
 from synth.errors import InputError, unknown_choice
 from synth.explore.candidates import SEARCH_TIME_LIMIT, SearchResult
-from synth.families import judge, kernel_from_record, problem_of
+from synth.families import family_of, judge, kernel_from_record, problem_of
 from synth.families.choices import as_typed
-from synth.families.subtile.baseline import baseline as tensile_baseline
-from synth.families.subtile.kernel import SubtileKernel
 from synth.inputs.documents import located, read_json
 from synth.inputs.kernels import KernelSpec, read_kernel
 from synth.inputs.options import OPTION_NAMES, KernelOptions, parse_tile
@@ -110,9 +108,11 @@ def baseline(kernel: KernelSpec, *, machine: MachineSpec = None, **kernel_option
 
     options = _options(baseline, machine, kernel_options)
     found = read_kernel(kernel, options)
-    if not isinstance(found.kernel, SubtileKernel):
-        raise InputError("only Subtile kernels have a baseline: drop --baseline, or use --family subtile")
-    schedule, model = tensile_baseline(found.kernel), machine_for(found.kernel, options.machine)
+    family = family_of(found.kernel)
+    if reason := family.why_no_baseline(found.kernel):
+        raise InputError(reason)
+    schedule, model = family.baseline(found.kernel), machine_for(found.kernel, options.machine)
+    assert schedule
     verdict, problem = judge(schedule, model), problem_of(found.kernel, model, Limits())
     races = [f"the baseline races ({violation.kind}): {violation.message}" for violation in verdict.violations]
     return Result(

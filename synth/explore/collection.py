@@ -5,7 +5,7 @@ from pathlib import Path
 
 from synth.errors import InputError
 from synth.explore.table import Row
-from synth.families import family_named
+from synth.families import exporter_named
 from synth.files import write_atomically
 from synth.inputs.documents import read_json
 from synth.report.formats import FORMATS, family_for, remarks_on
@@ -18,7 +18,7 @@ _REASONS_SHOWN = 10
 def collecting_family(format: str) -> str:
     """The family whose schedules the format collects. One that holds a single schedule is refused."""
     family_for(format)
-    known = {name: family for name, family in FORMATS.items() if family and family_named(family).collected((), name)}
+    known = {name: family for name, family in FORMATS.items() if family and exporter_named(family).collected((), name)}
     if format.lower() not in known:
         raise InputError(f"the format {format} holds one schedule, and a sweep has many: use {' or '.join(known)}")
     return known[format.lower()]
@@ -30,7 +30,7 @@ def write_collection(folder: Path, rows: Sequence[Row], format: str) -> list[str
     stored = sorted((row.cycles, row.file) for row in rows if row.cycles and row.file)
     results = (Result.from_record(read_json(folder / file)) for _, file in stored)
     schedules = ((each.schedule, remarks_on(each)) for each in results if each.kernel.family == family)
-    collected = family_named(family).collected(schedules, format.lower())
+    collected = exporter_named(family).collected(schedules, format.lower())
     assert collected
     write_atomically(folder / collected.file_name, collected.text)
     lines = [f"left out: {reason}" for reason in collected.left_out[:_REASONS_SHOWN]]

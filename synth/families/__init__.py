@@ -1,10 +1,10 @@
-"""The kernel families, by name. A new one is a folder whose module `family` has a `FAMILY`, and an entry here."""
+"""The kernel families, by name. A new one is a folder, and a line in `FAMILIES`."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from synth.checker.profile import Profile
 from synth.checker.verdict import Verdict
@@ -17,19 +17,45 @@ from synth.loop.limits import Limits
 from synth.loop.machine import Machine
 from synth.loop.problem import Problem
 
+if TYPE_CHECKING:
+    from synth.families.exporter import Exporter
+    from synth.families.scheduler import Scheduler
+
 __all__ = ["Family", "Kernel", "Schedule"]
 
-# A record belongs to the first that holds it. A family is loaded when it is first needed.
+
+class Registration(NamedTuple):
+    # Its modules `family`, `scheduler` and `exporter` hold a FAMILY, a SCHEDULER and an EXPORTER.
+    package: str
+    # The key by which a record of one of its schedules is known.
+    schedule_key: str
+
+
+# A kernel's record belongs to the first that holds it. Each part of a family is loaded when it is first needed.
 FAMILIES = {
-    "subtile": "synth.families.subtile.family",
-    "cms": "synth.families.cms.family",
-    "assembly": "synth.families.assembly.family",
+    "subtile": Registration("synth.families.subtile", "paths"),
+    "cms": Registration("synth.families.cms", "optSchedule"),
+    "assembly": Registration("synth.families.assembly", "assembly"),
 }
 
 
 def family_named(name: str) -> Family[Any, Any]:
-    family: Family[Any, Any] = import_module(FAMILIES[name]).FAMILY
+    family: Family[Any, Any] = import_module(f"{FAMILIES[name].package}.family").FAMILY
     return family
+
+
+def exporter_named(name: str) -> "Exporter[Any, Any]":
+    exporter: Exporter[Any, Any] = import_module(f"{FAMILIES[name].package}.exporter").EXPORTER
+    return exporter
+
+
+def exporter_of(kernel: Kernel) -> "Exporter[Any, Any]":
+    return exporter_named(kernel.family)
+
+
+def scheduler_of(kernel: Kernel) -> "Scheduler[Any, Any]":
+    scheduler: Scheduler[Any, Any] = import_module(f"{FAMILIES[kernel.family].package}.scheduler").SCHEDULER
+    return scheduler
 
 
 def family_of(kernel: Kernel) -> Family[Any, Any]:
@@ -87,4 +113,4 @@ def corner_cycles(schedule: Schedule, machine: Machine) -> dict[str, Fraction]:
 
 
 def problem_of(kernel: Kernel, machine: Machine, limits: Limits) -> Problem:
-    return Problem(family_of(kernel), kernel, machine, limits)
+    return Problem(scheduler_of(kernel), kernel, machine, limits)

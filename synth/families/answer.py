@@ -9,7 +9,7 @@ from synth.checker.verdict import json_cycles
 from synth.families import (
     Kernel,
     Schedule,
-    family_of,
+    exporter_of,
     kernel_record,
     problem_of,
     schedule_record,
@@ -83,6 +83,6 @@ class Answer:
             "schedule": schedule_record(self.schedule) if self.schedule else None,
         }
         if self.schedule:
-            record |= family_of(self.kernel).result_fields(self.schedule)
+            record |= exporter_of(self.kernel).result_fields(self.schedule)
         problem = {"limits": self.limits.model_dump(mode="json"), "machine": self.machine.model_dump(mode="json")}
         return record | {"problem": kernel_record(self.kernel) | problem}

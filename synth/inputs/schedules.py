@@ -14,14 +14,13 @@ from synth.families.answer import Answer
 from synth.families.choices import LDS_LAYOUT_KEYS
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.schedule import live_record
-from synth.families.subtile.inference import infer_kernel
 from synth.families.subtile.text import parse_paths
 from synth.files import STANDARD_STREAM, name_of
 from synth.inputs import documents
 from synth.inputs.assembly import assembly_kernels, content_of, holds_assembly
 from synth.inputs.documents import located, within
 from synth.inputs.kernels import KernelInput, KernelSpec, names_a_kernel, read_kernel
-from synth.inputs.options import ASSEMBLY, CMS, NO_OPTIONS, SUBTILE, KernelOptions
+from synth.inputs.options import CMS, NO_OPTIONS, SUBTILE, KernelOptions
 from synth.loop.machine import Machine, builtin_machine
 
 if TYPE_CHECKING:
@@ -70,7 +69,8 @@ def read_schedule(
         return first
     names = [one.origin.selector for one in (first, *others) if one.origin and one.origin.selector]
     way = f"pick one with --layout or --kernel, or as FILE::{names[0]}" if names else "keep only one"
-    if first.family == ASSEMBLY:
+    # Where a schedule cannot take another kernel, --kernel picks by name.
+    if not family_named(first.family).kernel_key:
         way = f"pick one with --kernel, such as {first.name[:100]}"
     raise InputError(f"the input holds {len(others) + 1} schedules, and one is needed: {way}")
 
@@ -168,9 +168,8 @@ class _Reader:
         try:
             document = _as_document(value)
             record, family = _schedule_in(document)
-            # Only TensileLite's users keep a schedule apart from its kernel.
-            if family in (CMS, SUBTILE):
-                kernel = self._kernel_of(record, family)
+            if kernel_key := family_named(family).kernel_key:
+                kernel = self._kernel_of(record, family, kernel_key)
                 found = self._input(record, family, place, kernel)
             else:
                 kernel, found = None, self._parsed(family_named(family).schedule_from_record(record))
@@ -178,13 +177,13 @@ class _Reader:
         except InputError as error:
             return InputError(within(place, str(error)))
 
-    def _kernel_of(self, record: Mapping[str, Any], family: str) -> KernelInput | None:
+    def _kernel_of(self, record: Mapping[str, Any], family: str, kernel_key: str) -> KernelInput | None:
         """None where the record's own kernel stands as it is."""
         if named := self._named_kernel(family):
             return named
         options = self._options_for(family)
-        if record.get("kernel" if family == CMS else "config") is None:
-            return None if family == CMS else self._inferred(str(record["paths"]), record.get("kernel"))
+        if record.get(kernel_key) is None:
+            return self._inferred(record, family)
         is_plain = not isinstance(record.get("kernel"), str) and not any(key in record for key in LDS_LAYOUT_KEYS)
         if is_plain and replace(options, family=None, machine=None) == NO_OPTIONS:
             return None
@@ -193,14 +192,15 @@ class _Reader:
 
     def _paths(self, text: str) -> ScheduleInput:
         parse_paths(text)
-        kernel = self._named_kernel(SUBTILE) or self._kernel_beside() or self._inferred(text)
-        return self._input({"paths": text}, SUBTILE, "", kernel)
+        record = {"paths": text}
+        kernel = self._named_kernel(SUBTILE) or self._kernel_beside() or self._inferred(record, SUBTILE)
+        return self._input(record, SUBTILE, "", kernel)
 
     def _python(self, text: str) -> Iterator[ScheduleInput | InputError]:
         from synth.inputs.python.reader import read_python
 
         named = self._named_kernel(CMS)
-        kernel = named.kernel if named and isinstance(named.kernel, CmsKernel) else None
+        kernel = cast(CmsKernel, named.kernel) if named else None
         found = read_python(text, kernel, self._options_for(CMS).choices(), self._path, self._selector)
         for one in found:
             if isinstance(one, InputError):
@@ -223,11 +223,13 @@ class _Reader:
         beside = self._path and self._path.with_suffix(".json")
         return read_kernel(beside, self._options_for(SUBTILE)) if beside and beside.is_file() else None
 
-    def _inferred(self, text: str, parameters: object = None) -> KernelInput:
-        inferred = infer_kernel(parse_paths(text))
-        found = read_kernel(inferred.kernel.record() | {"kernel": parameters}, self._options_for(SUBTILE))
-        assumed = inferred.assumed.replace(inferred.kernel.name, found.kernel.name)
-        return replace(found, assumptions=(assumed.replace(inferred.kernel.arch, found.kernel.arch),))
+    def _inferred(self, record: Mapping[str, Any], family: str) -> KernelInput | None:
+        if not (inferred := family_named(family).inferred_kernel(record)):
+            return None
+        kernel, assumed = inferred
+        found = read_kernel(kernel_record(kernel) | {"kernel": record.get("kernel")}, self._options_for(family))
+        assumed = assumed.replace(kernel.name, found.kernel.name).replace(kernel.arch, found.kernel.arch)
+        return replace(found, assumptions=(assumed,))
 
     def _options_for(self, family: str) -> KernelOptions:
         """A bare tile is of the schedule's family."""
@@ -273,8 +275,8 @@ def _as_document(value: object) -> Mapping[str, Any]:
 def _schedule_in(document: Mapping[str, Any]) -> tuple[Mapping[str, Any], str]:
     """With the name of its family."""
     record = documents.inner_record(document)
-    for family in FAMILIES:
-        if family_named(family).schedule_key in record:
+    for family, registration in FAMILIES.items():
+        if registration.schedule_key in record:
             return record, family
     if "claim" in record:
         raise InputError("this is a certificate, not a schedule: give it to `synth verify`")

@@ -12,7 +12,7 @@ from synth.loop.machine import Machine
 
 
 class LoopSource(Protocol):
-    """The part of a Family that the solver and the proofs see."""
+    """The part of a family's Scheduler that the solver and the proofs see."""
 
     def kernel_record(self, kernel: Any) -> dict[str, Any]: ...
 

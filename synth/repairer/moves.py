@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from synth.checker.verdict import Violation
-from synth.families import family_of
+from synth.families import scheduler_of
 from synth.loop.form import Form
 from synth.loop.limits import Limits
 from synth.loop.lowering import Lowered
@@ -57,9 +57,9 @@ def _made_safe(
     search: Search[Any], current: Attempt[Any], blamed: set[str], machine: Machine, budget: Budget
 ) -> tuple[Attempt[Any], list[_Path]]:
     """Code paths may share lists, so each starts from what became of the last."""
-    family, paths = family_of(current.schedule.kernel), []
+    scheduler, paths = scheduler_of(current.schedule.kernel), []
     for number in range(search.editor.code_paths):
-        for form, wish in islice(family.starts(current.schedule, machine, Limits()), number, number + 1):
+        for form, wish in islice(scheduler.starts(current.schedule, machine, Limits()), number, number + 1):
             form = tolerating(form, wish, blamed)
             options = []
             for safe in nearest_orders(form, wish, budget):

@@ -7,7 +7,7 @@ from difflib import unified_diff
 from fractions import Fraction
 from typing import Any
 
-from synth.families import Kernel, Schedule, family_of, judge, problem_of, schedule_record
+from synth.families import Kernel, Schedule, judge, problem_of, schedule_record, scheduler_of
 from synth.families.answer import Status
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
@@ -24,7 +24,7 @@ _CORRECTING, _MOVING, _SOLVING = 0.3, 0.5, 0.3
 
 
 def repair_schedule(given: Schedule, machine: Machine, seconds: float) -> Repair:
-    editor = family_of(given.kernel).editor(given, machine)
+    editor = scheduler_of(given.kernel).editor(given, machine)
     faults, bound = editor.faults(editor.given), _lower_bound(given.kernel, machine)
     if not faults:
         return replace(_holding(given, machine, bound), edits_proved_minimal=True)

@@ -4,7 +4,7 @@ import json
 import os
 
 from synth.errors import InputError, unknown_choice
-from synth.families import Kernel, family_named, family_of, judge
+from synth.families import Kernel, exporter_named, exporter_of, judge
 from synth.families.answer import Answer
 from synth.patches.checkout import Checkout
 from synth.patches.patch import Patch
@@ -48,7 +48,7 @@ def family_for(format: str | None, against: Against = None) -> str | None:
 
 def format_name(family: str, format: str | None) -> str:
     """The format's one spelling, if the family has it. The default is the family's own."""
-    own, *others = family_named(family).formats
+    own, *others = exporter_named(family).formats
     if family_for(format) not in (None, family) and str(format).lower() not in others:
         raise InputError(f"the format {format} is not for {family} kernels: use {own}")
     return (format or own).lower()
@@ -61,11 +61,11 @@ def require_printable(kernel: Kernel, format: str | None, part: str = "main", ag
         raise unknown_choice("part", part, PARTS)
     if part != "main" and name not in ("paths", "json"):
         raise InputError(f"only the paths format has a {part} of its own: drop --part")
-    family_of(kernel).require_part(kernel, part)
-    family_of(kernel).require_format(kernel, name)
+    exporter_of(kernel).require_part(kernel, part)
+    exporter_of(kernel).require_format(kernel, name)
     family_for(format, against)
     if is_patch(name):
-        family_of(kernel).require_patchable(kernel, _checkout(against))
+        exporter_of(kernel).require_patchable(kernel, _checkout(against))
     return name
 
 
@@ -75,7 +75,7 @@ def patch_of(result: Answer, against: Against) -> Patch:
     assert result.schedule
     if violations := judge(result.schedule, result.machine, timed=False).violations:
         raise InputError(f"the schedule is not safe ({violations[0].message}): mend it with `synth repair`")
-    return family_of(result.kernel).patch(result.schedule, result.machine, _checkout(against), remarks_on(result))
+    return exporter_of(result.kernel).patch(result.schedule, result.machine, _checkout(against), remarks_on(result))
 
 
 def render(result: Answer, format: str | None = None, part: str = "main", against: Against = None) -> str:
@@ -98,7 +98,7 @@ def render(result: Answer, format: str | None = None, part: str = "main", agains
         from synth.report.perfetto import trace
 
         return trace(schedule, result.machine)
-    return family_of(result.kernel).text(schedule, name, part.lower(), remarks_on(result))
+    return exporter_of(result.kernel).text(schedule, name, part.lower(), remarks_on(result))
 
 
 def remarks_on(result: Answer) -> list[str]:

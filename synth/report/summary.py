@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from synth.checker.verdict import Verdict
-from synth.families import Kernel, family_of
+from synth.families import Kernel, exporter_of, family_of
 from synth.families.answer import Answer
 from synth.loop.machine import Machine
 
@@ -82,7 +82,7 @@ def summary(result: Answer) -> str:
     lines += [f"  assumed: {assumption}" for assumption in result.assumptions]
     lines += [f"  warning: {warning}" for warning in result.warnings]
     if result.schedule:
-        lines += [f"  {note}" for note in family_of(result.kernel).notes(result.schedule, result.machine)]
+        lines += [f"  {note}" for note in exporter_of(result.kernel).notes(result.schedule, result.machine)]
     if not result.reproducible:
         lines.append("  warning: the search was cut short, so another run may answer differently")
     return "\n".join([*lines, f"  {model_note(result.machine, result.kernel)}"])

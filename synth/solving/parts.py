@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from fractions import Fraction
 
-from synth.families import family_of, judge
+from synth.families import judge, scheduler_of
 from synth.loop.problem import Problem
 from synth.result import Result
 
@@ -17,7 +17,7 @@ def joined(problem: Problem, results: Iterable[Result]) -> Result:
             return replace(result, kernel=kernel)
         solved.append(result)
         schedules.append(result.schedule)
-    schedule = family_of(kernel).joined(kernel, schedules)
+    schedule = scheduler_of(kernel).joined(kernel, schedules)
     verdict = judge(schedule, problem.machine)
     bounding = max(solved, key=lambda result: result.lower_bound or 0)
     whole = replace(

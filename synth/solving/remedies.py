@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeVar
 
 from synth.checker.verdict import json_cycles
 from synth.errors import InputError
-from synth.families import family_of
-from synth.families.protocol import Change
+from synth.families import scheduler_of
+from synth.families.scheduler import Change
 from synth.loop.graph import Pin
 from synth.loop.problem import Problem
 from synth.proof.arithmetic import refutation
@@ -77,7 +77,7 @@ class _Finder:
             "lacks_lds": Premise.LDS_SIZE in result.conflict,
             "lacks_registers": Premise.VGPR_DEMAND in result.conflict,
         }
-        for changes in family_of(kernel).changes(kernel, self.problem.machine, **lacks):
+        for changes in scheduler_of(kernel).changes(kernel, self.problem.machine, **lacks):
             yield from self._first(self._built(changes))
 
     def _least_budget(self) -> Iterator[str]:

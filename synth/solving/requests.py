@@ -9,13 +9,10 @@ from typing import Any
 
 from synth.checker.verdict import Verdict
 from synth.errors import InputError, unknown_choice, validated
-from synth.families import Kernel, corner_cycles, family_of, judge, problem_of
-from synth.families.choices import LDS_LAYOUT_KEYS
-from synth.families.cms.family import FAMILY as CMS_FAMILY
-from synth.families.cms.verdict import RULES, check_cms
+from synth.families import Kernel, corner_cycles, family_named, judge, problem_of, scheduler_of
+from synth.families.protocol import RULES
 from synth.inputs.documents import located
 from synth.inputs.kernels import KernelInput
-from synth.inputs.options import CMS
 from synth.inputs.schedules import ScheduleInput
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine, builtin_machine, read_machine
@@ -46,7 +43,7 @@ def pose(found: KernelInput, machine: Machine | None, **limits: Any) -> Problem:
     asked = validated(Limits, {"pins": found.pins} | {k: v for k, v in limits.items() if v is not None}, "limits")
     kernel, machine = found.kernel, machine_for(found.kernel, machine)
     if not found.partition_given and not asked.pins:
-        kernel = family_of(kernel).fitted(kernel, machine, asked)
+        kernel = scheduler_of(kernel).fitted(kernel, machine, asked)
     return problem_of(kernel, machine, asked)
 
 
@@ -75,24 +72,18 @@ def _verdict_on(
 ) -> Verdict:
     if rules not in RULES:
         raise unknown_choice("rules", rules, RULES)
-    if given.family != CMS and (rules == "tensile" or passes or disable):
+    family = family_named(given.family)
+    if not family.has_validator and (rules == "tensile" or passes or disable):
         raise InputError("TensileLite's validator and its passes are for CMS schedules: use --rules all")
-    if originals:
-        kernel, original = given.schedule.kernel, _original_of(given, originals)
+    original = _original_of(given, originals) if originals else None
+    if family.has_validator and not original:
         with located(given.place):
-            return family_of(kernel).judge_against(
-                given.schedule, original.schedule, machine_for(kernel, given.machine)
-            )
-    if given.family == CMS and (rules == "tensile" or not _states_layouts(given.record.get("kernel"))):
-        # Judged as a record, since the validator also takes a kernel that is partial.
-        with located(given.place):
-            machine = given.machine or builtin_machine("gfx950")
-            return replace(check_cms(given.record, machine, rules, only=passes, disabled=disable), name=given.name)
-    schedule = given.schedule
+            return replace(family.judge_record(given.record, given.machine, rules, passes, disable), name=given.name)
+    schedule, against = given.schedule, original.schedule if original else None
     with located(given.place):
         machine = machine_for(schedule.kernel, given.machine)
-        if given.family == CMS:
-            return replace(CMS_FAMILY.judge(schedule, machine, only=passes, disabled=disable), name=given.name)
+        if against:
+            return family.judge_against(schedule, against, machine)
         return judge(schedule, machine, name=given.name)
 
 
@@ -102,7 +93,3 @@ def _original_of(given: ScheduleInput, originals: Sequence[ScheduleInput]) -> Sc
     if found is None or found.family != given.family:
         raise InputError(f"{originals[0].place or 'the original'} holds no {given.family} kernel {given.name[:60]}")
     return found
-
-
-def _states_layouts(parameters: object) -> bool:
-    return isinstance(parameters, Mapping) and any(key in parameters for key in LDS_LAYOUT_KEYS)

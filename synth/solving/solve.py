@@ -9,7 +9,7 @@ from typing import Any, cast
 from synth.checker.verdict import Verdict
 from synth.checker.waves import shared_cycles
 from synth.errors import InputError
-from synth.families import Schedule, bodies, corner_cycles, family_of, judge
+from synth.families import Schedule, bodies, corner_cycles, family_of, judge, scheduler_of
 from synth.loop.form import Form
 from synth.loop.instruction import Unit
 from synth.loop.limits import Limits
@@ -59,7 +59,7 @@ class _Judged:
         return (
             self.is_deliverable
             and not limits.pins
-            and family_of(self.schedule.kernel).fits_registers(self.schedule, machine, limits.vgpr_budget(machine))
+            and scheduler_of(self.schedule.kernel).fits_registers(self.schedule, machine, limits.vgpr_budget(machine))
             and (limits.max_barriers is None or self.figures.barriers <= limits.max_barriers)
         )
 
@@ -76,9 +76,9 @@ class _Judged:
 
 
 def solve_problem(problem: Problem, seconds: float, start_from: Schedule | None = None) -> Result:
-    kernel, notes = family_of(problem.kernel).as_solvable(problem.kernel)
+    kernel, notes = scheduler_of(problem.kernel).as_solvable(problem.kernel)
     solvable = problem if kernel is problem.kernel else replace(problem, kernel=kernel)
-    if parts := family_of(kernel).parts(kernel):
+    if parts := scheduler_of(kernel).parts(kernel):
         each = (_solve_part(replace(problem, kernel=part), seconds / len(parts)) for part in parts)
         result = joined(solvable, each)
     else:
@@ -135,7 +135,7 @@ def _best_schedule(
     budget.left -= reserve
     rivals = [rival.figures for rival in (given, baseline) if rival and rival.meets_limits]
     known = given or baseline
-    starts = family_of(problem.kernel).starts(known.schedule, problem.machine, problem.limits) if known else ()
+    starts = scheduler_of(problem.kernel).starts(known.schedule, problem.machine, problem.limits) if known else ()
     if problem.cases[0].waves == 1:
         entries = search(problem, bound, budget, rivals, starts)
     else:

@@ -5,7 +5,7 @@ import pytest
 
 import synth
 from synth.checker import clock
-from synth.families import family_of
+from synth.families import scheduler_of
 from synth.families.subtile.editing.copies import Spot, chains_of, edited, moved, replaced, spots_of
 from synth.families.subtile.editing.difference import body_edits
 from synth.families.subtile.editing.editor import PathsEditor
@@ -145,7 +145,7 @@ def test_the_model_mends_what_no_correction_does(good, monkeypatch):
 
 
 def cycles_of_its_start(schedule, machine):
-    ((form, plan),) = family_of(schedule.kernel).starts(schedule, machine, Limits())
+    ((form, plan),) = scheduler_of(schedule.kernel).starts(schedule, machine, Limits())
     return clock.cycles(lowered(form, plan).body, machine)
 
 
@@ -161,7 +161,7 @@ def test_the_baseline_is_a_start_of_about_its_own_cycles(tile, options):
 
 def test_a_loop_that_lacks_a_read_is_no_start(good, solved):
     partial = replace(good, main=edited(good.main, [first(good, NodeKind.LR)[0]]))
-    assert list(family_of(good.kernel).starts(partial, solved.machine, Limits())) == []
+    assert list(scheduler_of(good.kernel).starts(partial, solved.machine, Limits())) == []
 
 
 @pytest.mark.slow
@@ -175,7 +175,7 @@ def test_a_huge_loop_gets_few_attempts(good, monkeypatch):
 
 
 def test_a_mend_that_tensilelites_registers_cannot_hold_is_the_last_choice(good, solved):
-    editor = family_of(good.kernel).editor(good, solved.machine)
+    editor = scheduler_of(good.kernel).editor(good, solved.machine)
     spot = next(spot for spot, node in spots_of(good.main).items() if node.kind is NodeKind.LR and spot.slot)
     too_early = replace(good, main=moved(good.main, spot, Spot(0, len(chains_of(good.main[0])) - 1, 0)))
     assert (editor.is_harder_to_build(good), editor.is_harder_to_build(too_early)) == (False, True)

@@ -1,35 +1,23 @@
 """Custom main-loop schedules as a Family."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from synth.checker.program import Program
 from synth.checker.verdict import Verdict
+from synth.families.choices import LDS_LAYOUT_KEYS
 from synth.families.cms import streams
-from synth.families.cms.benchmark_yaml import benchmark_yaml
 from synth.families.cms.completeness import gaps
-from synth.families.cms.editing.editor import CmsEditor
-from synth.families.cms.export import branch_source, function_source, registration_notice
-from synth.families.cms.form import cms_cases, form_like, gap_forms, open_gap_forms
+from synth.families.cms.defaults import ARCHITECTURE
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.program import CmsPrograms
 from synth.families.cms.reading import CmsKernels
 from synth.families.cms.schedule import CmsSchedule
 from synth.families.cms.timeline import Emitter
-from synth.families.cms.upstream.patch import cms_patch, require_patchable
 from synth.families.cms.verdict import check_cms
-from synth.families.editor import Editor
-from synth.families.protocol import Change
 from synth.families.tiled import SIDES, TiledFamily, with_lds_warning
-from synth.loop.form import Form
-from synth.loop.graph import Loop
 from synth.loop.instruction import Instruction
-from synth.loop.limits import Limits
-from synth.loop.machine import Machine
-from synth.loop.plan import Plan
-from synth.patches.checkout import Checkout
-from synth.patches.patch import Patch
+from synth.loop.machine import Machine, builtin_machine
 
 if TYPE_CHECKING:
     from synth.layout import OperandTile
@@ -37,8 +25,8 @@ if TYPE_CHECKING:
 
 class CmsFamily(TiledFamily[CmsKernel, CmsSchedule]):
     kernels = CmsKernels()
-    formats = ("cms", "cms-branch", "tensile-yaml")
-    schedule_key = "optSchedule"
+    kernel_key = "kernel"
+    has_validator = True
     numbers_slots = True
 
     def holds(self, record: Mapping[str, Any]) -> bool:
@@ -67,67 +55,28 @@ class CmsFamily(TiledFamily[CmsKernel, CmsSchedule]):
         emitter = Emitter(schedule.kernel, machine, self.lds_use(schedule.kernel, machine).ways)
         return [emitter.body(schedule, path) for path in range(schedule.num_code_paths)]
 
-    def editor(self, schedule: CmsSchedule, machine: Machine) -> Editor[CmsSchedule]:
-        return CmsEditor(schedule, machine, self.lds_use(schedule.kernel, machine).ways)
-
     def program(self, schedule: CmsSchedule, machine: Machine) -> Program | None:
         return None if gaps(schedule) else CmsPrograms(schedule, Emitter(schedule.kernel, machine)).settled()
 
-    def judge(
-        self,
-        schedule: CmsSchedule,
-        machine: Machine,
-        *,
-        timed: bool = True,
-        only: Iterable[str] | None = None,
-        disabled: Mapping[str, str] | None = None,
-    ) -> Verdict:
+    def judge(self, schedule: CmsSchedule, machine: Machine, *, timed: bool = True) -> Verdict:
         lds = self.lds_use(schedule.kernel, machine)
-        verdict = check_cms(schedule, machine, ways=lds.ways, timed=timed, only=only, disabled=disabled)
-        return with_lds_warning(verdict, lds, machine)
+        return with_lds_warning(check_cms(schedule, machine, ways=lds.ways, timed=timed), lds, machine)
 
-    def cases(self, kernel: CmsKernel, machine: Machine, limits: Limits) -> tuple[Loop, ...]:
-        return cms_cases(kernel, machine, self.lds_use(kernel, machine), limits)
-
-    def forms(self, kernel: CmsKernel, machine: Machine, limits: Limits) -> Iterator[Form[CmsSchedule]]:
-        return gap_forms(kernel, machine, self.lds_use(kernel, machine), limits)
-
-    def open_forms(self, kernel: CmsKernel, machine: Machine, limits: Limits) -> Iterator[Form[CmsSchedule]]:
-        return open_gap_forms(kernel, machine, self.lds_use(kernel, machine), limits)
-
-    def starts(
-        self, schedule: CmsSchedule, machine: Machine, limits: Limits
-    ) -> Iterator[tuple[Form[CmsSchedule], Plan]]:
-        form = form_like(schedule, machine, self.lds_use(schedule.kernel, machine), limits)
-        return ((form, form.plan_of(schedule, path)) for path in range(schedule.num_code_paths))
-
-    def text(self, schedule: CmsSchedule, format: str, part: str, remarks: Sequence[str]) -> str:
-        if format == "tensile-yaml":
-            return benchmark_yaml(schedule.kernel)
-        return (branch_source if format == "cms-branch" else function_source)(schedule, remarks)
-
-    def require_patchable(self, kernel: CmsKernel, checkout: Checkout) -> None:
-        require_patchable(kernel, checkout)
-
-    def patch(self, schedule: CmsSchedule, machine: Machine, checkout: Checkout, remarks: Sequence[str]) -> Patch:
-        return cms_patch(schedule, checkout, remarks)
-
-    def notes(self, schedule: CmsSchedule, machine: Machine) -> list[str]:
-        notice = registration_notice(schedule.kernel)
-        return [f"note: {notice} `--format cms-branch` prints that branch alone."] if notice else []
-
-    def as_solvable(self, kernel: CmsKernel) -> tuple[CmsKernel, list[str]]:
-        if kernel.is_tf32 and not kernel.use_plr_pack:
-            note = "UsePLRPack is switched on: without it, TF32 packs would hold up the first MFMA of every iteration"
-            return kernel.replace(use_plr_pack=True), [note]
-        return kernel, []
-
-    def changes(
-        self, kernel: CmsKernel, machine: Machine, *, lacks_lds: bool, lacks_registers: bool
-    ) -> Iterator[list[Change]]:
-        wanted = 2 if lacks_lds else 3
-        if kernel.lds_buffers != wanted and not lacks_registers:
-            yield [(f"--lds-buffers {wanted}", partial(kernel.replace, dtl_plus_lds_buf=wanted == 3))]
+    def judge_record(
+        self,
+        record: Mapping[str, Any],
+        machine: Machine | None,
+        rules: str,
+        only: Iterable[str] | None,
+        disabled: Mapping[str, str] | None,
+    ) -> Verdict:
+        machine, kernel = machine or builtin_machine(ARCHITECTURE), record.get("kernel")
+        states_layouts = isinstance(kernel, Mapping) and any(key in kernel for key in LDS_LAYOUT_KEYS)
+        if rules == "tensile" or not states_layouts:
+            return check_cms(record, machine, rules, only=only, disabled=disabled)
+        schedule = self.schedule_from_record(record)
+        lds = self.lds_use(schedule.kernel, machine)
+        return with_lds_warning(check_cms(schedule, machine, ways=lds.ways, only=only, disabled=disabled), lds, machine)
 
     def buffers(self, kernel: CmsKernel) -> tuple[int, dict[str, int]]:
         row_bytes = kernel.depth_u * kernel.element_bytes

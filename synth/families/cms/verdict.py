@@ -16,9 +16,8 @@ from synth.families.cms.support import require_buildable
 from synth.families.cms.timeline import Emitter
 from synth.families.cms.validator import passes
 from synth.families.cms.validator.subject import Subject
+from synth.families.protocol import RULES
 from synth.loop.machine import Machine, Ways
-
-RULES = ("all", "tensile")
 
 
 def check_cms(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from synth.families.protocol import Change
+from synth.families.scheduler import Change
 from synth.families.subtile.config import PLAIN_LAYOUT
 from synth.families.subtile.demand import prefetching_vgprs
 from synth.families.subtile.kernel import SubtileKernel

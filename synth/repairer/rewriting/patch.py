@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from synth.errors import InputError
-from synth.families import Schedule, family_of, judge
+from synth.families import Schedule, exporter_of, judge, kernel_record
 from synth.families.answer import Answer
 from synth.families.cms.schedule import CmsSchedule
 from synth.families.cms.upstream.emitter import EMITTER, require_key_order
@@ -99,11 +99,11 @@ def _others_changed(before: str, after: str, function: str, ours: CmsSchedule, m
 
 
 def _printed_patch(source: Source, old: Schedule, new: Schedule, machine: Machine) -> tuple[str, Schedule]:
-    family = family_of(old.kernel)
-    before, after = (family.text(one, family.formats[0], "main", ()) for one in (old, new))
+    exporter = exporter_of(old.kernel)
+    before, after = (exporter.text(one, exporter.formats[0], "main", ()) for one in (old, new))
     with suppress(InputError):
         if text := with_lines_of(source.text, before, after):
-            schedule = read_schedule(text, family.kernel_record(new.kernel)).schedule
-            if family.text(schedule, family.formats[0], "main", ()) == after and judge(schedule, machine).valid:
+            schedule = read_schedule(text, kernel_record(new.kernel)).schedule
+            if exporter.text(schedule, exporter.formats[0], "main", ()) == after and judge(schedule, machine).valid:
                 return text, schedule
-    raise InputError(f"{source.path}: the repair cannot be written into this text: use --format {family.formats[0]}")
+    raise InputError(f"{source.path}: the repair cannot be written into this text: use --format {exporter.formats[0]}")

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 import synth
 from synth.cli.app import app
-from synth.families import family_of, judge
+from synth.families import family_of, judge, scheduler_of
 from synth.loop.limits import Limits
 from synth.loop.machine import builtin_machine
 from tests.families.assembly.random_loops import random_plan, random_text
@@ -159,7 +159,7 @@ def test_an_exit_at_the_top_keeps_its_distance_from_the_last_mfma_of_the_iterati
     body = f"{idle}s_cbranch_vccz done;{HEAPED}"
     text = looped(body, after="s_endpgm;done:;v_accvgpr_read_b32 v1, a0").replace("s_cmp_lg_u32 s40, 0\n", "")
     kernel, machine = kernel_of(text), builtin_machine("gfx950")
-    ((form, plan),) = family_of(kernel).starts(family_of(kernel).baseline(kernel), machine, Limits())
+    ((form, plan),) = scheduler_of(kernel).starts(family_of(kernel).baseline(kernel), machine, Limits())
     (schedule,) = form.schedules(plan)
     assert "s_waitcnt" not in schedule.kernel.listing.text
     assert judge(schedule, machine).valid
@@ -221,9 +221,9 @@ def test_the_checker_accepts_any_plan_of_any_form():
     machine, judged = builtin_machine("gfx950"), 0
     for seed in range(50):
         kernel, rng = kernel_of(random_text(seed)), Random(seed)
-        family = family_of(kernel)
-        (written, original), *_ = family.starts(family.baseline(kernel), machine, Limits())
-        (renamed,) = family.forms(kernel, machine, Limits())
+        scheduler = scheduler_of(kernel)
+        (written, original), *_ = scheduler.starts(family_of(kernel).baseline(kernel), machine, Limits())
+        (renamed,) = scheduler.forms(kernel, machine, Limits())
         if not synth.check(kernel.listing.text).valid:
             continue
         plans = [(written, original), *((form, random_plan(form, rng)) for form in (written, renamed, renamed))]

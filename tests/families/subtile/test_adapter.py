@@ -12,6 +12,7 @@ from synth.errors import InputError
 from synth.families.subtile.adapter.module import entries_in
 from synth.families.subtile.adapter.upstream import SWITCH
 from synth.families.subtile.baseline import baseline
+from synth.families.subtile.exporter import EXPORTER
 from synth.families.subtile.family import FAMILY
 from synth.families.subtile.instructions import node_instructions
 from synth.families.subtile.interleave import interleave
@@ -37,7 +38,7 @@ def folder(tmp_path):
 
 
 def patched(folder, schedule):
-    apply(FAMILY.patch(schedule, MACHINE, Checkout.at(folder), ["A remark."]).diff(), folder)
+    apply(EXPORTER.patch(schedule, MACHINE, Checkout.at(folder), ["A remark."]).diff(), folder)
     return folder
 
 
@@ -247,7 +248,7 @@ def test_a_checkout_that_does_not_fit_is_refused(folder, file, old, new, words):
     path = folder / FOLDER / f"{file}.py"
     path.write_text(path.read_text().replace(old, new) if old else new)
     with pytest.raises(InputError, match=words):
-        FAMILY.require_patchable(KERNEL, Checkout.at(folder))
+        EXPORTER.require_patchable(KERNEL, Checkout.at(folder))
 
 
 @pytest.mark.parametrize(
@@ -271,7 +272,7 @@ def test_a_loop_with_more_copies_than_a_branch_can_cross_is_refused(monkeypatch)
     schedule = baseline(kernel_from_tile(64, 64, 128, dtype="fp8"))
     monkeypatch.setattr("synth.families.subtile.adapter.entries._BRANCH_REACH_BYTES", 800)
     with pytest.raises(InputError, match="need 2 copies"):
-        FAMILY.text(schedule, "subtile", "main", [])
+        EXPORTER.text(schedule, "subtile", "main", [])
 
 
 def test_an_unsafe_schedule_or_a_foreign_preloop_is_refused():
@@ -283,13 +284,13 @@ def test_an_unsafe_schedule_or_a_foreign_preloop_is_refused():
         ((*safe.preloop[:-1], Node(NodeKind.LR, "A", 0, range(1, 2), range(1)), safe.preloop[-1]), "disagree"),
     ]:
         with pytest.raises(InputError, match=words):
-            FAMILY.text(replace(safe, preloop=preloop), "subtile", "main", [])
+            EXPORTER.text(replace(safe, preloop=preloop), "subtile", "main", [])
 
 
 def test_one_module_holds_many_kernels_and_the_first_schedule_of_each(folder):
     cut, unbuildable = KERNEL.with_config(partitionSizeN=1), kernel_from_tile(64, 64, 64, arch="gfx1250")
     schedules = [shuffled(cut), shuffled(KERNEL), shuffled(unbuildable), shuffled(kernel_from_tile(32, 32, 64))]
-    collected = FAMILY.collected([(schedule, []) for schedule in schedules], "subtile")
+    collected = EXPORTER.collected([(schedule, []) for schedule in schedules], "subtile")
     assert collected.held == 2
     assert "is the same kernel" in collected.left_out[0] and "use gfx950" in collected.left_out[1]
     (patched(folder, schedules[1]) / FOLDER / collected.file_name).write_text(collected.text)

@@ -5,6 +5,7 @@ import pytest
 
 from synth.errors import InputError
 from synth.families.subtile.baseline import baseline
+from synth.families.subtile.exporter import EXPORTER
 from synth.families.subtile.family import FAMILY
 from synth.families.subtile.instructions import instruction_count, node_instructions
 from synth.families.subtile.interleave import Interleaver
@@ -63,7 +64,7 @@ def test_the_order_sets_the_cycles_and_the_wait_counts():
     schedule = shuffled(KERNELS[0])
     plain, ordered = (FAMILY.judge(each, MACHINE) for each in (replace(schedule, order=None), schedule))
     assert ordered.valid and ordered.cycles != plain.cycles
-    assert f"{plain.cycles} cycles" in FAMILY.notes(schedule, MACHINE)[0].replace(",", "")
+    assert f"{plain.cycles} cycles" in EXPORTER.notes(schedule, MACHINE)[0].replace(",", "")
     (body,) = FAMILY.bodies(schedule, MACHINE)
     wait = next(index for index, one in enumerate(body) if one.loads_left is not None)
     assert body[wait].loads_left == sum(one.kind is Kind.GR for one in body[:wait])

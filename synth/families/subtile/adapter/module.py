@@ -7,7 +7,7 @@ from operator import itemgetter
 from string import Template
 
 from synth.errors import InputError
-from synth.families.protocol import Collected
+from synth.families.exporter import Collected
 from synth.families.subtile.adapter import upstream
 from synth.families.subtile.adapter.entries import Entry, entry, kernel_key
 from synth.families.subtile.adapter.refusals import require_buildable_kernel
