@@ -33,7 +33,9 @@ def equivalents(text, rng, steps):
             yield kernel
 
 
-@pytest.mark.parametrize("seed", [*range(3), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(3, 15))])
+@pytest.mark.parametrize(
+    "seed", [*range(3), 38, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(3, 15))]
+)
 def test_every_delay_and_the_bound_hold_of_an_equivalent_text(seed):
     text = random_text(seed)
     problem = problem_of(kernel_of(text), GFX950, Limits())

@@ -1,14 +1,15 @@
 """The Loop of a body of assembly."""
 
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 from synth.families.assembly.body import Body, count_of, only_delays
 from synth.families.assembly.distances import Distances
 from synth.families.assembly.memory_edges import MemoryEdges
+from synth.families.assembly.symbolic import operation
 from synth.loop.builder import LoopBuilder
 from synth.loop.dependences import RegisterDependences, numbered
 from synth.loop.graph import Atom, Demand, Edge, Exclusion, Guard, Loop, Rule, descendants_in, precedence_of
@@ -57,14 +58,18 @@ def build_loop(
     builder.link(*(Edge(*pair, Rule.MFMA_ORDER, required=False, conventional=True) for pair in pairwise(mfmas)))
     ordered_streams = () if for_proofs else (Kind.MFMA.value,)
     registers = RegisterDependences(in_order, _WITHOUT_WAIT_STATES, ordered_streams, lambda register: register != SCC)
-    edges = [
-        edge._replace(source=order[edge.source], target=order[edge.target], required=_outlasts_renaming(edge, in_order))
-        for edge in registers.edges
-    ]
+    twins = _twins(body, instructions) if for_proofs else set()
+    edges = []
+    for edge in registers.edges:
+        source, target = order[edge.source], order[edge.target]
+        required = twins.isdisjoint((source, target)) and _outlasts_renaming(edge, in_order)
+        edges.append(edge._replace(source=source, target=target, required=required))
     edges += MemoryEdges(body, instructions, in_full=for_proofs).edges()
     builder.link(*(_unless_awaited_anyway(edge, body) for edge in edges), *_walls(body))
     exclusions = builder.unsettled(
-        Exclusion(order[a], order[b], order[c], rule) for a, b, c, rule in registers.exclusions
+        Exclusion(order[a], order[b], order[c], rule)
+        for a, b, c, rule in registers.exclusions
+        if twins.isdisjoint((order[a], order[c]))
     )
     precedence = precedence_of(builder.graph)
     later, earlier = descendants_in(precedence), descendants_in(precedence.reverse(copy=False))
@@ -83,6 +88,18 @@ def build_loop(
         scope=f"these instructions of the loop {body.loop.label}, and the rules of docs/assembly.md on what may move",
         waves=body.kernel.occupancy(machine).waves,
     )
+
+
+def _twins(body: Body, instructions: Mapping[int, Instruction]) -> set[int]:
+    """The atoms that compute what another does from the same values, so that either may serve the other's users."""
+    alike: dict[Hashable, list[int]] = defaultdict(list)
+    results: dict[Value, Hashable] = {}
+    for atom, one in instructions.items():
+        if one.counter is None:
+            atoms = alike[operation(body.statements[atom]), tuple(results.get(value, value) for value in one.uses)]
+            atoms.append(atom)
+            results |= {value: (atoms[0], number) for number, value in enumerate(one.writes)}
+    return {atom for atoms in alike.values() if len(atoms) > 1 for atom in atoms if instructions[atom].writes}
 
 
 def _outlasts_renaming(edge: Edge, instructions: Sequence[Instruction]) -> bool:
