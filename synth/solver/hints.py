@@ -109,7 +109,9 @@ class Hints:
             if in_vain >= (_PATIENCE_FOR_A_BUSY_PORT if is_busy else _PATIENCE):
                 return
             policy = self.best[rng.choice((form, ranked[0]))].policy if self.best else Policy()
-            changes = {name: rng.choice(choices[name]) for name in rng.sample(list(choices), rng.randint(1, 3))}
+            changes: dict[str, Any] = {
+                name: rng.choice(choices[name]) for name in rng.sample(list(choices), rng.randint(1, 3))
+            }
             self.attempt(form, policy._replace(**changes))
             in_vain = in_vain + 1 if self.ranking.best is record else 0
 

@@ -1,6 +1,7 @@
 """Fills the stations one after another. Its plans are CP-SAT's hints, and a safe answer within milliseconds."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from synth.loop.deadlines import Deadlines
@@ -101,10 +102,8 @@ class _Scheduler:
         for atom in sorted(form.movable, key=form.ranks.__getitem__):
             self.forced[windows[atom][1] % count].append(atom)
         # Per station, the closer of its gap.
-        self.gap_closers = list(form.closers)
-        for station in reversed(range(count - 1)):
-            if self.gap_closers[station] is None:
-                self.gap_closers[station] = self.gap_closers[station + 1]
+        backwards = accumulate(reversed(form.closers), lambda later, own: later if own is None else own)
+        self.gap_closers = [closer for closer in backwards if closer is not None][::-1]
 
     def _distance(self, edge: Edge) -> int:
         return edge.distance + self.laps[edge.target] - self.laps[edge.source]
@@ -164,8 +163,8 @@ class _Scheduler:
             if unmet and self._is_worth_a_fence(atom, station, unmet, other_work):
                 needs += unmet
         # A wait is free in a gap between MFMAs, and not at the top of the body.
-        if self.gaps[station] == self.gaps[-1] - 1 and (first := self.gap_closers[0]) is not None:
-            ahead = self._unmet(first, 1)
+        if self.gaps[station] == self.gaps[-1] - 1:
+            ahead = self._unmet(self.gap_closers[0], 1)
             needs += ahead if self.port.have_arrived(ahead, station, as_planned=False) else []
         return needs, demanded
 
@@ -192,7 +191,6 @@ class _Scheduler:
 
     def _fill(self, station: int, forced: list[int]) -> None:
         closer, by_rank = self.gap_closers[station], self.form.ranks.__getitem__
-        assert closer is not None
         chosen = sorted(forced, key=by_rank)
         for atom in chosen:
             self._place(atom, station)

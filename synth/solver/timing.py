@@ -5,13 +5,11 @@ from fractions import Fraction
 from itertools import pairwise
 from math import ceil, floor, gcd, lcm
 
-from ortools.sat.python import cp_model
-
 from synth.loop.instruction import MATRIX_UNITS, MEMORY_UNITS, SCALAR_UNITS, Cost, Unit
 from synth.loop.machine import Machine
 from synth.solver.accesses import Accesses
 from synth.solver.safety import Safety
-from synth.solver.variables import FENCE, Expression, Literal
+from synth.solver.variables import FENCE, Expression, Interval, Literal
 
 # Only these can stall or make others stall, so only they pass a time of their own on to the rest of the gap.
 _TIMED = frozenset({*MEMORY_UNITS, Unit.PACK_MFMA, Unit.BARRIER})
@@ -46,7 +44,7 @@ class Timing:
         self.period = self.model.new_int_var(min(floor(periods[0] * scale), self.horizon), self.horizon, "period")
         latencies = {unit: self.ticks(machine.pipe(unit).latency) for unit in MEMORY_UNITS}
         self._latencies = {unit: self.model.new_int_var(ticks, ticks, "") for unit, ticks in latencies.items()}
-        self._issues: dict[int, cp_model.IntervalVar] = {}
+        self._issues: dict[int, Interval] = {}
         accesses = [access for unit in MEMORY_UNITS for access in self.form.accesses[unit]]
         self.services = {access: self._interval(access, self.costs[access].service, 1) for access in accesses}
         self.syncs = {fence: self._sync(fence) for fence in self.v.fences}
@@ -69,13 +67,13 @@ class Timing:
     def set_latency(self, unit: Unit, cycles: int) -> None:
         self.v.fix(self._latencies[unit], self.ticks(cycles))
 
-    def _interval(self, atom: int, size: int, spill: int = 0) -> cp_model.IntervalVar:
+    def _interval(self, atom: int, size: int, spill: int = 0) -> Interval:
         choice = self.v.stations[atom]
         earliest, latest = min(0, choice.first // self.count), max(0, choice.last // self.count + 1) + spill
         start = self.model.new_int_var(earliest * self.horizon, latest * self.horizon, "")
         return self.model.new_fixed_size_interval_var(start, size, "")
 
-    def issue(self, atom: int) -> cp_model.IntervalVar:
+    def issue(self, atom: int) -> Interval:
         """An atom's turn on the port. An MFMA's interval is its time in the matrix pipe."""
         if atom not in self._issues:
             unit, issue, service = self.costs[atom]
@@ -83,7 +81,7 @@ class Timing:
         return self._issues[atom]
 
     def start(self, atom: int, laps: int = 0) -> Expression:
-        start = self.issue(atom).start_expr()
+        start: Expression = self.issue(atom).start_expr()
         return start + laps * self.period if laps else start
 
     def _sync(self, fence: int) -> tuple[Expression, Expression]:
@@ -211,7 +209,7 @@ class Timing:
             stays = list(self._stays_in_queue(accesses, -(-entries // len(accesses.atoms))))
             self.model.add_cumulative(stays, [1] * len(stays), entries)
 
-    def _stays_in_queue(self, accesses: Accesses, bodies_back: int) -> Iterator[cp_model.IntervalVar]:
+    def _stays_in_queue(self, accesses: Accesses, bodies_back: int) -> Iterator[Interval]:
         """Those of one body, and of the earlier ones that may still be queued in it."""
         limit = (bodies_back + 4) * self.horizon
         for access in accesses.atoms:

@@ -14,6 +14,8 @@ from synth.solver.neighbourhoods import Neighbourhood
 # What the neighbourhood decides beforehand is a plain bool or int, and costs the model nothing.
 Literal = Any
 Expression = Any
+# OR-Tools declares the ends of an interval as plain objects.
+Interval = Any
 
 # Stands for a station's fence where an atom is expected.
 FENCE = -1

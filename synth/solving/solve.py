@@ -104,7 +104,7 @@ def _solve(problem: Problem, budget: Budget, start_from: Schedule | None) -> Res
     given, baseline = _checked_start(start_from, problem) if start_from else None, _baseline(problem)
     best = _best_schedule(problem, bound, budget, given, baseline)
     weakest = next(argument for argument in arguments if argument.bound == bound)
-    result = replace(result, baseline_cycles=baseline and baseline.verdict.cycles, reasons=(weakest.sentence(),))
+    result = replace(result, baseline_cycles=_cycles(baseline), reasons=(weakest.sentence(),))
     allowed = problem.limits.cycle_budget
     if best is None or (allowed is not None and best.figures.cycles > allowed):
         return _without_schedule(result, problem, best, budget)
@@ -119,7 +119,7 @@ def _solve(problem: Problem, budget: Budget, start_from: Schedule | None) -> Res
         schedule=best.schedule,
         cycles=cycles,
         corners=best.figures.corners,
-        given_cycles=given and given.verdict.cycles,
+        given_cycles=_cycles(given),
         rival_corners=rival.figures.corners if rival and rival.verdict.cycles else {},
         warnings=(*_comparisons(best, given, baseline), *best.verdict.warnings),
         reproducible=budget.reproducible,
@@ -155,6 +155,10 @@ def _for_several_waves(problem: Problem, budget: Budget, starts: Iterable[tuple[
     machine, occupancy = problem.machine, family_of(problem.kernel).occupancy(problem.kernel, problem.machine)
     entries = search(problem, cast(Fraction, alone), budget, (), starts)
     return sorted(entries, key=lambda entry: shared_cycles(entry.body, machine, occupancy))
+
+
+def _cycles(rival: _Judged | None) -> Fraction | None:
+    return rival.verdict.cycles if rival else None
 
 
 def _comparisons(best: _Judged, given: _Judged | None, baseline: _Judged | None) -> Iterator[str]:

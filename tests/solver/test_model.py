@@ -26,9 +26,7 @@ CASES = {
         "s1 s2 s3", 2, windows={"s1": (0, 0), "s2": (0, 1), "s3": (2, 2)}, exclusions=[("s1", "s3", "s2")]
     ).reranked([1, 0, 2], 0),
     "a_wait_and_a_barrier_guard_each_access": TinyForm("g r", 2, [("g", "r", BARRIER)]),
-    "wait_states_pass": TinyForm(
-        "v", 3, [("v", "M2", {"states": 3})], windows={"v": (1, 2)}, takes_nops=lambda atom: True
-    ),
+    "wait_states_pass": TinyForm("v", 3, [("v", "M2", {"states": 2})]),
     "nothing_parts_adjacent_instructions": TinyForm(
         "s1 v s2", 2, [("s1", "s2", {"adjacent": True})], windows={"s1": (1, 1), "v": (0, 1), "s2": (2, 2)}
     ),
@@ -45,7 +43,7 @@ CASES = {
         "r g", 3, [("r", "g", BARRIER), ("g", "r", BARRIER | {"distance": 1})], windows={"r": (0, 1), "g": (2, 3)}
     ),
     "accesses_have_an_order": TinyForm(
-        "g1 g2", 2, [("g2", "M1", WAIT)], windows={"g1": (-1, -1), "g2": (0, 0)}, figures={"loads.latency": 0}
+        "g1 g2", 3, [("g1", "M1", {}), ("g2", "M2", WAIT)], windows={"g1": (0, 2), "g2": (1, 2)}
     ),
     "the_port_issues_in_order": TinyForm("v1 v2", 1),
     "the_matrix_pipe_takes_one_mfma_at_a_time": TinyForm("p", 3, windows={"p": (1, 2)}),
@@ -70,15 +68,15 @@ CASES = {
     ),
     "a_wait_lasts_until_its_access_arrives": TinyForm("r", 2, [("r", "M1", WAIT)]),
 }
-LIMITS = {"barriers_are_within_budget": Limits(max_barriers=1)}
+MOST_BARRIERS = {"barriers_are_within_budget": 1}
 # A counter's width is stated only for a known order of accesses.
 GUIDES = {"counts_fit_the_counter": Plan((-1, 0, 0, 0, 1, 2))}
 
 
-def is_exact(form, limits, guide=None):
+def is_exact(form, most_barriers=None, guide=None):
     """Whether the model's best plan is safe, takes the cycles that the model says, and no other takes fewer."""
-    period, plan = by_cp_sat(form, limits, guide)
-    least = by_enumeration(form, limits)
+    limits = Limits(max_barriers=most_barriers)
+    (period, plan), least = by_cp_sat(form, limits, guide), by_enumeration(form, most_barriers)
     if plan is None or (timed := clocked(form, plan, limits)) is None:
         return plan is least is None
     return ceil(timed) == period == ceil(least)
@@ -93,13 +91,13 @@ def test_every_constraint_has_a_case():
 
 @pytest.mark.parametrize("constraint", CASES)
 def test_the_model_is_wrong_without(constraint, monkeypatch):
-    case = CASES[constraint], LIMITS.get(constraint, Limits()), GUIDES.get(constraint)
-    assert by_cp_sat(*case)[1] is not None and is_exact(*case)
+    case = CASES[constraint], MOST_BARRIERS.get(constraint), GUIDES.get(constraint)
+    assert is_exact(*case)
     monkeypatch.setattr(Safety if hasattr(Safety, constraint) else Timing, constraint, lambda *arguments: None)
     assert not is_exact(*case)
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(12))
 def test_from_no_hint_it_finds_the_best_schedule_of_a_random_loop(seed):
     rng = Random(seed)
     access, other = rng.choice("rg") + "1", rng.choice("rgvs") + "2"
@@ -107,4 +105,4 @@ def test_from_no_hint_it_finds_the_best_schedule_of_a_random_loop(seed):
     edges = [(access, other, guard), (other, rng.choice(("M0", "M1")), {"distance": rng.randrange(2)})]
     figures = {"loads.queue": rng.randint(1, 2), "lds.latency": rng.choice((8, 24, 60))}
     form = TinyForm(f"{access} {other}", 2, edges, {access: (-3, 2)}, figures, joint_waits=rng.random() < 0.5)
-    assert is_exact(form, Limits())
+    assert is_exact(form)

@@ -6,19 +6,21 @@ import subprocess
 import sys
 from fractions import Fraction
 from math import ceil
+from random import Random
 
 import pytest
-from ortools.sat.python import cp_model
 
 import synth
 from synth.checker import clock
 from synth.families import bodies, judge, schedule_record
 from synth.families.subtile.baseline import baseline
 from synth.loop.instruction import Unit
+from synth.loop.lowering import lowered
 from synth.solver.budget import Budget
-from synth.solver.model import Model, Objective
+from synth.solver.model import Model, Target
 from synth.solver.neighbourhoods import around
 from synth.solver.search import search
+from tests.proof.mutation import walk
 from tests.solver.samples import GFX950, pins_met_by, problem_of, random_kernel
 
 
@@ -35,21 +37,44 @@ def test_a_random_kernel_gets_a_safe_schedule_and_a_bound_that_verifies(family, 
     assert synth.verify(result.certificate).accepted
 
 
+@pytest.mark.parametrize("corner", ["", "loads.queue 3"])
 @pytest.mark.parametrize(
-    ("tile", "options"), [("64x64x64", {}), ("96x64x64", {"layout": "NN"}), ("64x96x64", {"lds_buffers": 3})]
+    ("tile", "options"),
+    [
+        ("96x64x64", {"family": "cms", "layout": "NN"}),
+        ("64x96x64", {"family": "cms", "lds_buffers": 3}),
+        ("64x64x64", {"family": "cms", "dtype": "tf32"}),
+        ("64x64x128", {}),
+        ("64x64x256", {"dtype": "fp4", "pgr": 1}),
+    ],
 )
-def test_the_cms_model_and_the_clock_agree_on_the_period(tile, options):
-    problem = problem_of(tile, family="cms", **options)
-    start = search(problem, Fraction(problem.cases[0].mfma_cycles), Budget(0.05))[0]
-    periods = (Fraction(problem.cases[0].mfma_cycles), 2 * start.cycles)
-    model = Model(start.form, start.plan, around(start.form, start.plan, lambda atom: 0), periods, problem.limits)
-    plans, is_complete = model.solutions(Objective.CYCLES, Budget(60), 60, seed=0)
-    solver = cp_model.CpSolver()
-    solver.parameters.num_workers = 1
-    assert is_complete and solver.solve(model.variables.model) == cp_model.OPTIMAL
+def test_the_model_and_the_clock_agree_on_the_period(tile, options, corner):
+    problem = problem_of(tile, **options)
+    start = search(problem, Fraction(10**6), Budget(1e-3))[0]
+    machine = GFX950.corners().get(corner, GFX950)
+    target = Target(machine, Fraction(1), 2 * start.cycles_on(machine))
+    model = Model(start.form, around(start.form, start.plan, lambda atom: 0), problem.limits, [target])
+    found, is_complete = model.solutions(model.cycles(), Budget(600), 600)
+    timed = clock.cycles(GFX950.retimed(lowered(start.form, found[-1].plan).body, machine), machine)
     # The model counts whole ticks, and the clock's period can lie between two.
-    ticks = clock.cycles(start.form.body(plans[-1]), GFX950) * model.variables.scale
-    assert solver.value(model.variables.period) == ceil(ticks)
+    assert is_complete and found[-1].cycles[0] * model.scale == ceil(timed * model.scale)
+
+
+def test_cp_sat_takes_a_list_schedule_to_the_bound_with_margins():
+    result, hinted = (synth.solve("256x384x64", time_limit=seconds) for seconds in (10, 1e-3))
+    assert result.status == "optimal" and result.cycles < hinted.cycles
+    assert all(cycles < result.rival_corners[corner] for corner, cycles in result.corners.items())
+
+
+@pytest.mark.parametrize("family", ["cms", "subtile"])
+@pytest.mark.parametrize("seed", range(4))
+def test_pins_that_some_schedule_meets_get_a_schedule(family, seed):
+    kernel, options = random_kernel(family, seed)
+    rng, solved = Random(seed), synth.solve(kernel, time_limit=1e-3, **options)
+    for schedule in list(walk(solved.schedule, solved.machine, rng, 30))[-1:]:
+        pins = pins_met_by(schedule)
+        pins = dict(rng.sample(sorted(pins.items()), min(len(pins), 8)))
+        assert synth.solve(schedule.kernel, pins=pins, time_limit=0.05).schedule is not None
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 """Loops of a few atoms, small enough to enumerate."""
 
 from fractions import Fraction
-from itertools import chain, combinations, product
+from functools import cache
+from itertools import combinations, product
 
 from synth.checker.clock import cycles
 from synth.loop.builder import LoopBuilder
@@ -78,16 +79,17 @@ def by_cp_sat(form, limits, guide=None):
     return (found[-1].cycles[0], found[-1].plan) if found else (None, None)
 
 
-def by_enumeration(form, limits=None, most_waits=2):
-    """The least cycles over all stations and all small sets of fences."""
-    stations = range(form.station_count)
+@cache
+def by_enumeration(form, most_barriers):
+    """The least cycles over all stations, and all places for a wait and a barrier per guarded edge."""
+    stations, limits = range(form.station_count), Limits(max_barriers=most_barriers)
 
-    def subsets(is_needed, most):
-        return list(map(frozenset, chain(*(combinations(stations, size) for size in range(1 + most * is_needed)))))
+    def subsets(most):
+        return [frozenset(chosen) for size in range(1 + most) for chosen in combinations(stations, size)]
 
-    units = {form.loop.atoms[edge.source].cost.unit for edge in form.guarded_edges}
-    has_barrier = any(edge.guard is Guard.WAIT_BARRIER for edge in form.guarded_edges)
-    fences = [subsets(Unit.READ in units, most_waits), subsets(Unit.LOAD in units, most_waits), subsets(has_barrier, 1)]
+    units = [form.loop.atoms[edge.source].cost.unit for edge in form.guarded_edges]
+    barriers = sum(edge.guard is Guard.WAIT_BARRIER for edge in form.guarded_edges)
+    fences = [subsets(units.count(Unit.READ)), subsets(units.count(Unit.LOAD)), subsets(barriers)]
     places = product(*(range(first, last + 1) for first, last in form.windows))
     plans = (Plan(place, *sets) for place in places if lowered(form, Plan(place)) for sets in product(*fences))
-    return min(filter(None, (clocked(form, plan, limits or Limits()) for plan in plans)), default=None)
+    return min(filter(None, (clocked(form, plan, limits) for plan in plans)), default=None)

@@ -162,5 +162,7 @@ def _reading_first(form: GapForm) -> Iterator[GapForm]:
 
 def open_gap_forms(kernel: CmsKernel, machine: Machine, lds: LdsUse, limits: Limits) -> Iterator[GapForm]:
     orders = sorted(_load_orders(kernel, limits), key=lambda order: order[0] != kernel)
-    for reorder, (variant, keys) in product(mfma_orders(kernel), orders):
-        yield GapForm(variant, machine, lds, limits, Arrangement(mfma_reorder=reorder, load_keys=keys))
+    spacings = (True, False) if limits.pins and kernel.is_tf32 else (True,)
+    for spaced, reorder, (variant, keys) in product(spacings, mfma_orders(kernel), orders):
+        arrangement = Arrangement(mfma_reorder=reorder, load_keys=keys, spaced_packs=spaced)
+        yield GapForm(variant, machine, lds, limits, arrangement)

@@ -39,6 +39,8 @@ class Arrangement(NamedTuple):
     spaced_loads: bool = False
     # The two streams cannot interleave, since each adds to m0. Proofs take each order as a case.
     load_keys: tuple[str, ...] = LOAD_KEYS
+    # Two MFMAs between a 4x4 MFMA and its conversion. With fewer, only the checker can tell whether that is enough.
+    spaced_packs: bool = True
 
 
 def build_loop(
@@ -128,6 +130,8 @@ class _Builder(LoopBuilder):
             edge.rule is Rule.READ_AFTER_LOAD or (edge.guard is Guard.WAIT and self.reads_on_entry)
         )
         edge = edge._replace(on_entry=awaits_prologue)
+        if edge.rule is Rule.PACK and not self.arrangement.spaced_packs:
+            edge = edge._replace(separation=0)
         if Kind.MFMA in (source.kind, target.kind):
             return edge._replace(required=False, conventional=edge.required and self.keeps_mfma_order)
         return edge
