@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser
 from importlib import import_module
 
-SECTIONS = ("cms", "subtile", "speed", "proofs", "plain_model", "scaling", "repair", "explore", "assembly")
+SECTIONS = ("cms", "subtile", "speed", "release", "ablation", "scaling", "proofs", "assembly", "repair", "explore")
 
 
 def main():

@@ -1,21 +1,10 @@
-"""Our CMS schedules against the experts', under one clock and under others."""
+"""Our CMS schedules against the experts', on the nominal machine and at its corners."""
 
 import synth
 from benchmarks import calibration
-from benchmarks.runs import gap, runs, sample, saving
+from benchmarks.runs import gap, report_corners, runs, sample, saving
 from synth.families.cms.catalogue import known_kernel
-from synth.loop.machine import builtin_machine
 from tests.reference import SHARED, records
-
-OTHER_CLOCKS = {
-    "load latency 400": ("loads", {"latency": 400}),
-    "load latency 1,000": ("loads", {"latency": 1000}),
-    "LDS latency 40": ("lds", {"latency": 40}),
-    "LDS latency 70": ("lds", {"latency": 70}),
-    "load queue 3": ("loads", {"queue": 3}),
-    "read issue 4": ("lds", {"issue": 4}),
-    "load service 88": ("loads", {"service": 88}),
-}
 
 
 def main(quick):
@@ -26,7 +15,8 @@ def main(quick):
         return
     ours = [run.result for run in runs(known_kernel(expert["name"]) for expert in experts)]
     verdicts = [synth.check(result) for result in ours]
-    theirs = [synth.check(expert).cycles for expert in experts]
+    checks = [synth.check(expert, corners=True) for expert in experts]
+    theirs = [check.cycles for check in checks]
     print(f"\n{'kernel':28}{'expert':>8}{'ours':>8}{'bound':>8}{'saved':>8}{'gap':>7}  paths  status")
     for expert, result, cycles in zip(experts, ours, theirs, strict=True):
         figures = f"{float(cycles):8g}{float(result.cycles):8g}{float(result.lower_bound):8g}"
@@ -37,9 +27,6 @@ def main(quick):
     print(f"{safe} of {len(ours)} pass every rule with no warning of a race")
     print(f"{sum(a < b for a, b in pairs)} are faster than the expert's, and {sum(a > b for a, b in pairs)} slower")
     print(f"cycles saved, geometric mean: {saving(pairs):.1%} (target 4%)")
-    for label, (table, figures) in OTHER_CLOCKS.items():
-        machine = builtin_machine("gfx950").with_figures({f"{table}.{key}": value for key, value in figures.items()})
-        retimed = [
-            [synth.check(one, machine=machine).cycles for one in pair] for pair in zip(ours, experts, strict=True)
-        ]
-        print(f"  re-timed with {label}: {saving(retimed):.1%}")
+    report_corners(
+        [(one["name"], own.corners, check.corners) for one, own, check in zip(experts, ours, checks, strict=True)]
+    )

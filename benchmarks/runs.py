@@ -1,12 +1,11 @@
-"""Solves kernels at the default settings, once per benchmark run, and notes how each search went."""
+"""Solves kernels at the default settings, once per benchmark run, and compares the results."""
 
-import math
 import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from statistics import geometric_mean
 from typing import NamedTuple
-from unittest.mock import patch
 
 import synth
 
@@ -14,39 +13,15 @@ import synth
 class Run(NamedTuple):
     result: synth.Result
     seconds: float
-    # Since the search began: to its first safe plan, and to its final cycle count.
-    first_seconds: float
-    final_seconds: float
-    # The cycles of the best list schedule under "first", and the cycles that each later stage gained.
-    stages: dict
     peak_megabytes: float
 
 
-def traced_solve(kernel, **options):
-    from synth.solver.standings import Standings
-
-    gains, stages = [], {}
-
-    class Traced(Standings):
-        def __init__(self, *arguments):
-            super().__init__(*arguments)
-            self.began = time.perf_counter()
-
-        def enter(self, candidate):
-            if candidate and (self.best is None or candidate.speed < self.best.speed):
-                stages[self.stage] = stages.get(self.stage, 0) + (
-                    self.best.cycles - candidate.cycles if self.best else 0
-                )
-                gains.append((time.perf_counter() - self.began, self.stage, candidate.cycles))
-            return super().enter(candidate)
-
-    began = time.perf_counter()
-    with patch("synth.solver.search.Standings", Traced):
-        result = synth.solve(kernel, **options)
-    seconds = time.perf_counter() - began
-    stages["first"] = min((cycles for _, stage, cycles in gains if stage == "list"), default=None)
-    times = [at for at, _, _ in gains] or [0.0]
-    return Run(result, seconds, times[0], times[-1], stages, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+def measured_solve(kernel, **options):
+    # Loads the solver, which would otherwise count as solving.
+    synth.solve("32x32x64", time_limit=1e-3)
+    began = time.process_time()
+    result = synth.solve(kernel, **options)
+    return Run(result, time.process_time() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 
 
 def in_parallel(function, *columns):
@@ -61,7 +36,7 @@ _runs = {}
 def runs(kernels):
     kernels = list(kernels)
     missing = [kernel for kernel in dict.fromkeys(kernels) if kernel not in _runs]
-    _runs.update(zip(missing, in_parallel(traced_solve, missing), strict=True))
+    _runs.update(zip(missing, in_parallel(measured_solve, missing), strict=True))
     return [_runs[kernel] for kernel in kernels]
 
 
@@ -71,9 +46,18 @@ def sample(items, quick):
 
 def saving(pairs):
     """The geometric mean of our cycles over theirs, as the share saved."""
-    logs = [math.log(ours / theirs) for ours, theirs in pairs]
-    return 1 - math.exp(sum(logs) / len(logs))
+    return 1 - geometric_mean(float(ours / theirs) for ours, theirs in pairs)
 
 
 def gap(result):
     return float(result.cycles / result.lower_bound - 1)
+
+
+def report_corners(cases):
+    """Each case has a name, our cycles at each corner, and the rival's."""
+    for corner in cases[0][1]:
+        print(f"  saved at {corner}: {saving((ours[corner], theirs[corner]) for _, ours, theirs in cases):.1%}")
+    losses = sorted((float(ours[at] / theirs[at] - 1), name, at) for name, ours, theirs in cases for at in ours)
+    counts = [sum(loss > share for loss, _, _ in losses) for share in (0.02, 0.05)]
+    print(f"  of {len(losses)} cases, {counts[0]} lose by more than 2% and {counts[1]} by more than 5%")
+    print("  the worst: " + "; ".join(f"{name} at {at}, {loss:+.1%}" for loss, name, at in losses[:-4:-1]))

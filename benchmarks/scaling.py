@@ -2,7 +2,7 @@
 
 from timeit import repeat
 
-from benchmarks.runs import in_parallel, traced_solve
+from benchmarks.runs import in_parallel, measured_solve
 from synth.checker.clock import cycles
 from synth.families import bodies, judge, problem_of
 from synth.inputs.kernels import read_kernel
@@ -21,7 +21,7 @@ def roomy_machine():
 
 def measure(family, tile):
     machine = roomy_machine()
-    run = traced_solve(read_kernel(tile, KernelOptions(family=family, machine=machine)).kernel, machine=machine)
+    run = measured_solve(read_kernel(tile, KernelOptions(family=family, machine=machine)).kernel, machine=machine)
     result = run.result
     body = bodies(result.schedule, machine)[0]
     steps = {

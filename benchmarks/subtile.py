@@ -1,7 +1,7 @@
-"""Our Subtile schedules against TensileLite's heuristic, under one clock and one interleaver."""
+"""Our Subtile schedules against TensileLite's heuristic, on the nominal machine and at its corners."""
 
 import synth
-from benchmarks.runs import gap, runs, sample, saving
+from benchmarks.runs import gap, report_corners, runs, sample, saving
 from synth.families.subtile.kernel import SubtileKernel
 from tests.reference import SHARED, records
 
@@ -13,7 +13,7 @@ def main(quick):
         return
     kernels = [SubtileKernel.from_record(config) for config in configs]
     print(f"{'config':46}{'baseline':>9}{'ours':>8}{'bound':>8}{'saved':>8}{'gap':>7}  status")
-    against_safe, solved = [], []
+    against_safe, solved, cases = [], [], []
     for config, kernel, run in zip(configs, kernels, runs(kernels), strict=True):
         result, baseline = run.result, synth.baseline(kernel)
         if result.schedule is None:
@@ -23,6 +23,7 @@ def main(quick):
         is_safe = baseline.status == "feasible"
         if is_safe and result.machine.calibrated:
             against_safe.append((result.cycles, baseline.cycles))
+            cases.append((config["name"], result.corners, result.rival_corners))
         figures = f"{float(baseline.cycles):9g}{float(result.cycles):8g}{float(result.lower_bound):8.0f}"
         notes = ["" if is_safe else ", the baseline races", "" if result.machine.calibrated else ", uncalibrated"]
         saved = float(1 - result.cycles / baseline.cycles)
@@ -31,4 +32,7 @@ def main(quick):
     print(f"{sum(synth.check(result).valid for result in solved)} of {len(solved)} results are safe under every merge")
     print(f"{held} fit TensileLite's two register sets, and {sum(r.status == 'optimal' for r in solved)} are optimal")
     print(f"against the {len(against_safe)} safe gfx950 baselines: {sum(a > b for a, b in against_safe)} slower")
-    print(f"cycles saved, geometric mean: {saving(against_safe):.1%} (target 3%)")
+    print(f"cycles saved, geometric mean: {saving(against_safe):.1%}")
+    report_corners(cases)
+    gaps = [gap(result) for result in solved if result.machine.calibrated]
+    print(f"of {len(gaps)} on gfx950, {gaps.count(0)} are optimal and {sum(each <= 0.02 for each in gaps)} within 2%")
