@@ -3,6 +3,7 @@
 import json
 from functools import partial
 from statistics import median
+from time import process_time
 from timeit import repeat
 
 from synth.families.cms.validator.passes import first_violation
@@ -13,8 +14,8 @@ TARGET = 70
 
 def validator_ratio(record):
     """From the parsed record to the verdict, models included, over parsing it. Each time is the best of several."""
-    parsing = min(repeat(partial(json.loads, json.dumps(record)), number=20, repeat=5)) / 20
-    return min(repeat(partial(first_violation, record), number=1, repeat=5)) / parsing
+    parsing = min(repeat(partial(json.loads, json.dumps(record)), timer=process_time, number=20, repeat=5)) / 20
+    return min(repeat(partial(first_violation, record), timer=process_time, number=1, repeat=5)) / parsing
 
 
 def main(quick=False):
