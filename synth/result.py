@@ -15,7 +15,8 @@ from synth.families import (
 from synth.families.answer import FORMAT_VERSION, Answer, Status
 from synth.loop.limits import Limits, exact_cycles
 from synth.loop.machine import Machine
-from synth.report.formats import render
+from synth.report.page import embedded
+from synth.report.render import render
 from synth.report.summary import summary
 
 
@@ -31,8 +32,6 @@ class Result(Answer):
         return summary(self)
 
     def _repr_html_(self) -> str:
-        from synth.report.page import embedded
-
         return embedded(self)
 
     @classmethod

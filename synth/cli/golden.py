@@ -9,6 +9,10 @@ from typer import Argument, Option
 
 from synth.cli.exits import Exit, say
 from synth.errors import InputError
+from synth.explore.golden.folder import GoldenFolder, stored_goldens
+from synth.explore.golden.records import read_goldens
+from synth.explore.golden.refresh import refreshed
+from synth.explore.golden.settings import settings_for
 
 
 def golden(
@@ -40,11 +44,6 @@ def golden(
 
     The folder remembers the style and its options, and keeps the goldens that it has.
     """
-    from synth.explore.golden.folder import GoldenFolder, stored_goldens
-    from synth.explore.golden.records import read_goldens
-    from synth.explore.golden.refresh import refreshed
-    from synth.explore.golden.settings import settings_for
-
     if check and update:
         raise InputError("--check writes nothing, and --update writes: give one of them")
     update = update or (refresh and not check)

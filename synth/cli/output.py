@@ -6,19 +6,10 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-import typer
-
-from synth.cli.exits import Exit, say
+from synth.cli.exits import say
 from synth.errors import InputError
-from synth.families import Schedule
-from synth.families.answer import Answer
 from synth.files import STANDARD_STREAM, write_atomically
 from synth.inputs.schedules import ScheduleInput
-from synth.patches.patch import Patch
-from synth.report.formats import is_patch, patch_of, render
-from synth.report.summary import summary
-
-_FORMAT_OF_SUFFIX = {".json": "json", ".html": "html", ".yaml": "tensile-yaml", ".patch": "patch"}
 
 
 def say_assumptions(given: ScheduleInput) -> None:
@@ -64,27 +55,3 @@ def _obstacle(path: Path) -> str | None:
         return "name a file in a folder that exists"
     may_write = path == STANDARD_STREAM or not stat.S_ISREG(mode) or os.access(folder, os.W_OK)
     return None if may_write else "its folder may not be written to"
-
-
-def emit_patch(result: Answer, patch: Patch, output: Path | None, before: Schedule | None = None) -> None:
-    from synth.report.pull_request import description
-
-    require_writable(output, inputs=[patch.named, *(source.path for source in patch.texts)])
-    emit(patch.diff(), output)
-    say(description(result, patch, before))
-
-
-def emit_result(
-    result: Answer, format: str | None, output: Path | None, part: str = "main", against: Path | None = None
-) -> None:
-    """Prints the result and its summary, and exits with its status if it holds no schedule."""
-    if result.schedule and is_patch(format):
-        emit_patch(result, patch_of(result, against), output)
-        return
-    if result.schedule or (format or "").lower() == "json":
-        emit(render(result, format, part), output)
-    say(summary(result))
-    if result.schedule and output and not format and (likely := _FORMAT_OF_SUFFIX.get(output.suffix.lower())):
-        say(f"note: {output} holds the family's own form; for what its name suggests, add --format {likely}")
-    if not result.schedule:
-        raise typer.Exit(Exit.REFUTED if result.status == "infeasible" else Exit.UNDECIDED)

@@ -7,13 +7,15 @@ from typer import Argument
 
 from synth.cli import options as opt
 from synth.cli.exits import say
-from synth.cli.output import emit_patch, emit_result, require_writable
+from synth.cli.output import require_writable
+from synth.cli.results import emit_patch, emit_result
 from synth.inputs.options import NO_OPTIONS, KernelOptions
 from synth.inputs.schedules import read_schedule
 from synth.repairer.outcome import REPAIR_TIME_LIMIT, Repair
 from synth.repairer.request import repair_of
 from synth.repairer.rewriting.patch import repair_patch, require_rewritable
-from synth.report.formats import is_patch, require_printable
+from synth.report.formats import is_patch
+from synth.report.render import require_printable
 from synth.report.summary import counted
 
 

@@ -10,6 +10,7 @@ from synth.cli.output import emit, require_writable, say_assumptions
 from synth.errors import InputError
 from synth.inputs.options import NO_OPTIONS, KernelOptions
 from synth.inputs.schedules import read_schedule
+from synth.report.page import page
 from synth.solving.requests import machine_for
 
 
@@ -22,8 +23,6 @@ def report(
     options: KernelOptions = NO_OPTIONS,
 ) -> None:
     """Draw one schedule's timeline, or two on one scale, as an HTML page."""
-    from synth.report.page import page
-
     require_writable(output, inputs=[first, second, kernel])
     files = [first, second] if second else [first]
     subjects, machines = [], []

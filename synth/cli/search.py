@@ -8,7 +8,8 @@ from typer import Argument, Option
 
 from synth.cli import options as opt
 from synth.cli.exits import say
-from synth.cli.output import emit_result, require_writable
+from synth.cli.output import require_writable
+from synth.cli.results import emit_result
 from synth.explore.candidates import SEARCH_TIME_LIMIT
 from synth.explore.search import search_tile
 from synth.explore.search_report import describe, search_report

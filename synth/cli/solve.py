@@ -10,12 +10,14 @@ from typer import Argument, Option
 from synth import api
 from synth.cli import options as opt
 from synth.cli.exits import say
-from synth.cli.output import emit_result, require_writable
+from synth.cli.output import require_writable
+from synth.cli.results import emit_result
 from synth.errors import InputError
 from synth.files import write_atomically
 from synth.inputs.kernels import read_kernel
 from synth.inputs.options import NO_OPTIONS, KernelOptions
-from synth.report.formats import SHARED_FORMATS, require_printable
+from synth.report.formats import SHARED_FORMATS
+from synth.report.render import require_printable
 from synth.solving.requests import DEFAULT_TIME_LIMIT
 
 

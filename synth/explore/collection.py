@@ -8,7 +8,8 @@ from synth.explore.table import Row
 from synth.families import exporter_named
 from synth.files import write_atomically
 from synth.inputs.documents import read_json
-from synth.report.formats import FORMATS, family_for, remarks_on
+from synth.report.formats import FORMATS, family_for
+from synth.report.render import remarks_on
 from synth.report.summary import counted
 from synth.result import Result
 

@@ -86,7 +86,8 @@ def common(before: Sequence[Hashable], after: Sequence[Hashable]) -> dict[int, i
     most = min(len(before), len(after))
     head = next((index for index in range(most) if before[index] != after[index]), most)
     tail = next((index for index in range(most - head) if before[-1 - index] != after[-1 - index]), most - head)
-    matcher = SequenceMatcher(None, *(items[head : len(items) - tail] for items in (before, after)), autojunk=False)
+    olds, news = (items[head : len(items) - tail] for items in (before, after))
+    matcher = SequenceMatcher(None, olds, news, autojunk=False)
     middle = [(head + old, head + new, size) for old, new, size in matcher.get_matching_blocks()]
     blocks = [(0, 0, head), *middle, (len(before) - tail, len(after) - tail, tail)]
     return {old + step: new + step for old, new, size in blocks for step in range(size)}

@@ -174,13 +174,13 @@ class Loop:
 
     @cached_property
     def edges(self) -> tuple[Edge, ...]:
-        return tuple(edge for _, _, edge in self.graph.edges(data="edge"))
+        return tuple(data["edge"] for _, _, data in self.graph.edges(data=True))
 
     def edges_from(self, atom: int) -> list[Edge]:
-        return [edge for _, _, edge in self.graph.out_edges(atom, data="edge")]
+        return [data["edge"] for _, _, data in self.graph.out_edges(atom, data=True)]
 
     def edges_to(self, atom: int) -> list[Edge]:
-        return [edge for _, _, edge in self.graph.in_edges(atom, data="edge")]
+        return [data["edge"] for _, _, data in self.graph.in_edges(atom, data=True)]
 
     @cached_property
     def precedence(self) -> "nx.DiGraph[int]":
@@ -217,7 +217,7 @@ def precedence_of(graph: "nx.MultiDiGraph[int]") -> "nx.DiGraph[int]":
 
     within: nx.DiGraph[int] = nx.DiGraph()
     within.add_nodes_from(graph)
-    within.add_edges_from((source, target) for source, target, edge in graph.edges(data="edge") if not edge.distance)
+    within.add_edges_from((one, other) for one, other, data in graph.edges(data=True) if not data["edge"].distance)
     return within
 
 

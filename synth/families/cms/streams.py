@@ -1,17 +1,13 @@
 """The instruction streams that TensileLite generates for a kernel: their lengths, structure and costs."""
 
-from __future__ import annotations
-
 from enum import StrEnum
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from synth.families.cms.defaults import LANES, THREADS, WIDE_BYTES
+from synth.families.cms.parameters import LoopParameters
 from synth.loop.instruction import Cost, Unit
 from synth.loop.machine import Machine, Ways
-
-if TYPE_CHECKING:
-    from synth.families.cms.kernel import CmsKernel
 
 SIDES = ("A", "B")
 TRANSPOSING_READ_BYTES = 8
@@ -77,59 +73,59 @@ class Packs(NamedTuple):
         return self.group_size == 10 and index >= self.swaps and (index - self.swaps) % 10 in PACK_MFMA_ENTRIES
 
 
-def next_suffix(kernel: CmsKernel) -> int:
+def next_suffix(kernel: LoopParameters) -> int:
     """The suffix of the reads and packs that serve the next iteration."""
     return 3 if kernel.force_unroll_sub_iter else 1
 
 
-def loaded_side(kernel: CmsKernel, key: str) -> str:
+def loaded_side(kernel: LoopParameters, key: str) -> str:
     """The operand that GRA or GRB loads."""
     return "A" if (key == "GRA") != kernel.swap_global_read_order else "B"
 
 
-def has_transposing_reads(kernel: CmsKernel, side: str) -> bool:
+def has_transposing_reads(kernel: LoopParameters, side: str) -> bool:
     return kernel.side(side).tlu and kernel.lds_tr_inst and kernel.element_bytes == 2
 
 
-def vector_width_matters(kernel: CmsKernel, side: str) -> bool:
+def vector_width_matters(kernel: LoopParameters, side: str) -> bool:
     """Whether VectorWidth shapes any stream. Where it does not, stored records may hold 1 in place of the real one."""
     return kernel.side(side).tlu and not has_transposing_reads(kernel, side)
 
 
-def tiles_per_read(kernel: CmsKernel, side: str) -> int:
+def tiles_per_read(kernel: LoopParameters, side: str) -> int:
     """More than 1 for a vector read across the tile."""
     return kernel.side(side).vector_width if vector_width_matters(kernel, side) else 1
 
 
-def read_bytes(kernel: CmsKernel, side: str) -> int:
+def read_bytes(kernel: LoopParameters, side: str) -> int:
     """Bytes per lane of one LDS read."""
     if vector_width_matters(kernel, side):
         return min(WIDE_BYTES, kernel.side(side).vector_width * kernel.element_bytes)
     return TRANSPOSING_READ_BYTES if kernel.side(side).tlu else WIDE_BYTES
 
 
-def half_bytes(kernel: CmsKernel, side: str) -> int:
+def half_bytes(kernel: LoopParameters, side: str) -> int:
     """Bytes per lane that one read stream fetches: half of an iteration's operands."""
     return kernel.side(side).tiles * kernel.matrix_instruction[0] * kernel.depth_u * kernel.element_bytes // (2 * LANES)
 
 
-def read_count(kernel: CmsKernel, side: str, suffix: int = 0) -> int:
+def read_count(kernel: LoopParameters, side: str, suffix: int = 0) -> int:
     """The length of one of a side's two read streams. An odd read goes to stream 0."""
     return (2 * half_bytes(kernel, side) // read_bytes(kernel, side) + (not suffix)) // 2
 
 
-def load_count(kernel: CmsKernel, side: str) -> int:
+def load_count(kernel: LoopParameters, side: str) -> int:
     """Loads of one operand per iteration. Its stream is twice as long, since an m0 write precedes each."""
     operand = kernel.side(side)
     return operand.macro_tile * kernel.depth_u // (THREADS * operand.global_read_vector_width)
 
 
-def loads_per_iteration(kernel: CmsKernel) -> int:
+def loads_per_iteration(kernel: LoopParameters) -> int:
     """The right value of nglshift and nllshift."""
     return sum(load_count(kernel, side) for side in SIDES)
 
 
-def packs(kernel: CmsKernel, side: str) -> Packs:
+def packs(kernel: LoopParameters, side: str) -> Packs:
     """The structure of each of a side's two pack streams; of length 0 if it has none."""
     operand = kernel.side(side)
     if kernel.is_tf32:
@@ -150,7 +146,7 @@ def increment_groups(use_64b_shadow_limit: bool) -> list[range]:
     return [range(start, stop) for start, stop in pairwise(accumulate(sizes, initial=0))]
 
 
-def stream_lengths(kernel: CmsKernel) -> dict[str, int]:
+def stream_lengths(kernel: LoopParameters) -> dict[str, int]:
     """The length of every stream but SYNC and SNOP. Pack streams appear only if they exist; LWSB may be 0."""
     lengths = {}
     for suffix in (0, next_suffix(kernel)):
@@ -169,7 +165,7 @@ def swap_lengths(three_buffers: bool) -> dict[str, int]:
     return dict(zip(("LRSA", "LRSB", "LWSA", "LWSB"), (4, 1, 3, 0) if three_buffers else (1, 1, 1, 1), strict=True))
 
 
-def mfma_cost(kernel: CmsKernel, machine: Machine) -> Cost:
+def mfma_cost(kernel: LoopParameters, machine: Machine) -> Cost:
     m, n, k = kernel.matrix_instruction
     if kernel.element_bytes > 1:
         return machine.mfma((m, n, k), 16)
@@ -181,7 +177,7 @@ def nop_cost(machine: Machine, wait_state: int) -> Cost:
     return Cost(Unit.SCALAR, (wait_state + 1) * machine.issue.slot)
 
 
-def entry_cost(kernel: CmsKernel, machine: Machine, key: str, index: int, ways: Ways | None = None) -> Cost:
+def entry_cost(kernel: LoopParameters, machine: Machine, key: str, index: int, ways: Ways | None = None) -> Cost:
     """The cost of entry `index` of any stream but SYNC and SNOP."""
     kind, side, _ = KEYS[key]
     if kind is StreamKind.READ:
@@ -194,7 +190,7 @@ def entry_cost(kernel: CmsKernel, machine: Machine, key: str, index: int, ways: 
     return machine.plain(Unit.VECTOR if kind in (StreamKind.PACK, StreamKind.READ_SWAP) else Unit.SCALAR)
 
 
-def stream_costs(kernel: CmsKernel, machine: Machine, ways: Ways | None = None) -> dict[str, list[Cost]]:
+def stream_costs(kernel: LoopParameters, machine: Machine, ways: Ways | None = None) -> dict[str, list[Cost]]:
     """The cost of every entry of every stream in `stream_lengths`."""
     return {
         key: [entry_cost(kernel, machine, key, index, ways) for index in range(length)]

@@ -1,20 +1,14 @@
 """The combinations of parameters whose loop we can model. Any other is refused, naming its cause."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from synth.families.cms import streams
 from synth.families.cms.data_types import FLOAT_SHAPES_8
 from synth.families.cms.defaults import NARROW_LOAD_BYTES, THREADS, WIDE_BYTES, suits_sub_iterations
+from synth.families.cms.parameters import LoopParameters
 from synth.families.tensile.refusal import UnmodelledError
 from synth.loop.instruction import MAX_INSTRUCTIONS
 
-if TYPE_CHECKING:
-    from synth.families.cms.kernel import CmsKernel
 
-
-def require_modelled(kernel: CmsKernel) -> None:
+def require_modelled(kernel: LoopParameters) -> None:
     _require_two_halves(kernel)
     _require_known_prefetch(kernel)
     for side in streams.SIDES:
@@ -29,7 +23,7 @@ def require_modelled(kernel: CmsKernel) -> None:
         )
 
 
-def require_buildable(kernel: CmsKernel) -> None:
+def require_buildable(kernel: LoopParameters) -> None:
     """Refuses kernels that a stored result may hold, but for which no schedule of ours would be right."""
     if kernel.element_bytes == 1 and kernel.layout != "TN":
         raise UnmodelledError(
@@ -44,7 +38,7 @@ def require_buildable(kernel: CmsKernel) -> None:
         )
 
 
-def _require_two_halves(kernel: CmsKernel) -> None:
+def _require_two_halves(kernel: LoopParameters) -> None:
     """One half of an iteration computes while the other's operands are read: two K steps, or two halves of one."""
     depth, k = kernel.depth_u, kernel.matrix_instruction[2]
     if depth % k:
@@ -67,7 +61,7 @@ def _require_two_halves(kernel: CmsKernel) -> None:
         )
 
 
-def _require_plain_split(kernel: CmsKernel) -> None:
+def _require_plain_split(kernel: LoopParameters) -> None:
     depth, tiles = kernel.depth_u, (kernel.wave_tile_a, kernel.wave_tile_b)
     if kernel.is_tf32 or any(streams.vector_width_matters(kernel, side) for side in streams.SIDES):
         fault = "with packs needs ForceUnrollSubIter (even wave tiles above 2, and LDSTrInst or TF32 unless TN)"
@@ -80,7 +74,7 @@ def _require_plain_split(kernel: CmsKernel) -> None:
     raise UnmodelledError(f"DepthU {depth} is one K step, which {fault}: use DepthU {2 * depth}", "K steps")
 
 
-def _require_known_prefetch(kernel: CmsKernel) -> None:
+def _require_known_prefetch(kernel: LoopParameters) -> None:
     if kernel.prefetch_local_read not in ((0, 1) if kernel.k_steps == 1 else (1,)):
         raise UnmodelledError(
             f"PrefetchLocalRead {kernel.prefetch_local_read} is not modelled for this kernel: use 1",
@@ -94,7 +88,7 @@ def _require_known_prefetch(kernel: CmsKernel) -> None:
         )
 
 
-def _require_whole_loads(kernel: CmsKernel, side: str) -> None:
+def _require_whole_loads(kernel: LoopParameters, side: str) -> None:
     operand = kernel.side(side)
     elements = operand.macro_tile * kernel.depth_u
     widths = [size // kernel.element_bytes for size in (WIDE_BYTES, NARROW_LOAD_BYTES)]
@@ -107,7 +101,7 @@ def _require_whole_loads(kernel: CmsKernel, side: str) -> None:
         )
 
 
-def _require_known_reads(kernel: CmsKernel, side: str) -> None:
+def _require_known_reads(kernel: LoopParameters, side: str) -> None:
     if not streams.vector_width_matters(kernel, side):
         return
     operand = kernel.side(side)

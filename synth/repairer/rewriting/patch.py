@@ -18,7 +18,8 @@ from synth.patches.patch import Patch
 from synth.patches.source import Source
 from synth.repairer.rewriting.lines import with_lines_of
 from synth.repairer.rewriting.python import Unwritable, meaning, rewritten, schedules_in
-from synth.report.formats import Against, patch_of, require_printable
+from synth.report.formats import Against
+from synth.report.render import patch_of, require_printable
 
 _AS_A_BRANCH = "The old lines serve other kernels too, or are computed, so they stay as they are."
 
