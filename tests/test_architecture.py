@@ -2,8 +2,6 @@
 
 import ast
 import re
-import subprocess
-import sys
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +13,7 @@ from synth.families import FAMILIES
 
 ROOT = Path(__file__).resolve().parents[1]
 HEAVY_LIBRARIES = {"distributed", "importlib.metadata", "matplotlib", "networkx", "ortools", "pydantic"}
-HEAVY_LIBRARIES |= {"sympy", "triton", "yaml", "z3"}
+HEAVY_LIBRARIES |= {"sympy", "triton", "typer", "yaml", "z3"}
 # Loading this many lines of our own takes about as long as a small library.
 HEAVY_LINES = 500
 PATHS = {
@@ -27,7 +25,7 @@ PATHS = {
 class Import(NamedTuple):
     importer: str
     module: str
-    # "top", "types" or "function".
+    # "top", "types", or "def" and the name of its function.
     place: str
 
 
@@ -41,8 +39,8 @@ def imports_in(importer, node, place):
     elif isinstance(node, ast.ImportFrom):
         for name in (f"{node.module}.{alias.name}" for alias in node.names):
             yield Import(importer, name if name in PATHS else node.module, place)
-    elif isinstance(node, ast.FunctionDef):
-        place = "function"
+    elif isinstance(node, ast.FunctionDef) and place == "top":
+        place = f"def {node.name}"
     elif isinstance(node, ast.If) and getattr(node.test, "id", None) == "TYPE_CHECKING":
         place = "types"
     for child in ast.iter_child_nodes(node):
@@ -95,11 +93,10 @@ def test_the_core_imports_no_family(package):
     assert not {name for name in reached if is_within(name, "synth.families")}
 
 
-def test_no_family_imports_another():
-    packages = [registration.package for registration in FAMILIES.values()]
-    for package in packages:
-        shared = {one for one in own_imports() if is_within(one.importer, "synth.families")}
-        assert not {one for one in shared if is_within(one.module, package) and not is_within(one.importer, package)}
+def test_a_family_is_reached_through_the_protocols():
+    for package, _ in FAMILIES.values():
+        outside = {one for one in own_imports() if is_within(one.module, package) > is_within(one.importer, package)}
+        assert not {one for one in outside if one.importer.split(".")[1] in ("families", "solving", "report", "api")}
 
 
 def test_the_checker_reads_no_edge_of_a_loop():
@@ -115,33 +112,9 @@ def test_an_import_inside_a_function_puts_off_something_heavy():
     graph = nx.DiGraph([one[:2] for one in imports() if one.place == "top"])
     graph.add_nodes_from(name for one in imports() for name in one[:2])
 
-    def is_heavy(one):
-        put_off = {one.module, *nx.descendants(graph, one.module)} - nx.descendants(graph, one.importer)
+    for importer, place in {(one.importer, one.place) for one in imports() if one.place.startswith("def")}:
+        modules = {one.module for one in imports() if (one.importer, one.place) == (importer, place)}
+        put_off = modules.union(*(nx.descendants(graph, name) for name in modules)) - nx.descendants(graph, importer)
         lines = sum(PATHS[name].read_text().count("\n") for name in put_off & PATHS.keys())
-        return lines >= HEAVY_LINES or any(is_within(name, heavy) for name in put_off for heavy in HEAVY_LIBRARIES)
-
-    assert not {one for one in imports() if one.place == "function" and not is_heavy(one)}
-
-
-def loaded_by(*arguments):
-    program = (
-        "import atexit, sys; from synth.cli import main\n"
-        "atexit.register(lambda: print(*sys.modules, file=sys.stderr)); main()"
-    )
-    run = subprocess.run([sys.executable, "-c", program, *arguments], cwd=ROOT, capture_output=True, text=True)
-    assert run.returncode == 0, run.stderr
-    return set(run.stderr.splitlines()[-1].split())
-
-
-def test_help_loads_no_command():
-    loaded = loaded_by("--help")
-    assert loaded & PATHS.keys() == {"synth", "synth.cli", "synth.cli.app", "synth.cli.exits", "synth.errors"}
-    assert not loaded & HEAVY_LIBRARIES
-
-
-@pytest.mark.parametrize("file", ["examples/gemm.s", "examples/pasted_function.txt"])
-def test_check_loads_nothing_that_solves_or_exports(file):
-    loaded = loaded_by("check", file)
-    unused = r"synth\.(solver|proof|repairer|patches|explore|layout|loop\.(form|problem)|.*\.(scheduler|exporter))"
-    assert not {name for name in loaded if re.match(unused, name)}
-    assert not loaded & {"matplotlib", "ortools", "yaml", "z3"}
+        has_library = any(is_within(name, heavy) for name in put_off for heavy in HEAVY_LIBRARIES)
+        assert has_library or lines >= HEAVY_LINES, f"{importer}, {place}: import {modules} at the top"

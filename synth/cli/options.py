@@ -1,7 +1,6 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -9,11 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from synth.errors import InputError
-from synth.families import family_named
-from synth.inputs.kernels import read_kernel
-from synth.inputs.options import ASSEMBLY, ASSEMBLY_OPTIONS, KernelOptions
-from synth.report.formats import NO_CHECKOUT, SHARED_FORMATS, family_for, format_name, is_patch
+from synth.inputs.options import ASSEMBLY_OPTIONS, KernelOptions
 from synth.solving.requests import given_machine
 
 Command = Callable[..., None]
@@ -116,36 +111,3 @@ def with_kernel_options(**overrides: Any) -> Callable[[Command], Command]:
         return run
 
     return decorate
-
-
-def for_format(
-    options: KernelOptions, format: str | None, against: Path | None = None, kernel: str | None = None
-) -> KernelOptions:
-    """With the family that a format implies. A shared format gives way to the other options and to the kernel."""
-    if against or (format or "").lower() not in SHARED_FORMATS:
-        return _with_implied_family(options, format, against)
-    if options.family:
-        return options
-    try:
-        implied = _with_implied_family(options, format, against)
-        if kernel:
-            read_kernel(kernel, implied)
-    except InputError:
-        return options
-    return implied
-
-
-def _with_implied_family(options: KernelOptions, format: str | None, against: Path | None) -> KernelOptions:
-    family = family_for(format, against)
-    if is_patch(format) and against is None:
-        raise InputError(NO_CHECKOUT)
-    if family is None or family == ASSEMBLY:
-        return options
-    choices = options.choices()
-    other = family_named(family).foreign_option(choices)
-    if against and (choices.family not in (None, family) or other):
-        raise InputError(f"a patch of one file is for {family} kernels: give --against TensileLite's folder")
-    name = format_name(choices.family or family, format)
-    if other:
-        raise InputError(f"the format {name} is for {family} kernels, and {other} is not: drop one of the two")
-    return replace(options, family=family)

@@ -1,15 +1,19 @@
-"""Prints a result, or the patch made of it."""
+"""For the commands that print a result: the family that its format implies, and the printing."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import typer
 
 from synth.cli.exits import Exit, say
 from synth.cli.output import emit, require_writable
-from synth.families import Schedule
+from synth.errors import InputError
+from synth.families import Schedule, family_named
 from synth.families.answer import Answer
+from synth.inputs.kernels import read_kernel
+from synth.inputs.options import ASSEMBLY, KernelOptions
 from synth.patches.patch import Patch
-from synth.report.formats import is_patch
+from synth.report.formats import NO_CHECKOUT, SHARED_FORMATS, family_for, format_name, is_patch
 from synth.report.pull_request import description
 from synth.report.render import patch_of, render
 from synth.report.summary import summary
@@ -37,3 +41,36 @@ def emit_result(
         say(f"note: {output} holds the family's own form; for what its name suggests, add --format {likely}")
     if not result.schedule:
         raise typer.Exit(Exit.REFUTED if result.status == "infeasible" else Exit.UNDECIDED)
+
+
+def for_format(
+    options: KernelOptions, format: str | None, against: Path | None = None, kernel: str | None = None
+) -> KernelOptions:
+    """With the family that a format implies. A shared format gives way to the other options and to the kernel."""
+    if against or (format or "").lower() not in SHARED_FORMATS:
+        return _with_implied_family(options, format, against)
+    if options.family:
+        return options
+    try:
+        implied = _with_implied_family(options, format, against)
+        if kernel:
+            read_kernel(kernel, implied)
+    except InputError:
+        return options
+    return implied
+
+
+def _with_implied_family(options: KernelOptions, format: str | None, against: Path | None) -> KernelOptions:
+    family = family_for(format, against)
+    if is_patch(format) and against is None:
+        raise InputError(NO_CHECKOUT)
+    if family is None or family == ASSEMBLY:
+        return options
+    choices = options.choices()
+    other = family_named(family).foreign_option(choices)
+    if against and (choices.family not in (None, family) or other):
+        raise InputError(f"a patch of one file is for {family} kernels: give --against TensileLite's folder")
+    name = format_name(choices.family or family, format)
+    if other:
+        raise InputError(f"the format {name} is for {family} kernels, and {other} is not: drop one of the two")
+    return replace(options, family=family)

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from synth.cli import options as opt
 from synth.cli.exits import say
 from synth.cli.output import require_writable
-from synth.cli.results import emit_result
+from synth.cli.results import emit_result, for_format
 from synth.explore.candidates import SEARCH_TIME_LIMIT
 from synth.explore.search import search_tile
 from synth.explore.search_report import describe, search_report
@@ -49,7 +49,7 @@ def search(
     workgroups on a compute unit as fit. An option that is given pins its dimension.
     """
     require_writable(output)
-    choices = opt.for_format(replace(options, waves=None), format, against).choices()
+    choices = for_format(replace(options, waves=None), format, against).choices()
     with Console(stderr=True).status("bounding") as status:
         found = search_tile(
             parse_tile(tile),

@@ -11,7 +11,7 @@ from synth import api
 from synth.cli import options as opt
 from synth.cli.exits import say
 from synth.cli.output import require_writable
-from synth.cli.results import emit_result
+from synth.cli.results import emit_result, for_format
 from synth.errors import InputError
 from synth.files import write_atomically
 from synth.inputs.kernels import read_kernel
@@ -41,7 +41,7 @@ def solve(
 ) -> None:
     """Find the best schedule for a kernel, or prove that there is none."""
     require_writable(output, certificate, inputs=[kernel, against])
-    implied = opt.for_format(options, format, against, kernel)
+    implied = for_format(options, format, against, kernel)
     # A schedule to start from states its own family.
     options = options if start_from and (format or "").lower() in SHARED_FORMATS else implied
     limits: dict[str, Any] = {"max_cycles": max_cycles, "max_barriers": max_barriers, "max_vgprs": max_vgprs}

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
-from synth.loop.form import Form
 from synth.loop.graph import Loop
 from synth.loop.limits import Limits
 from synth.loop.machine import Machine
+
+if TYPE_CHECKING:
+    from synth.loop.form import Form
 
 
 class LoopSource(Protocol):
@@ -18,9 +20,9 @@ class LoopSource(Protocol):
 
     def cases(self, kernel: Any, machine: Machine, limits: Limits) -> tuple[Loop, ...]: ...
 
-    def forms(self, kernel: Any, machine: Machine, limits: Limits) -> Iterator[Form[Any]]: ...
+    def forms(self, kernel: Any, machine: Machine, limits: Limits) -> Iterator["Form[Any]"]: ...
 
-    def open_forms(self, kernel: Any, machine: Machine, limits: Limits) -> Iterator[Form[Any]]: ...
+    def open_forms(self, kernel: Any, machine: Machine, limits: Limits) -> Iterator["Form[Any]"]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +37,8 @@ class Problem:
         """Every legal schedule is a schedule of one of these Loops, once all that is not `required` is left out."""
         return self.family.cases(self.kernel, self.machine, self.limits)
 
-    def forms(self) -> Iterator[Form[Any]]:
+    def forms(self) -> Iterator["Form[Any]"]:
         return self.family.forms(self.kernel, self.machine, self.limits)
 
-    def open_forms(self) -> Iterator[Form[Any]]:
+    def open_forms(self) -> Iterator["Form[Any]"]:
         return self.family.open_forms(self.kernel, self.machine, self.limits)

@@ -16,6 +16,7 @@ from synth.loop.problem import Problem
 from synth.proof.argument import Argument, sentences
 from synth.proof.arithmetic import lower_bound, refutes, retraced, strongest_argument, strongest_arguments
 from synth.proof.premises import Premise, Premises, binding, stated
+from synth.proof.smt import is_satisfiable
 
 FORMAT_VERSION = 1
 
@@ -187,8 +188,6 @@ def _numbers(argument: Argument) -> tuple[object, ...]:
 def _by_second_solver(
     certificate: Certificate, problem: Problem, premises: Premises, seconds: float
 ) -> tuple[bool | None, list[str]]:
-    from synth.proof.smt import is_satisfiable
-
     if certificate.claim != "infeasible" or certificate.lower_bound is not None or certificate.arguments:
         return False, ["a certificate of the solver kind holds a conflict, and no bound or argument"]
     standing = (

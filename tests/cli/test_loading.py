@@ -1,7 +1,10 @@
 """A command loads only what it uses."""
 
+import re
 import subprocess
 import sys
+
+import pytest
 
 from synth.cli.app import COMMANDS, loaded
 from tests.inputs.samples import EXAMPLES
@@ -35,10 +38,12 @@ def test_the_help_loads_no_command():
     assert not modules & {*HEAVY, "pydantic"}
 
 
-def test_check_loads_no_solver():
-    modules = modules_of("check", EXAMPLES / "pasted_function.txt")
-    assert "synth.checker.clock" in modules and not modules & HEAVY
-    assert not modules & {f"synth.{name}" for name in ("solver", "proof", "repairer", "explore", "api", "report.page")}
+@pytest.mark.parametrize(("file", "needed"), [("pasted_function.txt", set()), ("gemm.s", {"networkx"})])
+def test_check_loads_nothing_that_solves_or_exports(file, needed):
+    modules = modules_of("check", EXAMPLES / file)
+    assert "synth.checker.clock" in modules and modules & {*HEAVY, "yaml"} == needed
+    unused = "solver|proof|repairer|explore|api|layout|patches|report.page|.*[.](form|scheduler|exporter)$"
+    assert not {name for name in modules if re.match(f"synth.({unused})", name)}
 
 
 def test_the_list_of_commands_has_the_first_line_of_each_help():
