@@ -205,11 +205,14 @@ class Delays:
                 if later and all(edge.guard is not Guard.WAIT for edge in leaving[access]):
                     leaving[access] += [edge for edge in leaving[later[0][0]] if edge.guard is Guard.WAIT]
                     via[access] = later[0][1] | via[later[0][0]]
-        relays: dict[tuple[Edge, Edge, Unit], set[int]] = defaultdict(set)
+        fans: dict[tuple[Edge, Unit], set[int]] = defaultdict(set)
         for edge in guarded:
-            for onward in leaving[edge.target]:
-                ends = edge._replace(target=self.branch), onward._replace(source=self.branch)
-                relays[*ends, atoms[edge.target].cost.unit].add(edge.target)
+            fans[edge._replace(target=self.branch), atoms[edge.target].cost.unit].add(edge.target)
+        relays: dict[tuple[Edge, Edge, Unit], set[int]] = defaultdict(set)
+        for (edge, unit), targets in fans.items():
+            for access in sorted(targets) if len(targets) > 1 else ():
+                for onward in leaving[access]:
+                    relays[edge, onward._replace(source=self.branch), unit].add(access)
         for (edge, onward, unit), members in relays.items():
             if len(members) > 1:
                 source, first = atoms[edge.source], atoms[min(members)]

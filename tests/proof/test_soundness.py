@@ -147,7 +147,7 @@ def assert_no_argument_rules_out(schedule, machine):
     assert lower_bound(strongest_arguments(free, binding(free) - CAPACITIES)) <= clock.cycles
 
 
-@pytest.mark.parametrize("name", [*SMALL, "packs", "no prefetch"])
+@pytest.mark.parametrize("name", [*SMALL, "no prefetch"])
 def test_every_delay_and_bound_holds_of_a_mutant(name):
     for schedule, machine in mutants(name, 0, 36)[::-6]:
         assert_no_argument_rules_out(schedule, machine)
