@@ -1,6 +1,5 @@
 """Whether a kernel computes what an original does. The solver's dependences play no part in this."""
 
-import re
 from collections.abc import Hashable, Iterator, Mapping
 from itertools import zip_longest
 
@@ -11,7 +10,8 @@ from synth.families.assembly.in_flight import COUNTER_NAMES
 from synth.families.assembly.kernel import AssemblyKernel
 from synth.families.assembly.rules import Rules
 from synth.families.assembly.statement import FILE_SIZES, Statement, register_text
-from synth.families.assembly.symbolic import Mismatch, is_numbered, operation, paired
+from synth.families.assembly.surroundings import changes_around, does_the_same
+from synth.families.assembly.symbolic import Mismatch, is_numbered, paired
 from synth.loop.instruction import Unit
 
 # A result of more registers than this is written while the sources are still being read.
@@ -56,11 +56,6 @@ class _Comparison:
         new, original = self._new, self._original
         if new.arch != original.arch:
             yield self._violation("changed", f"it is for {new.arch}, and the original for {original.arch}")
-        fields, old_fields = _descriptor(new), _descriptor(original)
-        for name in sorted({*fields, *old_fields}) if fields and old_fields else ():
-            if fields.get(name) != old_fields.get(name):
-                text = f"{name} is {fields.get(name, 'not set')}, and {old_fields.get(name, 'not set')} in the original"
-                yield self._violation("changed", text)
         for one, other in zip_longest(_branches(new.flow), _branches(original.flow)):
             if not (one and other and one[1] == other[1]):
                 at, old = (each[0] if each else len(of.statements) - 1 for each, of in ((one, new), (other, original)))
@@ -69,12 +64,16 @@ class _Comparison:
         for block, old_block in zip(new.flow.blocks.values(), original.flow.blocks.values(), strict=True):
             if old_block.start not in self._changed:
                 yield from self._of_kept_block(block, old_block)
+        for line, text in changes_around(new, original):
+            places = (f"line {line}",) if line else ()
+            yield Violation("changed", f"{', '.join((new.listing.name, *places))}: {text}.", places)
 
     def _of_kept_block(self, block: range, old_block: range) -> Iterator[Violation]:
+        is_linked = self._new.listing.is_printed or self._original.listing.is_printed
         for index, old in zip_longest(block, old_block):
             at, old_at = block[-1] if index is None else index, old_block[-1] if old is None else old
-            one, other = self._new.statements[at], self._original.statements[old_at]
-            if None in (index, old) or (one.text != other.text and _meaning(one) != _meaning(other)):
+            other = self._original.statements[old_at]
+            if None in (index, old) or not does_the_same(self._new.statements, at, other, is_linked=is_linked):
                 in_loop = any(old_at in loop.members for loop in self._original.flow.loops)
                 why = "its loop has an instruction of unknown effects" if in_loop else "it lies outside the loops"
                 text = f"the code parts from `{other.text[:80]}` of {self._old(old_at)}, and may not, since {why}"
@@ -143,10 +142,6 @@ class _Comparison:
         return Violation(kind, f"{', '.join((self._new.listing.name, *places[:1]))}: {text}.", places, counter=counter)
 
 
-def _meaning(statement: Statement) -> Hashable:
-    return operation(statement), statement.uses, statement.writes
-
-
 def _branches(flow: Flow) -> Iterator[tuple[int, Hashable]]:
     """Each block's last statement, and how the block ends."""
     numbers = {start: number for number, start in enumerate(flow.blocks)}
@@ -154,13 +149,6 @@ def _branches(flow: Flow) -> Iterator[tuple[int, Hashable]]:
         last = flow.statements[block[-1]]
         target = numbers[flow.targets[block[-1]]] if block[-1] in flow.targets else None
         yield block[-1], (last.opcode if last.unit is Unit.BRANCH else None, target)
-
-
-def _descriptor(kernel: AssemblyKernel) -> dict[str, str]:
-    """Its fields set the rounding mode, the registers and more. A disassembly has none."""
-    pattern = rf"^\s*\.amdhsa_kernel\s+{re.escape(kernel.name)}\s(.*?)\.end_amdhsa_kernel"
-    block = re.search(pattern, kernel.listing.text, re.MULTILINE | re.DOTALL)
-    return dict(re.findall(r"^\s*(\.amdhsa_\w+)[ \t]+([^\s;/]+)", block[1], re.MULTILINE)) if block else {}
 
 
 def _allowed_registers(kernel: AssemblyKernel) -> Mapping[str, int]:

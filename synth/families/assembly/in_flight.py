@@ -79,7 +79,7 @@ class Accesses:
     def _step(self, index: int, state: dict[Access, Age]) -> list[EarlyUse]:
         statements = self._flow.statements
         statement = statements[index]
-        if statement.unit is Unit.WAIT:
+        if statement.unit is Unit.WAIT or statement.loads_left is not None:
             _wait(state, Unit.READ, statement.reads_left, MOST_READS_LEFT, index)
             _wait(state, Unit.LOAD, statement.loads_left, MOST_LOADS_LEFT, index)
             return []

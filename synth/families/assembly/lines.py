@@ -26,13 +26,13 @@ class Line(NamedTuple):
     comment: str
 
 
-def split_lines(texts: Iterable[str]) -> Iterator[Line]:
-    """Kernel descriptors and metadata count as empty lines."""
+def split_lines(texts: Iterable[str], *, with_blocks: bool = False) -> Iterator[Line]:
+    """Kernel descriptors and metadata count as empty lines, unless `with_blocks`."""
     in_comment, block_end = False, ""
     for number, text in enumerate(texts, 1):
         if block_end:
             block_end = "" if text.lstrip().startswith(block_end) else block_end
-            yield Line(number, number, (), "", "")
+            yield Line(number, number, (), _without_comments(text, False)[0].strip() if with_blocks else "", "")
             continue
         code, comment, in_comment = _without_comments(text, in_comment)
         labels = []
@@ -41,7 +41,7 @@ def split_lines(texts: Iterable[str]) -> Iterator[Line]:
             code = code[label.end() :]
         code = code.strip()
         if block := _OPENS_BLOCK.match(code):
-            code, block_end = "", f".end_{block[1]}"
+            code, block_end = code * with_blocks, f".end_{block[1]}"
         yield Line(number, number, tuple(labels), code, comment)
 
 

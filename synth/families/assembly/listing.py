@@ -25,9 +25,9 @@ DEFAULT_ARCH = "gfx950"
 
 _TARGET = re.compile(r"^\s*(?:\.amdgcn_target|amdhsa\.target:).*?(gfx[0-9a-z-]+)(\S*)", re.MULTILINE)
 _FUNCTION = re.compile(rf'\.type\s+"?({SYMBOL})"?\s*,\s*@function')
-_ASSIGNMENT = re.compile(rf"\.(?:set|equ|equiv)\s+({SYMBOL})|({SYMBOL})\s*=")
+ASSIGNMENT = re.compile(rf"\.(?:set|equ|equiv)\s+({SYMBOL})|({SYMBOL})\s*=")
 _MACRO = re.compile(r"\.(macro|if\w*|rept|irpc?|include)\b", re.IGNORECASE)
-_SECTION = re.compile(r"\.(text|data|rodata|bss|section)\b\s*\"?([\w.]*)")
+SECTION = re.compile(r"\.(text|data|rodata|bss|section)\b\s*\"?([\w.]*)")
 _RAW_WORDS = re.compile(r"\.(long|int|word|short|byte|quad|inst|[248]byte)\b")
 _INSTRUCTION = re.compile(r"(s|v|ds|buffer|tbuffer|global|flat|scratch|image)_\w+(\s|$)")
 
@@ -40,6 +40,8 @@ class Function:
     lines: Sequence[Line]
     # It is declared as a function, and so is not a fragment that may stop anywhere.
     is_whole: bool
+    # Every subroutine of its file begins by awaiting all accesses, as LLVM's calling convention has it.
+    calls_await: bool = False
 
     @cached_property
     def statements(self) -> tuple[Statement, ...]:
@@ -56,6 +58,8 @@ class Function:
                 is_indexed = statement.opcode.endswith("on")
             elif is_indexed and statement.unit in (Unit.VECTOR, Unit.MFMA):
                 statement = unknown(line.code)
+            elif self.calls_await and statement.opcode == "s_swappc_b64":
+                statement = replace(statement, reads_left=0, loads_left=0)
             found.append(replace(statement, place=Place(line.number, line.outer, line.comment, labels)))
             labels = ()
         return tuple(found)
@@ -98,6 +102,8 @@ class Listing:
     folder: Path | None = None
     # LLVM's disassembler wrote it.
     is_printed: bool = False
+    # Where some functions have descriptors, the others.
+    subroutines: tuple[Function, ...] = ()
 
 
 def read_listing(
@@ -122,12 +128,25 @@ def read_listing(
     arch = _readable(target[1] if target else arch or DEFAULT_ARCH)
     lines = list(split_lines(text.split("\n")))
     printed = None if is_printed else _through_llvm(lines, arch, folder)
-    functions = tuple(_functions(printed or lines, arch, declared_resources(text), _stem(Path(name))))
-    if is_fragment:
-        functions = tuple(replace(function, is_whole=False) for function in functions)
+    kernels = declared_resources(text)
+    found = list(_functions(printed or lines, arch, kernels, _stem(Path(name))))
+    has_kernels = any(one.name in kernels for one in found)
+    subroutines = tuple(one for one in found if has_kernels and one.name not in kernels)
+    calls_await = bool(subroutines) and all(map(_awaits_on_entry, subroutines))
+    functions = tuple(
+        replace(one, is_whole=one.is_whole and not is_fragment, calls_await=calls_await)
+        for one in found
+        if one not in subroutines
+    )
     features = target[2] if target else ""
     replays = "xnack+" in features if "xnack" in features else None
-    return Listing(name, text, arch, functions, replays, printed is not None, assumed, None, folder, is_printed)
+    is_expanded = printed is not None
+    return Listing(name, text, arch, functions, replays, is_expanded, assumed, None, folder, is_printed, subroutines)
+
+
+def _awaits_on_entry(function: Function) -> bool:
+    first = _plain(next(line.code for line in function.lines if line.code), function.arch)
+    return first is not None and first.reads_left == first.loads_left == 0
 
 
 def excerpt(listing: Listing, function: Function) -> Listing:
@@ -161,10 +180,10 @@ def _through_llvm(lines: Sequence[Line], arch: str, folder: Path | None) -> list
     """The lines as LLVM's assembler prints them, unless they are so already."""
     if macro := next((line for line in lines if _MACRO.match(line.code)), None):
         return expanded(lines, arch, f"to expand the {macro.code.split()[0]} on line {macro.number}", folder)
-    symbols = {found[1] or found[2] for line in lines if (found := _ASSIGNMENT.match(line.code))}
+    symbols = {found[1] or found[2] for line in lines if (found := ASSIGNMENT.match(line.code))}
     has_foreign_opcode = False
     for line in lines:
-        if not line.code or line.code.startswith(".") or _ASSIGNMENT.match(line.code):
+        if not line.code or line.code.startswith(".") or ASSIGNMENT.match(line.code):
             continue
         if symbols and not symbols.isdisjoint(re.findall(SYMBOL, line.code)):
             return expanded(lines, arch, f"for the symbols on line {line.number}", folder)
@@ -184,21 +203,19 @@ def _is_foreign(code: str, arch: str) -> bool:
 
 
 def _functions(lines: Sequence[Line], arch: str, kernels: Mapping[str, Resources], stem: str) -> Iterator[Function]:
-    """Where some have descriptors, the others are subroutines, and are left out."""
     declared = {found[1] for line in lines if (found := _FUNCTION.match(line.code))} | set(kernels)
     bodies: dict[str, list[Line]] = {}
     name, in_text = stem, True
     for line in lines:
-        if section := _SECTION.match(line.code):
+        if section := SECTION.match(line.code):
             in_text = section[1] == "text" or section[2].startswith(".text")
         if in_text:
             name = next((label for label in line.labels if label in declared), name)
-            is_code = _RAW_WORDS.match(line.code) or not (line.code.startswith(".") or _ASSIGNMENT.match(line.code))
+            is_code = _RAW_WORDS.match(line.code) or not (line.code.startswith(".") or ASSIGNMENT.match(line.code))
             if line.labels or (line.code and is_code):
                 bodies.setdefault(name, []).append(line if is_code else line._replace(code=""))
-    has_kernels = not kernels.keys().isdisjoint(bodies)
     for name, body in bodies.items():
-        if any(line.code for line in body) and (name in kernels or not has_kernels):
+        if any(line.code for line in body):
             yield Function(name, arch, kernels.get(name, Resources()), list(_without_padding(body)), name in declared)
 
 

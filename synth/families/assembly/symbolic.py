@@ -60,6 +60,11 @@ def is_numbered(register: str) -> bool:
     return register[0] in FILE_SIZES and register[1:].isdecimal()
 
 
+def words_of(text: str) -> list[str]:
+    """With every integer in decimal."""
+    return _WORD.findall(_INTEGER.sub(lambda number: str(int(number[0], 0)), text))
+
+
 def operation(statement: Statement) -> Hashable:
     """What a statement does, whichever numbered registers it does it to and however its constants are spelled."""
     if statement.unit is Unit.WAIT:
@@ -70,7 +75,7 @@ def operation(statement: Statement) -> Hashable:
             # Memory and matrix instructions take either vector file.
             file = operand.registers[0][0].replace("a", "a" if statement.unit is Unit.VECTOR else "v")
             text = f"{text[: operand.start]}{file}*{len(operand.registers)}{text[operand.end :]}"
-    words = _WORD.findall(_INTEGER.sub(lambda number: str(int(number[0], 0)), text))[1:]
+    words = words_of(text)[1:]
     if statement.unit is Unit.BRANCH:
         words = []
     elif statement.opcode == "s_add_i32" and not statement.operands[1].registers and re.match(SYMBOL, words[1]):
@@ -82,7 +87,7 @@ def operation(statement: Statement) -> Hashable:
 def paired(new: Flow, original: Flow, loops: Sequence[frozenset[int]]) -> dict[int, int]:
     """Per statement of the original, fillers aside, the new one that does the same to the same values.
 
-    The two have the same blocks and branches, and `loops` hold the statements that may have changed. Raises Mismatch.
+    The two have the same blocks and branches, and the same statements outside the `loops`. Raises Mismatch.
     """
     return _Pairing(new, original, loops).run()
 
@@ -114,12 +119,13 @@ class _Pairing:
 
     def _through(self, block: range, parted: Parted) -> Parted:
         new_block = self._blocks[block.start]
-        if not parted and block.start not in self._changed:
+        is_kept = block.start not in self._changed
+        if is_kept and not parted:
             self._pairs.update(zip(block, new_block, strict=True))
             return parted
         # A parted register starts with a value that only one of the two has.
-        new = self._execute(self._new, new_block, self._masked_new, {name: ("new", name) for name in parted})
-        original = self._execute(self._original, block, self._masked, {})
+        new = self._execute(self._new, new_block, self._masked_new, {name: ("new", name) for name in parted}, is_kept)
+        original = self._execute(self._original, block, self._masked, {}, is_kept)
         if new.steps.keys() != original.steps.keys():
             raise self._mismatch(new, original, parted)
         self._pairs.update((step.statement, new.steps[key].statement) for key, step in original.steps.items())
@@ -132,7 +138,9 @@ class _Pairing:
             raise Mismatch(new_block[-1], block[-1], *next(iter(after.items())))
         return after
 
-    def _execute(self, flow: Flow, block: range, masked: frozenset[int], values: dict[str, Hashable]) -> _Run:
+    def _execute(
+        self, flow: Flow, block: range, masked: frozenset[int], values: dict[str, Hashable], is_kept: bool
+    ) -> _Run:
         run, seen = _Run({}, values, {}), Counter[int]()
         for index in block:
             statement = flow.statements[index]
@@ -140,7 +148,8 @@ class _Pairing:
                 continue
             inputs = tuple(values.get(name, name) for name in statement.uses)
             everything = None if statement.known else frozenset(values.items())
-            term = self._term(what := operation(statement), inputs, everything)
+            what = index - block.start if is_kept else operation(statement)
+            term = self._term(what, inputs, everything)
             writers = tuple(map(run.writers.get, statement.uses))
             run.steps[term, seen[term]] = _Step(index, what, inputs, writers)
             # Two reads of one address need not bring the same.

@@ -15,6 +15,7 @@ from synth.loop.machine import Machine
 
 _MOST_CAUSES = 6
 _NEAR = 0.05
+_NOT_COMPARED = "not compared, since that needs both sources: data, its addresses, the arguments and the float modes"
 
 
 def check_assembly(kernel: AssemblyKernel, machine: Machine, *, timed: bool = True) -> Verdict:
@@ -42,10 +43,11 @@ def check_against(kernel: AssemblyKernel, original: AssemblyKernel, machine: Mac
     cycles = max(original.profile(loop, machine).cycles for loop in original.loops)
     word = "equivalent" if is_equivalent else "not equivalent"
     note = f"{word} to {original.listing.name}, which takes {float(cycles):,.0f} cycles"
+    is_printed = kernel.listing.is_printed or original.listing.is_printed
     return replace(
         verdict,
         violations=(*found, *verdict.violations),
-        notes=(note, *verdict.notes),
+        notes=(note, *[_NOT_COMPARED] * is_printed, *verdict.notes),
         details={"equivalent": is_equivalent, "original_cycles": json_cycles(cycles), **verdict.details},
     )
 

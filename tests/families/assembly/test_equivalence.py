@@ -168,7 +168,7 @@ def test_a_loop_with_an_unknown_instruction_stays_as_it_is():
     [
         ("v_and_b32_e32 v1, 0x3ff, v0", "v_and_b32_e32 v1, 0x1ff, v0", "line 15: .* outside the loops"),
         ("s_cbranch_scc1 .LBB0_2", "s_cbranch_scc0 .LBB0_2", "branches or their targets"),
-        (".amdhsa_float_round_mode_32 0", ".amdhsa_float_round_mode_32 1", "round_mode_32 is 1, and 0 in the original"),
+        (".amdhsa_float_round_mode_32 0", ".amdhsa_float_round_mode_32 1", "mode_32 1` stands where .*mode_32 0`"),
     ],
 )
 def test_all_else_is_unchanged(old, new, words):
