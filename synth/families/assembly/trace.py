@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +21,9 @@ from synth.loop.occupancy import Occupancy
 
 _COLUMNS = ("instruction", "vaddr", "hitcount", "latency")
 _CUT_SHORT = "it is cut short, or is no thread trace of rocprofv3"
+_JUMPS = ("s_branch", "s_cbranch", "s_setpc", "s_swappc", "s_call", "s_endpgm")
+# In bytes: an MFMA with scales.
+_LONGEST_INSTRUCTION = 16
 
 
 class Row(NamedTuple):
@@ -30,6 +34,10 @@ class Row(NamedTuple):
     key: int | None = None
     code_object: str = ""
 
+    @property
+    def is_code(self) -> bool:
+        return bool(self.text) and not self.text.startswith(";")
+
 
 def read_trace(path: Path | None, text: str | None, name: str, arch: str | None) -> Listing:
     """From a folder, or from the text of code.json or of the statistics. A line's number is its row's."""
@@ -38,13 +46,28 @@ def read_trace(path: Path | None, text: str | None, name: str, arch: str | None)
         text = read_text(path)
     assert text is not None
     is_json = text.lstrip().startswith("{") or bool(path and path.name == CODE_FILE)
-    # code.json may list instructions in the order in which they first ran.
-    rows = sorted(_json_rows(text), key=lambda row: (row.code_object, row.address)) if is_json else [*_csv_rows(text)]
+    # code.json may list instructions in the order in which they first ran, and a spreadsheet in any.
+    rows = sorted(_json_rows(text) if is_json else _csv_rows(text), key=_position)
+    _require_unbroken(rows)
     if not any(row.sample.hits for row in rows):
         raise InputError("the trace holds no instruction that ran: trace a compute unit that the kernel runs on")
     listing = read_listing(_assembly(rows), name, arch, is_printed=True, is_fragment=True)
     seen = _waves_beside(path, rows) if path else None
     return replace(listing, measured=Measurements({line: row.sample for line, row in enumerate(rows, 1)}, seen))
+
+
+def _position(row: Row) -> tuple[str, int, bool]:
+    return row.code_object, row.address, row.is_code
+
+
+def _require_unbroken(rows: Sequence[Row]) -> None:
+    """Only code that did not run may be left out."""
+    for one, other in pairwise(row for row in rows if row.is_code):
+        if _position(one) == _position(other):
+            raise InputError(f"it has two rows for the address {one.address}: give one dispatch's trace")
+        runs_on = one.sample.hits == other.sample.hits > 1 and not one.text.startswith(_JUMPS)
+        if runs_on and one.code_object == other.code_object and other.address - one.address > _LONGEST_INSTRUCTION:
+            raise InputError(f"rows are missing between the addresses {one.address} and {other.address}: give them all")
 
 
 def _waves_beside(path: Path, rows: Iterable[Row]) -> Occupancy | None:
@@ -65,11 +88,9 @@ def _only_trace(folder: Path) -> Path:
 
 def _assembly(rows: Sequence[Row]) -> str:
     """A row that names a function is a comment, and declares the label of the next."""
-    is_code = [bool(row.text) and not row.text.startswith(";") for row in rows]
-    addresses = [row.address if code else None for row, code in zip(rows, is_code, strict=True)]
-    lines = labelled([f" {row.text}" for row in rows], addresses)
-    for index, row in enumerate(rows[:-1]):
-        if not is_code[index] and is_code[index + 1] and re.fullmatch(SYMBOL, symbol := row.text.lstrip("; ")):
+    lines = labelled([f" {row.text}" for row in rows], [row.address if row.is_code else None for row in rows])
+    for index, (row, following) in enumerate(pairwise(rows)):
+        if not row.is_code and following.is_code and re.fullmatch(SYMBOL, symbol := row.text.lstrip("; ")):
             lines[index], lines[index + 1] = f".type {symbol},@function", f"{symbol}: {lines[index + 1]}"
     return "\n".join(lines) + "\n"
 
@@ -106,7 +127,8 @@ def _csv_rows(text: str) -> Iterator[Row]:
             raise InputError(f"row {number} has {len(row)} of {len(names)} fields: {_CUT_SHORT}")
         fields = dict(zip(names, row, strict=False))
         instruction, address, hits, latency = (fields[name] for name in _COLUMNS)
-        yield _row(number, instruction, address, hits, latency, fields.get("idle", 0))
+        found = _row(number, instruction, address, hits, latency, fields.get("idle", 0))
+        yield found._replace(code_object=fields.get("codeobj", ""))
 
 
 def _row(number: int, text: str, address: Any, hits: Any, latency: Any, idle: Any) -> Row:

@@ -66,6 +66,8 @@ def test_a_trace_as_it_may_be_saved(tmp_path, name, text, measured):
         ("code.json", as_json([[*row[:6], 0, 0, 0, 0] for row in CODE]), "no instruction that ran"),
         ("code.json", as_json([[*row[:6], -1, *row[7:]] for row in CODE]), "where a count belongs"),
         ("code.json", as_json(CODE).replace(MFMA, "v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[8:15], 0"), "no MFMA"),
+        ("code.json", as_json([*CODE[:6], *CODE[11:]]), "rows are missing"),
+        ("stats.csv", as_csv([*CODE, *CODE]), "two rows for the address"),
         ("stats.csv", as_csv(CODE)[:400], "cut short"),
         ("stats.csv", as_csv(CODE).replace("Latency", "Time"), "no column Latency"),
     ],
@@ -77,6 +79,14 @@ def test_a_truncated_or_foreign_trace_is_refused(run, tmp_path, command, name, t
     ran = run(command, tmp_path / name)
     assert (ran.status, ran.out) == (2, "")
     assert cause in ran.err and name in ran.err
+
+
+def test_statistics_that_a_spreadsheet_has_sorted_give_the_same(tmp_path):
+    records = []
+    for code in (CODE, sorted(CODE, key=lambda row: -row[7])):
+        (tmp_path / "stats.csv").write_text(as_csv(code), newline="")
+        records.append(synth.check(tmp_path / "stats.csv").record())
+    assert records[0] == records[1]
 
 
 def test_a_folder_must_hold_one_whole_trace_of_the_named_gpu(run, tmp_path):
