@@ -3,7 +3,7 @@
 import synth
 from benchmarks import calibration
 from benchmarks.runs import gap, report_corners, runs, sample, saving
-from synth.families.cms.catalogue import known_kernel
+from synth.families.cms.catalogue import known_kernels
 from tests.reference import SHARED, records
 
 
@@ -13,7 +13,7 @@ def main(quick):
     if not experts:
         print(f"CMS against the experts: skipped, since {SHARED} is absent")
         return
-    ours = [run.result for run in runs(known_kernel(expert["name"]) for expert in experts)]
+    ours = [run.result for run in runs(known_kernels()[expert["name"]] for expert in experts)]
     verdicts = [synth.check(result) for result in ours]
     checks = [synth.check(expert, corners=True) for expert in experts]
     theirs = [check.cycles for check in checks]

@@ -48,8 +48,6 @@ class Verdict:
     decided: bool = True
     # The cycles at each corner of the machine, where those were asked for.
     corners: Mapping[str, Fraction] = field(default_factory=dict, hash=False)
-    # The findings behind the race warnings.
-    possible_races: tuple[Violation, ...] = ()
     # What else its family has to tell, as lines for a person and as more keys of the record.
     notes: tuple[str, ...] = ()
     details: Mapping[str, Any] = field(default_factory=dict, hash=False)

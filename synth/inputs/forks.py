@@ -7,12 +7,11 @@ from math import prod
 from typing import Any, NamedTuple
 
 from synth.errors import InputError
-from synth.families.tensile.origin import Solution
+from synth.families.tensile.origin import SIZES_KEPT, Solution
 from synth.families.tensile.parameters import table
 from synth.families.tiled import tiled_families
 
 MAX_FORKS = 10_000
-_SIZES_KEPT = 8
 # Tensile's default, where synth's own would differ. What else a file leaves open is named among the assumptions.
 _DEFAULTS = {"PrefetchLocalRead": 1}
 
@@ -89,7 +88,7 @@ def _sizes(group: Mapping[str, Any]) -> tuple[tuple[int, ...], ...]:
                     sizes.append((m, n, batch, k))
                 case {"Exact": [int(m), int(n), int(k)]}:
                     sizes.append((m, n, 1, k))
-    return tuple(sizes[:_SIZES_KEPT])
+    return tuple(sizes[:SIZES_KEPT])
 
 
 def _axes(group: Mapping[str, Any]) -> tuple[list[Axis], tuple[str, ...]]:

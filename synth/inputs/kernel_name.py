@@ -20,7 +20,6 @@ _FIELD = re.compile(r"([A-Z]+?)(N?[0-9]{1,6}(?:P[0-9]{2})?(?:_[0-9]{1,6})*)")
 # A name omits the MFMA's K. By the input type, these are the K of gfx950's widest 16x16 MFMA.
 _WIDEST_K = {"I8": 64} | dict.fromkeys(("F8", "B8", "F8B8", "B8F8", "F4"), 128)
 _PROBLEM = re.compile(r"CIJK_A(LIK|ILK)_B(LJK|JLK)_(.*?)_?(?<![A-Z0-9])MT(?=[0-9])(.*)")
-_TYPE = re.compile(r"[FB]8N?|I8|[FB][46]|[A-Z]")
 _ELLIPSIS = re.compile(r"\.{2,}|\N{HORIZONTAL ELLIPSIS}")
 _LAST_FIELD = re.compile(r"WG[0-9]+_[0-9]+_[0-9]+")
 _CUT_SHORT = "name cut short"

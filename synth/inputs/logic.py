@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from synth.errors import InputError
-from synth.families.tensile.origin import Solution
+from synth.families.tensile.origin import SIZES_KEPT, Solution
 
 _FIELDS = {2: "ArchitectureName", 4: "ProblemType", 5: "Solutions", 7: "ExactLogic", 12: "DefaultSolution"}
 # Tensile's, for those keys whose absence synth would otherwise fill in another way.
 _DEFAULTS = {"PrefetchGlobalRead": 1, "PrefetchLocalRead": 1, "DirectToLds": 0, "LDSTrInst": False}
-_SIZES_KEPT = 8
 
 
 def is_logic(document: Any) -> bool:
@@ -43,6 +42,6 @@ def _sizes(table: Any) -> dict[int, list[tuple[int, ...]]]:
     for row in table if isinstance(table, list) else ():
         match row:
             case [[int(m), int(n), int(batch), int(k), *_], [int(index), *_]]:
-                if len(sizes.setdefault(index, [])) < _SIZES_KEPT:
+                if len(sizes.setdefault(index, [])) < SIZES_KEPT:
                     sizes[index].append((m, n, batch, k))
     return sizes

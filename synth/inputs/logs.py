@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from math import isfinite
 
 from synth.errors import InputError
+from synth.families.tensile.origin import SIZES_KEPT
 from synth.inputs.kernel_name import NAME_IN_TEXT, is_kernel_name
 from synth.inputs.options import is_tile
 
@@ -26,7 +27,6 @@ _TOTAL = re.compile(
 )
 _STAMPS = (("starttimestamp", "endtimestamp"), ("beginns", "endns"))
 _SIZE_HEADINGS = ("m", "n", "batchcount", "k")
-_SIZES_KEPT = 8
 
 
 @dataclass
@@ -134,7 +134,7 @@ def _add_run(kernel: Logged, row: dict[str, str], number: int) -> None:
         kernel.microseconds = (kernel.microseconds or 0) + microseconds
     cells = [({"batchcount": "1"} | row).get(heading, "").strip() for heading in _SIZE_HEADINGS]
     if all(re.fullmatch("[0-9]{1,9}", cell) for cell in cells):
-        kernel.sizes = list(dict.fromkeys([*kernel.sizes, tuple(map(int, cells))]))[:_SIZES_KEPT]
+        kernel.sizes = list(dict.fromkeys([*kernel.sizes, tuple(map(int, cells))]))[:SIZES_KEPT]
 
 
 def _microseconds(row: dict[str, str]) -> float | None:

@@ -33,7 +33,7 @@ def occupancy(machine: Machine, waves: int, registers: int, lds_bytes: int) -> O
     """As many workgroups of `waves` waves as a compute unit has room for, and at least one."""
     file, each = machine.registers, -(-waves // SIMDS)
     allocated = max(-(-registers // file.granule), 1) * file.granule
-    slots = min((file.vgprs + file.agprs) // allocated, file.most_waves)
+    resident = min((file.vgprs + file.agprs) // allocated, file.most_waves)
     by_lds = machine.lds.bytes // max(lds_bytes, 1)
     # A workgroup of fewer waves than there are SIMDs shares the compute unit's LDS with those on the other SIMDs.
-    return Occupancy(max(min(slots // each, by_lds * min(waves, SIMDS) // SIMDS), 1), each)
+    return Occupancy(max(min(resident // each, by_lds * min(waves, SIMDS) // SIMDS), 1), each)

@@ -3,7 +3,7 @@ import yaml
 
 import synth
 from synth.families.cms.benchmark_yaml import benchmark_yaml
-from synth.families.cms.catalogue import known_kernel, known_kernels
+from synth.families.cms.catalogue import known_kernels
 from synth.families.cms.kernel import CmsKernel
 from synth.inputs.kernels import read_kernel
 from tests.stand_in.Tensile.BenchmarkProblems import kernels
@@ -50,7 +50,7 @@ def test_the_stand_in_refuses_a_number_for_a_boolean():
 
 
 def test_the_benchmark_validates_short_loops_and_a_tail():
-    control, _ = built(benchmark_yaml(known_kernel("256x256x64_16bit_TN")))
+    control, _ = built(benchmark_yaml(known_kernels()["256x256x64_16bit_TN"]))
     assert [k for *_, k in control["Sizes"][:5]] == [64, 128, 192, 256, 288]
 
 

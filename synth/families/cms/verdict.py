@@ -73,4 +73,4 @@ def check_cms(
     warnings += excesses(source.kernel, machine)
     busy = source.kernel.num_mfma * mfma_cost(source.kernel, machine).service
     cycles = examiner.cycles(source) if timed else None
-    return Verdict(name, tuple(violations), tuple(warnings), cycles, busy, tuple(skipped), possible_races=tuple(races))
+    return Verdict(name, tuple(violations), tuple(warnings), cycles, busy, tuple(skipped))

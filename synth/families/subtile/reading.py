@@ -11,6 +11,7 @@ from synth.families.subtile.baseline import baseline_main, why_no_baseline
 from synth.families.subtile.catalogue import known_kernels
 from synth.families.subtile.config import DATA_TYPES, MI_SIZE, SMALL_WAVE_GROUPS
 from synth.families.subtile.demand import prefetching_vgprs, tensors_to_reread
+from synth.families.subtile.geometry import SCALE_BLOCK
 from synth.families.subtile.kernel import SubtileKernel
 from synth.families.subtile.registers import operand_vgprs, other_vgprs, reservation_fits, reserved_tiles, two_sets_hold
 from synth.families.subtile.targets import targets, usual_arch
@@ -31,7 +32,6 @@ _DTYPES = {("B", False): "bf16", ("H", False): "fp16", ("F4", True): "fp4"} | {
     for letters in ("F8", "B8", "F8B8", "B8F8")
     for scaled in (False, True)
 }
-_SCALE_BLOCK = 32
 # Into how many parts a search cuts M and N, beside the partitions that the register budget leads to.
 _CUTS = ((1, 1), (1, 2), (2, 1), (2, 2))
 
@@ -155,8 +155,8 @@ class SubtileKernels(Kernels[SubtileKernel]):
 
 def _dtype(problem: Parameters) -> str:
     letters, blocks = input_type(problem), {problem.integer_or(f"MXBlock{side}", 0) for side in "AB"}
-    if blocks not in ({0}, {_SCALE_BLOCK}):
-        raise UnmodelledError(f"MXBlockA and MXBlockB must both be {_SCALE_BLOCK}, or both 0", "MXBlock")
+    if blocks not in ({0}, {SCALE_BLOCK}):
+        raise UnmodelledError(f"MXBlockA and MXBlockB must both be {SCALE_BLOCK}, or both 0", "MXBlock")
     if problem.integer_or("Sparse", 0):
         raise UnmodelledError("Sparse is on, and only dense kernels are modelled", "Sparse")
     if (letters, any(blocks)) not in _DTYPES:

@@ -27,14 +27,13 @@ def paths_record(schedule: PathsSchedule) -> dict[str, Any]:
     return record
 
 
-def paths_from_record(record: Mapping[str, Any], kernel: SubtileKernel | None = None) -> PathsSchedule:
-    """From a parsed JSON record. `kernel` takes the place of the record's own."""
+def paths_from_record(record: Mapping[str, Any]) -> PathsSchedule:
     refuse_misspelt(record, _KEYS, "the schedule")
     main = _part(record, "paths", parse_paths)
     if main is None:
         raise InputError("the record holds no schedule: add the main loop's text under `paths`")
     return PathsSchedule(
-        kernel or SubtileKernel.from_record(dict(record)),
+        SubtileKernel.from_record(dict(record)),
         main,
         preloop=_part(record, "preloop", parse_preloop),
         ngll=_part(record, "ngll", parse_paths),

@@ -9,6 +9,8 @@ from synth.families.tensile.parameters import table, typed
 from synth.families.tensile.values import Parameters
 
 ORIGIN_KEY = "origin"
+# How many of the problems that a kernel was run on are kept for its benchmark.
+SIZES_KEPT = 8
 
 
 class Solution(NamedTuple):

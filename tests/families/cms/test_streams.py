@@ -1,8 +1,5 @@
-import pytest
-
-from synth.errors import InputError
 from synth.families.cms import capacity, streams
-from synth.families.cms.catalogue import known_kernel, known_kernels
+from synth.families.cms.catalogue import known_kernels
 from synth.families.cms.kernel import CmsKernel
 from synth.loop.instruction import Unit
 from synth.loop.machine import builtin_machine
@@ -57,16 +54,10 @@ def test_an_excess_names_its_resource():
     assert "VGPRs" in warning
 
 
-def test_the_catalogue_is_searched_by_name():
-    assert known_kernel("256x96x64_16BIT_nt_dplb").lds_buffers == 3
-    with pytest.raises(InputError, match="did you mean 352x192x64_16bit_TN"):
-        known_kernel("352x192x64_16_TN")
-
-
 @needs_reference
 def test_the_catalogue_gives_every_shipped_schedules_parameters_and_streams():
     for record in records("cms/expert/*.json"):
-        kernel = known_kernel(record["name"])
+        kernel = known_kernels()[record["name"]]
         lengths = {key: len(lists[0]) for key, lists in record["optSchedule"].items() if key not in ("SYNC", "SNOP")}
         assert streams.stream_lengths(kernel) == lengths
         assert kernel.num_mfma == record["numMfma"]
