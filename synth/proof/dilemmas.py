@@ -27,7 +27,7 @@ _RESOURCES = dict(zip(RESOURCES, ("matrix pipe", "load pipe", "LDS pipe", "issue
 def explanation(problem: Problem, loop: Loop, premises: Premises, dilemmas: Sequence[Dilemma]) -> list[str]:
     """For premises that cannot all hold of this Loop once `dilemmas` are decided, however that is done."""
     teller = _Teller(problem, loop, premises)
-    edges = sorted(one for one in dilemmas if isinstance(one, Edge))
+    edges = sorted((one for one in dilemmas if isinstance(one, Edge)), key=lambda edge: (edge.distance, edge))
     groups = [one for one in dilemmas if isinstance(one, Exclusion)]
     lines = [*teller.barriers(edges), *(line for group in groups[:_MOST_TOLD] for line in teller.sides(group))]
     return lines if teller.is_settled else [*lines, *teller.crowding()]
