@@ -23,6 +23,8 @@ def ranked(rows: Sequence[Row]) -> list[Row]:
 def sweep_report(rows: Sequence[Row]) -> Iterator[str]:
     total = sum(row.microseconds or 0 for row in rows)
     yield from _gain_lines(ranked(rows)[:_LISTED], total)
+    if level := sum(row.gain is not None and row.gain <= 0 for row in rows):
+        yield f"no gain found: {counted(level, 'kernel')}"
     if tuned := sum(row.gain_basis is Basis.HAND_WRITTEN for row in rows):
         yield f"not ranked: {tuned:,} with a hand-written schedule already, which `synth check CustomSchedule.py` times"
     yield from _refusal_lines(rows, total)

@@ -199,7 +199,9 @@ def _kernel_input(entry: Any, options: KernelOptions) -> KernelInput:
     if isinstance(entry, Solution):
         return _of_solution(entry, options)
     if isinstance(entry, Mapping):
-        return _recorded(documents.inner_record(entry), options)
+        record = documents.inner_record(entry)
+        # A result without a schedule still has the kernel that was asked about.
+        return _recorded(record["problem"] if isinstance(record.get("problem"), Mapping) else record, options)
     if getattr(entry, "family", None) in FAMILIES:
         # Options can change only a kernel that they describe.
         return _recorded(kernel_record(entry), options) if configuration_of(entry) else KernelInput(entry)

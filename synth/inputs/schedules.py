@@ -256,7 +256,7 @@ def _on_stored_machine(found: ScheduleInput, problem: object, kernel: KernelInpu
         return found
     machine = validated(Machine, problem["machine"], "the result's machine")
     note = f"the machine is the result's own, which differs from the shipped {arch}: --machine names another"
-    notes = () if machine == builtin_machine(arch) else (note,)
+    notes = () if machine.describes(builtin_machine(arch)) else (note,)
     return replace(found, machine=machine, assumptions=(*found.assumptions, *notes))
 
 

@@ -104,6 +104,16 @@ class Machine(_Table):
         self.corners()
         return self
 
+    def describes(self, other: "Machine") -> bool:
+        """Whether `other` has every figure that this one states, ranges apart. An older release stated fewer."""
+
+        def agrees(stated: Any, own: Any) -> bool:
+            if isinstance(stated, dict):
+                return all(key in own and agrees(value, own[key]) for key, value in stated.items())
+            return bool(stated == own)
+
+        return agrees(self.model_dump(exclude_unset=True, exclude={"ranges"}), other.model_dump())
+
     def corners(self) -> dict[str, "Machine"]:
         """The machine with one figure at one end of its range, by a name such as "loads.queue 3"."""
         found: dict[str, Machine] = {}

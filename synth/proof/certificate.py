@@ -91,23 +91,12 @@ def verify(record: Any, problem_of: ProblemOf, machine: Machine | None = None, s
         return Verification(False, str(record.get("kind")), ("it was changed after it was issued: its sha256 differs",))
     certificate = validated(Certificate, {key: record[key] for key in record if key != "sha256"}, "certificate")
     problem = problem_of(certificate.kernel, certificate.machine, certificate.limits)
-    if machine and not _is_about(certificate, machine):
+    if machine and not certificate.machine.describes(machine):
         return Verification(False, certificate.kind, ("it is for another machine than the one given",))
     for reading in _readings(certificate, problem):
         if (found := _verified(reading, problem, seconds)).accepted is not False:
             break
     return found
-
-
-def _is_about(certificate: Certificate, machine: Machine) -> bool:
-    """Whether the machine has every figure that the certificate states. No proof speaks of the ranges."""
-
-    def agrees(stated: Any, own: Any) -> bool:
-        if isinstance(stated, dict):
-            return all(key in own and agrees(value, own[key]) for key, value in stated.items())
-        return bool(stated == own)
-
-    return agrees(certificate.machine.model_dump(exclude_unset=True, exclude={"ranges"}), machine.model_dump())
 
 
 def _readings(certificate: Certificate, problem: Problem) -> Iterator[Certificate]:
@@ -152,7 +141,7 @@ def _verified(certificate: Certificate, problem: Problem, seconds: float) -> Ver
 
 
 def _claim(certificate: Certificate, problem: Problem) -> str:
-    is_shipped = _is_about(certificate, builtin_machine(problem.kernel.arch))
+    is_shipped = certificate.machine.describes(builtin_machine(problem.kernel.arch))
     model = f"{'the shipped' if is_shipped else 'its own, not the shipped,'} model of {certificate.machine.name}"
     if scope := problem.cases[0].scope:
         model += f", for {scope}"

@@ -97,6 +97,8 @@ NOT_FOLLOWED = [
     "def f():\n    return [1]\n    yield\nr = list(f())",
     "try:\n    r = 1\nfinally:\n    r = 2",
     "r = list({'a', 'b'})",
+    "r = [*{11, 3, 8}]",
+    "r = {11, 3, 8}.pop()",
     "r = 1000 is 999 + 1",
     "r = [].__class__",
     "r = '{0.real}'.format(1)",
@@ -150,6 +152,7 @@ def test_the_standard_helpers():
     )
     keys = interpreted("r = list(switch_A_B_schedule(dict(GRA=0, PackB3=0, GRIncB=0, LCC=0, SYNC=0)))")
     assert keys == ["GRB", "PackA3", "GRIncA", "LCC", "SYNC"]
+    assert interpreted("w = SWaitCnt(4, -1, 2); r = w.vlcnt, w.dscnt, max({3, 11})") == (4, 2, 11)
 
 
 def random_program(generator):

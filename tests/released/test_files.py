@@ -55,6 +55,23 @@ def test_a_printed_schedule_is_still_read_as_its_record(path):
     assert synth.check(path).cycles == synth.check(record["schedule"]).cycles
 
 
+@pytest.mark.parametrize("path", sorted(HERE.glob("results/*")), ids=named)
+def test_a_result_names_its_kernel_with_or_without_a_schedule(path):
+    assert read_kernel(path).kernel.name == load(path)["name"]
+
+
+def test_the_machine_of_a_result_is_known_for_the_shipped_one(run):
+    assert "differs" not in run("check", HERE / "results/cms.json").err
+
+
+def test_a_kernel_that_is_now_refused_is_named_as_the_cause(run, tmp_path):
+    verified = run("verify", HERE / "withdrawn/certificate.json")
+    assert (verified.status, "needs packs" in verified.err) == (2, True)
+    folder = shutil.copytree(HERE / "withdrawn/goldens", tmp_path / "goldens")
+    refreshed = run("golden", "-o", folder, "--refresh")
+    assert (refreshed.status, "delete its two files" in refreshed.err) == (2, True)
+
+
 def test_kernel_files_still_name_their_kernels():
     exported, pinned = (read_kernel(HERE / "kernels" / name) for name in ("benchmark.yaml", "pinned.toml"))
     assert exported.kernel.name == "64x128x64_16bit_NT"

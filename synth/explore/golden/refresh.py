@@ -44,7 +44,10 @@ def _solved(name: str, golden: Golden, seconds: float) -> Golden:
     from synth.solving.solve import solve_problem
 
     stored = golden.result
-    result = solve_problem(problem_of(stored.kernel, stored.machine, stored.limits), seconds)
+    try:
+        result = solve_problem(problem_of(stored.kernel, stored.machine, stored.limits), seconds)
+    except InputError as error:
+        raise InputError(f"{name} cannot be solved again, so delete its two files in data/: {error}") from None
     if result.schedule is None or not result.cycles or not result.reproducible:
         outcome = result.status if result.reproducible else "cut short"
         raise InputError(f"solving {name} again is {outcome}: raise --time-limit, or delete its two files in data/")

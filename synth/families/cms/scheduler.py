@@ -8,6 +8,7 @@ from synth.families.cms.family import FAMILY
 from synth.families.cms.form import cms_cases, form_like, gap_forms, open_gap_forms
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.schedule import CmsSchedule
+from synth.families.cms.support import require_known_packs
 from synth.families.editor import Editor
 from synth.families.scheduler import Change, Scheduler
 from synth.loop.form import Form
@@ -24,6 +25,7 @@ class CmsScheduler(Scheduler[CmsKernel, CmsSchedule]):
         return CmsEditor(schedule, machine, FAMILY.lds_use(schedule.kernel, machine).ways)
 
     def cases(self, kernel: CmsKernel, machine: Machine, limits: Limits) -> tuple[Loop, ...]:
+        require_known_packs(kernel)
         return cms_cases(kernel, machine, FAMILY.lds_use(kernel, machine), limits)
 
     def forms(self, kernel: CmsKernel, machine: Machine, limits: Limits) -> Iterator[Form[CmsSchedule]]:

@@ -23,14 +23,19 @@ def require_modelled(kernel: LoopParameters) -> None:
         )
 
 
-def require_buildable(kernel: LoopParameters) -> None:
-    """Refuses kernels that a stored result may hold, but for which no schedule of ours would be right."""
+def require_known_packs(kernel: LoopParameters) -> None:
+    """A stored result may hold such a kernel, but it has no Loop to solve or to prove anything of."""
     if kernel.element_bytes == 1 and kernel.layout != "TN":
         raise UnmodelledError(
             f"8-bit data in layout {kernel.layout} needs packs that share a temporary register, which neither "
             "TensileLite's validator nor synth's CMS loop models: use layout TN, or give the kernel's assembly",
             "8-bit packs",
         )
+
+
+def require_buildable(kernel: LoopParameters) -> None:
+    """Refuses kernels that a stored result may hold, but for which no schedule of ours would be right."""
+    require_known_packs(kernel)
     if kernel.data_type == "I8" and kernel.matrix_instruction in FLOAT_SHAPES_8:
         k = kernel.matrix_instruction[2]
         raise UnmodelledError(

@@ -58,7 +58,7 @@ _READING = {"copy", "count", "index", "get", "keys", "values", "items", "join", 
 _READING |= {"startswith", "endswith", "lower", "upper", "removeprefix", "removesuffix", "isdigit"}
 # These take no longer on a large container.
 _QUICK = {"append", "extend", "add", "get", "setdefault", "keys", "values", "items"}
-_ORDERLESS = (sorted, set, len, isinstance, bool)
+_ORDERLESS = (sorted, set, len, isinstance, bool, min, max, any, all)
 _WIDE_FIELD = re.compile(r"\d{3}|\*")
 
 
@@ -94,8 +94,8 @@ def small(value: Any) -> Any:
 
 
 def in_order(items: Any) -> Any:
-    if isinstance(items, set) and len(items) > 1 and not all(isinstance(item, int) for item in items):
-        raise Stopped("the order of a set changes from run to run: sort it")
+    if isinstance(items, set) and len(items) > 1:
+        raise Stopped("the order of a set depends on the Python that runs it: sort it")
     return items
 
 
@@ -149,7 +149,8 @@ class Operations:
             return Native(partial(self._format, receiver), self._meter)
         if isinstance(receiver, Native) and (receiver.function, name) == (dict, "fromkeys"):
             return Native(dict.fromkeys, self._meter)
-        if type(receiver) in (list, dict, set, tuple, str, Table) and (name in _READING or name in _CHANGING):
+        is_container = type(receiver) in (list, dict, set, tuple, str)
+        if (is_container and (name in _READING or name in _CHANGING)) or (type(receiver), name) == (Table, "get"):
             return Native(partial(self._call_method, receiver, name), self._meter, receiver)
         return None
 

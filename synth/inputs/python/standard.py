@@ -10,7 +10,7 @@ from synth.families.cms.validator.passes import Pass
 
 
 class SWaitCnt:
-    def __init__(self, *, dscnt: int = -1, vlcnt: int = -1, vscnt: int = -1, kmcnt: int = -1, comment: str = ""):
+    def __init__(self, vlcnt: int = -1, vscnt: int = -1, dscnt: int = -1, kmcnt: int = -1, comment: str = ""):
         self.dscnt, self.vlcnt, self.vscnt, self.comment = dscnt, vlcnt, vscnt, comment
         if kmcnt != -1:
             self.kmcnt = kmcnt
