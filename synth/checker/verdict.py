@@ -5,8 +5,9 @@ from dataclasses import asdict, dataclass, field
 from fractions import Fraction
 from typing import Any
 
-# A warning that opens with this is a possible race: `check` lets it pass, and `solve` never delivers one.
-RACE_WARNING = "possible race"
+
+class RaceWarning(str):
+    """A warning of a possible race: `check` lets it pass, and `solve` never delivers one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,9 +29,9 @@ class Violation:
     # The code path of the second of `places`, if it races from another than the offender's.
     other_code_path: int | None = None
 
-    def as_race_warning(self, when: str) -> str:
+    def as_race_warning(self, when: str) -> RaceWarning:
         """This finding as a warning, where the rule behind it is unconfirmed."""
-        return f"{RACE_WARNING} {when} ({self.kind}): {self.message}"
+        return RaceWarning(f"possible race {when} ({self.kind}): {self.message}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +60,7 @@ class Verdict:
     @property
     def race_warnings(self) -> tuple[str, ...]:
         """The warnings of a race on entering or leaving the loop."""
-        return tuple(warning for warning in self.warnings if warning.startswith(RACE_WARNING))
+        return tuple(warning for warning in self.warnings if isinstance(warning, RaceWarning))
 
     @property
     def efficiency(self) -> float | None:

@@ -10,8 +10,9 @@ from synth.cli.output import emit, require_writable
 from synth.errors import InputError
 from synth.families import Schedule, family_named
 from synth.families.answer import Answer
+from synth.families.tiled import TiledFamily
 from synth.inputs.kernels import read_kernel
-from synth.inputs.options import ASSEMBLY, KernelOptions
+from synth.inputs.options import KernelOptions
 from synth.patches.patch import Patch
 from synth.report.formats import NO_CHECKOUT, SHARED_FORMATS, family_for, format_name, is_patch
 from synth.report.pull_request import description
@@ -64,7 +65,8 @@ def _with_implied_family(options: KernelOptions, format: str | None, against: Pa
     family = family_for(format, against)
     if is_patch(format) and against is None:
         raise InputError(NO_CHECKOUT)
-    if family is None or family == ASSEMBLY:
+    # Only a tile needs to be told its family.
+    if family is None or not isinstance(family_named(family), TiledFamily):
         return options
     choices = options.choices()
     other = family_named(family).foreign_option(choices)

@@ -16,7 +16,7 @@ from synth.inputs.families import require_tile
 from synth.inputs.kernels import EntryError, KernelInput, KernelSpec, each_kernel, is_file, read_kernel
 from synth.inputs.options import NO_OPTIONS, KernelOptions, is_tile, parse_tile
 from synth.loop.limits import Limits
-from synth.loop.machine import builtin_machine
+from synth.loop.machine import DEFAULT_ARCH, builtin_machine
 from synth.solving.requests import machine_for
 
 # On the catalogue, these options choose kernels rather than change them.
@@ -115,7 +115,7 @@ class SweepPlan:
 
     def _search(self, tile: tuple[int, ...], options: KernelOptions) -> Search:
         given = options.choices()
-        dtype, layout, arch = given.dtype or USUAL_DTYPE, given.layout or USUAL_LAYOUT, given.arch or "gfx950"
+        dtype, layout, arch = given.dtype or USUAL_DTYPE, given.layout or USUAL_LAYOUT, given.arch or DEFAULT_ARCH
         choices = given._replace(dtype=dtype, layout=layout, arch=arch)
         return Search(tile, choices, given.machine or builtin_machine(arch), self.beyond_tensile)
 

@@ -85,8 +85,8 @@ class Family(ABC, Generic[K, S]):
         """Every rule, and whether the schedule computes what the original does."""
         raise InputError(f"a {schedule.kernel.family} schedule is judged by its kernel alone: drop --against")
 
-    def inferred_kernel(self, record: Mapping[str, Any]) -> tuple[K, str] | None:
-        """The kernel that a schedule's record suggests, though it holds none, and what that assumes."""
+    def inferred_kernel(self, record: Mapping[str, Any]) -> K | None:
+        """The kernel that a schedule's record suggests, though it holds none."""
         return None
 
     def chosen_kernel(self, record: Mapping[str, Any], choices: Choices) -> K:

@@ -226,9 +226,9 @@ class _Reader:
     def _inferred(self, record: Mapping[str, Any], family: str) -> KernelInput | None:
         if not (inferred := family_named(family).inferred_kernel(record)):
             return None
-        kernel, assumed = inferred
-        found = read_kernel(kernel_record(kernel) | {"kernel": record.get("kernel")}, self._options_for(family))
-        assumed = assumed.replace(kernel.name, found.kernel.name).replace(kernel.arch, found.kernel.arch)
+        found = read_kernel(kernel_record(inferred) | {"kernel": record.get("kernel")}, self._options_for(family))
+        kernel = found.kernel
+        assumed = f"no kernel was given, so {kernel.name} on {kernel.arch} is assumed: name another with --kernel"
         return replace(found, assumptions=(assumed,))
 
     def _options_for(self, family: str) -> KernelOptions:

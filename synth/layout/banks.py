@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from synth.errors import InputError
 from synth.layout.operand import OperandTile
-from synth.loop.machine import Machine, builtin_machine
+from synth.loop.machine import DEFAULT_ARCH, Machine, builtin_machine
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Banks:
 
 
 def banks_for(tile: OperandTile, machine: Machine | None) -> Banks:
-    machine = machine or builtin_machine("gfx950")
+    machine = machine or builtin_machine(DEFAULT_ARCH)
     lds = machine.lds
     # A read of less than a word is served like one of a word.
     width = max(tile.read_bytes, lds.bank_bytes)

@@ -21,6 +21,8 @@ Natural = Annotated[int, Field(ge=0, le=100_000)]
 # How deep each tensor's LDS reads collide on a bank. One that is left out has no conflict.
 Ways = Mapping[str, int]
 
+# For input that names no architecture.
+DEFAULT_ARCH = "gfx950"
 WIDE_READ_BYTES = 16
 WIDE_LOAD_BYTES = 16 * 64
 _SHIPPED = files("synth.models") / "machines"

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from copy import copy
+from functools import cache
 from typing import NamedTuple, Self
 
 from synth.loop.circuits import Arc
@@ -229,17 +230,15 @@ class Delays:
     def _following(self, unit: Unit) -> dict[int, list[tuple[int, Premises]]]:
         """Per access, the next ones on its pipe that must issue after it, and by which rules."""
         atoms = self.loop.atoms
-        successors: dict[int, list[Edge]] = {}
-        for edge in self.edges:
-            if edge.guard is Guard.ORDER and edge.distance == 0:
-                successors.setdefault(edge.source, []).append(edge)
+        ordering = {edge for edge in self.edges if edge.guard is Guard.ORDER and edge.distance == 0}
+        leaving = cache(lambda atom: [edge for edge in self.loop.edges_from(atom) if edge in ordering])
         following: dict[int, list[tuple[int, Premises]]] = {}
         for access in self.on_unit(unit):
             following[access] = []
             frontier: list[tuple[int, Premises]] = [(access, frozenset())]
             seen = {access}
             for atom, rules in frontier:
-                for edge in successors.get(atom, ()):
+                for edge in leaving(atom):
                     # Fanning out through a pointer increment would give a quadratic number of arcs.
                     if edge.target not in seen and edge.rule is not Rule.POINTER:
                         seen.add(edge.target)

@@ -8,15 +8,11 @@ from synth.families.assembly.in_flight import InFlight, accesses_of, counters, r
 from synth.families.assembly.kernel import AssemblyKernel
 from synth.families.assembly.liveness import Liveness
 from synth.families.assembly.statement import FILE_SIZES, Statement
-from synth.families.assembly.symbolic import is_numbered
-from synth.loop.instruction import MEMORY_UNITS, Kind, Unit
+from synth.families.assembly.symbolic import is_filler, is_numbered
+from synth.loop.instruction import MEMORY_UNITS, Unit
 
 # No wait of this iteration has named the counter yet.
 NOTHING = -(10**9)
-
-
-def only_delays(statement: Statement) -> bool:
-    return statement.unit is Unit.WAIT or statement.kind is Kind.NOP
 
 
 def count_of(wait: Statement, counter: Unit) -> int | None:
@@ -51,14 +47,14 @@ class Body:
         self.numbers = [
             number
             for number in loop.body
-            if number in last or not only_delays(self._all[number]) or self._must_stay(number)
+            if number in last or not is_filler(self._all[number]) or self._must_stay(number)
         ]
         self.statements = [self._all[number] for number in self.numbers]
         self.atom_of = {number: atom for atom, number in enumerate(self.numbers)}
         self.block_ends = [self.atom_of[block[-1]] for block in loop.blocks]
         # Nothing crosses these.
         self.walls = sorted(
-            {*self.block_ends, *(atom for atom, one in enumerate(self.statements) if one.fixed or only_delays(one))}
+            {*self.block_ends, *(atom for atom, one in enumerate(self.statements) if one.fixed or is_filler(one))}
         )
         self.closers = {*self.walls, *(atom for atom, one in enumerate(self.statements) if one.unit is Unit.MFMA)}
         self.accesses = {

@@ -16,12 +16,11 @@ from synth.families.assembly.resources import Resources, declaration, declared_r
 from synth.families.assembly.signs import CODE_FILE
 from synth.families.assembly.statement import NotPlainError, Place, Statement, decode, unknown
 from synth.loop.instruction import Unit
-from synth.loop.machine import architectures
+from synth.loop.machine import DEFAULT_ARCH, architectures
 from synth.loop.occupancy import Occupancy
 from synth.loop.wait_states import instruction_set
 
 # Its wait states are the stricter.
-DEFAULT_ARCH = "gfx950"
 
 _TARGET = re.compile(r"^\s*(?:\.amdgcn_target|amdhsa\.target:).*?(gfx[0-9a-z-]+)(\S*)", re.MULTILINE)
 _FUNCTION = re.compile(rf'\.type\s+"?({SYMBOL})"?\s*,\s*@function')

@@ -6,10 +6,10 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from synth.families.assembly.body import Body, count_of, only_delays
+from synth.families.assembly.body import Body, count_of
 from synth.families.assembly.distances import Distances
 from synth.families.assembly.memory_edges import MemoryEdges
-from synth.families.assembly.symbolic import operation
+from synth.families.assembly.symbolic import is_filler, operation
 from synth.loop.builder import LoopBuilder
 from synth.loop.dependences import RegisterDependences, numbered
 from synth.loop.graph import Atom, Demand, Edge, Exclusion, Guard, Loop, Rule, descendants_in, precedence_of
@@ -53,7 +53,7 @@ def build_loop(
     in_order, builder = numbered([atoms[atom] for atom in order]), LoopBuilder()
     instructions = dict(zip(order, in_order, strict=True))
     for atom, statement in enumerate(body.statements):
-        builder.add(Atom(instructions[atom], required=atom == len(atoms) - 1 or not only_delays(statement)))
+        builder.add(Atom(instructions[atom], required=atom == len(atoms) - 1 or not is_filler(statement)))
     mfmas = [atom for atom in order if atoms[atom].cost.unit is Unit.MFMA]
     builder.link(*(Edge(*pair, Rule.MFMA_ORDER, required=False, conventional=True) for pair in pairwise(mfmas)))
     ordered_streams = () if for_proofs else (Kind.MFMA.value,)

@@ -56,9 +56,8 @@ class SubtileFamily(TiledFamily[SubtileKernel, PathsSchedule]):
         lds = self.lds_use(schedule.kernel, machine)
         return with_lds_warning(check_paths(schedule, machine, lds.ways, timed=timed), lds, machine)
 
-    def inferred_kernel(self, record: Mapping[str, Any]) -> tuple[SubtileKernel, str]:
-        inferred = infer_kernel(parse_paths(str(record["paths"])))
-        return inferred.kernel, inferred.assumed
+    def inferred_kernel(self, record: Mapping[str, Any]) -> SubtileKernel:
+        return infer_kernel(parse_paths(str(record["paths"])))
 
     def why_no_baseline(self, kernel: SubtileKernel) -> str | None:
         return why_no_baseline(kernel)

@@ -1,7 +1,7 @@
 """A best guess at the kernel behind a bare paths text."""
 
 from math import gcd
-from typing import Any, NamedTuple
+from typing import Any
 
 from synth.errors import InputError
 from synth.families.subtile.config import SCALE_READ
@@ -9,12 +9,7 @@ from synth.families.subtile.kernel import SubtileKernel
 from synth.families.subtile.paths import Body, NodeKind
 
 
-class Inferred(NamedTuple):
-    kernel: SubtileKernel
-    assumed: str  # one line for the user
-
-
-def infer_kernel(main: Body) -> Inferred:
+def infer_kernel(main: Body) -> SubtileKernel:
     """The text shows tiles, steps, partitions and PGR. The rest is taken to be the commonest choice."""
     nodes = [node for slot in main for node in slot.nodes()]
     loads = [node for node in nodes if node.kind is NodeKind.GR]
@@ -37,6 +32,4 @@ def infer_kernel(main: Body) -> Inferred:
         config[f"gr{name}"] = {"mn": tiles if tdm else 1, "k": load_steps}
         if any(node.tensor.startswith("S") for node in nodes):
             config |= {f"lrS{name}": SCALE_READ, f"grS{name}": {"mn": tiles, "k": steps}}
-    kernel = SubtileKernel.from_record({"config": config})
-    assumed = f"no kernel was given, so {kernel.name} on {kernel.arch} is assumed: name another with --kernel"
-    return Inferred(kernel, assumed)
+    return SubtileKernel.from_record({"config": config})

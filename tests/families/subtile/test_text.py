@@ -35,4 +35,4 @@ def test_damaged_text_is_refused_by_line_or_survives_a_round_trip():
 
 
 def test_a_bare_text_tells_its_kernel():
-    assert infer_kernel(MAIN).kernel.name == KERNEL.name
+    assert infer_kernel(MAIN).name == KERNEL.name

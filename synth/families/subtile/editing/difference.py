@@ -20,7 +20,7 @@ class _Loose(NamedTuple):
     gap: Spot
 
 
-def body_edits(before: Body, after: Body) -> Iterator[Edit]:
+def body_edits(before: Body, after: Body, *, is_preloop: bool = False) -> Iterator[Edit]:
     gone: list[_Loose] = []
     fresh: list[_Loose] = []
     for index, (old_slot, new_slot) in enumerate(zip_longest(before, after)):
@@ -32,11 +32,16 @@ def body_edits(before: Body, after: Body) -> Iterator[Edit]:
         _compare_slots(index, old_slot or blank, new_slot or blank, gone, fresh)
     for old, new in _paired(gone, fresh):
         if old and new and _meaning(old.node) != _meaning(new.node):
-            place = before[old.spot.slot].place(old.node.number)
+            place = _place(before, old, is_preloop)
             text = f"change {_text(old.node)} at {place} to {_text(new.node)}"
             yield Edit("recount" if old.node.kind is NodeKind.WAIT_GR else "relabel", place, text)
         else:
-            yield _displacement(before, after, old, new)
+            yield _displacement(before, after, old, new, is_preloop)
+
+
+def _place(body: Body, loose: _Loose, is_preloop: bool) -> str:
+    number = loose.node.number
+    return f"preloop node {number}" if is_preloop else body[loose.spot.slot].place(number)
 
 
 def _meaning(node: Node) -> Hashable:
@@ -55,21 +60,21 @@ def _other_mfmas(old: Slot | None, new: Slot | None) -> Edit:
     return Edit("delete", place, f"delete the slot of {place}") if old else Edit("insert", place, f"insert {place}")
 
 
-def _displacement(before: Body, after: Body, old: _Loose | None, new: _Loose | None) -> Edit:
-    place = before[old.spot.slot].place(old.node.number) if old else ""
+def _displacement(before: Body, after: Body, old: _Loose | None, new: _Loose | None, is_preloop: bool) -> Edit:
+    place = _place(before, old, is_preloop) if old else ""
     if new is None:
         return Edit("delete", place, f"delete {_text(old.node) if old else ''} at {place}")
-    target, chain = after[new.spot.slot].place(new.node.number), chain_at(after, new.spot)
+    target, chain = _place(after, new, is_preloop), chain_at(after, new.spot)
     if new.spot.offset:
         where = f"after node {chain[new.spot.offset - 1].number}"
     elif new.spot.chain == 0:
-        where = "first on the preMFMA path"
+        where = "first" if is_preloop else "first on the preMFMA path"
     else:
         where = f"before node {chain[1].number}" if chain[1:] else "on a path of its own"
     if old is None:
         return Edit("insert", target, f"insert {_text(new.node)} as {target}, {where}")
-    whither = "within its slot" if old.spot.slot == new.spot.slot else f"to {target}"
-    return Edit("move", place, f"move {_text(new.node)} from {place} {whither}, {where}")
+    whither = "" if is_preloop else " within its slot" if old.spot.slot == new.spot.slot else f" to {target}"
+    return Edit("move", place, f"move {_text(new.node)} from {place}{whither}, {where}")
 
 
 def _compare_slots(index: int, old: Slot, new: Slot, gone: list[_Loose], fresh: list[_Loose]) -> None:

@@ -90,11 +90,9 @@ class PathsEditor(Editor[PathsSchedule]):
         if self.given.order is not None and schedule.order is None:
             edits.append(Edit("delete", "order", "delete `order`, and leave the merge to TensileLite's interleaver"))
         for part in self._own:
-            for edit in body_edits(_body(self.given, part), _body(schedule, part)):
-                if part == "preloop":
-                    edits.append(Edit(edit.kind, _in_preloop(edit.place), _in_preloop(edit.message)))
-                else:
-                    edits.append(replace(edit, message=f"in the {_PARTS[part]}, {edit.message}"))
+            is_preloop = part == "preloop"
+            for edit in body_edits(_body(self.given, part), _body(schedule, part), is_preloop=is_preloop):
+                edits.append(edit if is_preloop else replace(edit, message=f"in the {_PARTS[part]}, {edit.message}"))
         return edits
 
     def is_harder_to_build(self, schedule: PathsSchedule) -> bool:
@@ -130,7 +128,3 @@ def _body(schedule: PathsSchedule, part: str) -> Body:
     if part == "preloop":
         return (Slot(0, 0, range(1), range(1), schedule.preloop or ()),)
     return getattr(schedule, part) or ()
-
-
-def _in_preloop(text: str) -> str:
-    return text.replace("P0 k0", "preloop").replace(" on the preMFMA path", "").replace(" within its slot", "")
