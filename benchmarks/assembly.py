@@ -41,7 +41,7 @@ def outcome_of(name, source, **options):
     is_sound = verdict.details["equivalent"] and assembles(result.text(), result.kernel.arch)
     was_safe = not any(violation.body for violation in synth.check(source).violations)
     cycles = " ".join(f"{float(each):7,.0f}" for each in (result.baseline_cycles, result.cycles, result.lower_bound))
-    print(f"  {name:56} {verdict.details['waves']} {cycles} {seconds:5.1f} s{'' if is_sound else '  NOT SOUND'}")
+    print(f"  {name:58} {verdict.details['waves']} {cycles} {seconds:5.1f} s{'' if is_sound else '  NOT SOUND'}")
     return Outcome(result, seconds, verdict.details["waves"], is_sound, was_safe)
 
 
@@ -76,6 +76,6 @@ def main(quick):
     print(f"Triton, the {len(alone)} of 256x128 and up with one wave a SIMD: {saving(alone)} fewer cycles")
     if folder := os.environ.get("AITER_GEMMS"):
         files = sorted(Path(folder).rglob("*gemm*.co"))[:: 8 if quick else 1]
-        report("AITER", ((f"{file.parent.name}/{file.stem}"[-56:], file) for file in files))
+        report("AITER", ((f"{file.parent.name}/{file.stem}", file) for file in files))
     else:
         print("AITER: skipped, since AITER_GEMMS names no folder")
