@@ -93,8 +93,6 @@ class Listing:
     functions: tuple[Function, ...]
     # Whether the target has page faults replayed (XNACK). None where it must run either way.
     replays: bool | None
-    # Its statements are LLVM's rendering of the text, which has symbols or macros.
-    is_expanded: bool
     assumptions: tuple[str, ...]
     measured: Measurements | None = None
     # It holds what the text includes.
@@ -139,8 +137,7 @@ def read_listing(
     )
     features = target[2] if target else ""
     replays = "xnack+" in features if "xnack" in features else None
-    is_expanded = printed is not None
-    return Listing(name, text, arch, functions, replays, is_expanded, assumed, None, folder, is_printed, subroutines)
+    return Listing(name, text, arch, functions, replays, assumed, None, folder, is_printed, subroutines)
 
 
 def _awaits_on_entry(function: Function) -> bool:
