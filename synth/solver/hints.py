@@ -57,8 +57,16 @@ class Hints:
         while not self.is_out_of_time and (form := next(self._untried, None)):
             policies = _POLICIES_FOR_A_BUSY_PORT if has_busy_port(form) else _FIRST_POLICIES
             fixed = _with_fixed_barriers(form, self.ranking.limits.max_barriers)
-            if entries := [entry for policy in (*fixed, *policies) for entry in self.attempt(form, policy)]:
+            entries: list[Entry] = []
+            for policy in (*fixed, *policies):
+                if not any(map(self._leaves_nothing_to_gain, entries)):
+                    entries += self.attempt(form, policy)
+            if entries:
                 yield entries
+
+    def _leaves_nothing_to_gain(self, entry: Entry) -> bool:
+        bound = self.ranking.bound
+        return entry.reaches(bound) and entry.cycles_on(entry.cautious) <= bound and not entry.loss
 
     def quickest(self) -> list[Entry]:
         """The best list schedule of each form. Short of the bound, more forms and policies get their turn first."""

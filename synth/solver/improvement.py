@@ -51,7 +51,10 @@ def _is_done(ranking: Ranking) -> bool:
 def fewer_fences(runs: Runs) -> None:
     """At the same cycles, on the machine and on the cautious one."""
     ranking, best = runs.ranking, runs.ranking.best
-    if best is None or best.excess_barriers or runs.budget.exhausted or best.barriers <= ranking.usual_barriers:
+    if best is None or best.excess_barriers or runs.budget.exhausted:
+        return
+    # One barrier more than a rival's is not worth a run, once the rival is beaten.
+    if best.barriers <= ranking.usual_barriers + any(best.cycles < rival.cycles for rival in ranking.rivals):
         return
     cautious = cautious_machine(best.form, best.cycles)
     targets = [Target(cautious, period := best.cycles_on(cautious), period)]

@@ -59,7 +59,7 @@ def moves_as_a_whole(form: Form[Any]) -> bool:
 def whole(form: Form[Any], plan: Plan, attempt: int) -> Neighbourhood:
     """Every atom may move: some way, then further, then in any order."""
     reach, keeps_accesses = ((8, True), (16, True), (4, False), (8, False))[attempt % 4]
-    return around(form, plan, lambda atom: reach, keeps_accesses=keeps_accesses)
+    return around(form, plan, lambda atom: reach, keeps_accesses=keeps_accesses, fence_reach=6 if attempt else 3)
 
 
 def stretch(form: Form[Any], plan: Plan, body: Sequence[Instruction], machine: Machine, rng: Random) -> Neighbourhood:
