@@ -191,7 +191,7 @@ class Loop:
     def topological_order(self) -> list[int]:
         import networkx as nx
 
-        return list(nx.topological_sort(self.precedence))
+        return list(nx.lexicographical_topological_sort(self.precedence))
 
     @cached_property
     def descendants(self) -> list[int]:

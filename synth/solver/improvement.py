@@ -1,6 +1,7 @@
 """Runs CP-SAT on one neighbourhood after another, for fewer cycles and at last for fewer fences."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 from synth.solver.model import Model, Target
@@ -50,7 +51,7 @@ def _is_done(ranking: Ranking) -> bool:
 
 def fewer_fences(runs: Runs) -> None:
     """At the same cycles, on the machine and on the cautious one."""
-    ranking, best = runs.ranking, runs.ranking.best
+    ranking, best = runs.ranking, _without_idle_barriers(runs.ranking)
     if best is None or best.excess_barriers or runs.budget.exhausted:
         return
     # One barrier more than a rival's is not worth a run, once the rival is beaten.
@@ -63,3 +64,12 @@ def fewer_fences(runs: Runs) -> None:
     reach = 2 if moves_as_a_whole(best.form) else 0
     model = Model(best.form, around(best.form, best.plan, lambda atom: reach), ranking.limits, targets)
     runs.minimizing(model, model.syncs())
+
+
+def _without_idle_barriers(ranking: Ranking) -> Entry | None:
+    """A run that asks only for a period may leave a barrier whose work an earlier one can do as well."""
+    for station in sorted(ranking.best.plan.barriers, reverse=True) if ranking.best else ():
+        if (best := ranking.best) and len(best.plan.barriers) > 2 and ranking.budget.reproducible:
+            plan, gone = best.plan, {station}
+            ranking.offer(best.form, replace(plan, barriers=plan.barriers - gone, load_waits=plan.load_waits - gone))
+    return ranking.best

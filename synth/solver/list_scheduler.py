@@ -67,15 +67,20 @@ def _around_fixed_barriers(form: Form[Any], policy: Policy) -> Windows | None:
     if (room := form.room) is None:
         return None
     windows, count = list(room), form.station_count
-    for edge in form.guarded_edges:
-        if (station := _barrier_station(edge, policy)) is not None:
-            shift, (first, last) = edge.distance * count, windows[edge.target]
-            barrier = last + shift - (last - station) % count
-            if edge.rule is not Rule.READ_AFTER_LOAD:
-                earliest = max(room[edge.source][0] + 1, first + shift - first % count)
-                barrier = min(barrier, earliest + (station - earliest) % count)
-            windows[edge.target] = (max(first, barrier - shift), last)
-            windows[edge.source] = (windows[edge.source][0], min(windows[edge.source][1], barrier - 1))
+    fenced = [(edge, station) for edge in form.guarded_edges if (station := _barrier_station(edge, policy)) is not None]
+    # Per access, the one barrier that serves all its edges.
+    serving: dict[int, int] = {}
+    for edge, station in fenced:
+        shift, (first, last) = edge.distance * count, room[edge.target]
+        barrier = last + shift - (last - station) % count
+        if edge.rule is not Rule.READ_AFTER_LOAD:
+            earliest = max(room[edge.source][0] + 1, first + shift - first % count)
+            barrier = min(barrier, earliest + (station - earliest) % count)
+        serving[edge.source] = min(barrier, serving.get(edge.source, barrier))
+    for edge, _ in fenced:
+        barrier, (first, last) = serving[edge.source], windows[edge.target]
+        windows[edge.target] = (max(first, barrier - edge.distance * count), last)
+        windows[edge.source] = (windows[edge.source][0], min(windows[edge.source][1], barrier - 1))
     return form.tightened(windows)
 
 

@@ -96,6 +96,11 @@ def test_pins_and_barrier_limits_are_honoured(tile, settings):
         assert first <= min(slots) <= max(slots) <= last
 
 
+def test_one_barrier_costs_no_more_than_the_loads_and_their_latency():
+    result = synth.solve("256x256x64", family="cms", max_barriers=1, time_limit=1)
+    assert result.cycles <= 16 * GFX950.loads.service + GFX950.loads.latency + 16
+
+
 def test_equal_input_gives_equal_bytes_under_any_hash_seed():
     code = """
 import json, synth
