@@ -8,6 +8,7 @@ from pathlib import Path
 
 from synth.cli.exits import say
 from synth.errors import InputError
+from synth.families.assembly.signs import CODE_OBJECT_SUFFIXES
 from synth.files import STANDARD_STREAM, write_atomically
 from synth.inputs.schedules import ScheduleInput
 
@@ -34,7 +35,8 @@ def emit(text: str, output: Path | None) -> None:
 
 def require_writable(*paths: Path | None, inputs: Iterable[Path | str | None] = ()) -> None:
     """Refuses a path before the work that it would lose, and one that would overwrite one of the `inputs`."""
-    taken = {os.path.realpath(given) for given in inputs if given and os.path.exists(given)}  # noqa: PTH110
+    files = (file for given in inputs if given for file in (given, os.fspath(given).rpartition("::")[0]))
+    taken = {os.path.realpath(file) for file in files if os.path.exists(file)}  # noqa: PTH110
     for path in filter(None, paths):
         if problem := _obstacle(path):
             raise InputError(f"cannot write {path}: {problem}")
@@ -44,6 +46,8 @@ def require_writable(*paths: Path | None, inputs: Iterable[Path | str | None] = 
 
 
 def _obstacle(path: Path) -> str | None:
+    if path.suffix.lower() in CODE_OBJECT_SUFFIXES:
+        return "synth writes text, and no code object: name a file such as fast.s"
     try:
         mode = path.stat().st_mode
     except FileNotFoundError:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from synth.families.assembly.statement import FILE_SIZES
 
+# The hardware allocates vector registers in these, and a code object counts them so.
+GRANULE = 8
 _FIELDS = ("next_free_vgpr", "accum_offset", "next_free_sgpr", "group_segment_fixed_size")
 
 

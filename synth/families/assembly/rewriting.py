@@ -4,13 +4,20 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
 
+from synth.errors import InputError
+from synth.families.assembly.equivalence import differences
+from synth.families.assembly.flow import MatrixLoop
 from synth.families.assembly.kernel import AssemblyKernel, AssemblySchedule, Blocks, kernels_in
 from synth.families.assembly.lines import Line, long_comments, split_lines
-from synth.families.assembly.listing import read_listing
+from synth.families.assembly.listing import ASSIGNMENT, read_listing
 from synth.families.assembly.statement import Statement
 
 _DEBUGGING = re.compile(r"\.(loc|file)\s")
+_MACRO = re.compile(r"^[ \t]*\.macro\b.*?^[ \t]*\.endm", re.MULTILINE | re.DOTALL)
+_LASTING = re.compile(rf"\\@|^[ \t]*(?:{ASSIGNMENT.pattern})", re.MULTILINE)
 _COMMENT_COLUMN = 40
 
 
@@ -21,6 +28,20 @@ def rewritten(kernel: AssemblyKernel, blocks: Blocks) -> AssemblySchedule:
     old = kernel.listing
     listing = read_listing(_Text(kernel, blocks).changed(), old.name, old.arch, old.folder)
     return AssemblySchedule(next(kernels_in(listing, kernel.name, kernel.label, kernel.waves)), kernel, blocks)
+
+
+@lru_cache(maxsize=4)
+def macro_obstacle(kernel: AssemblyKernel, loop: MatrixLoop) -> str | None:
+    """Why its macro cannot be written out: other code depends on a symbol that it sets, or on the count of its uses."""
+    places = (kernel.statements[number].place for number in loop.body)
+    place = next((place for place in places if place.line != place.outer_line), None)
+    if place is None or not any(map(_LASTING.search, _MACRO.findall(kernel.listing.text))):
+        return None
+    blocks = {block: [(number, kernel.statements[number]) for number in block] for block in loop.blocks}
+    with suppress(InputError):
+        if not differences(rewritten(kernel, blocks).kernel, kernel):
+            return None
+    return f"other code depends on a `.set` or `\\@` in the macro of line {place.outer_line}, so write that macro out"
 
 
 class _Text:

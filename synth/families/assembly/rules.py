@@ -11,15 +11,16 @@ from synth.families.assembly.flow import Flow
 from synth.families.assembly.in_flight import COUNTER_NAMES, MOST_LEFT, EarlyUse, accesses_of, returns_in_order
 from synth.families.assembly.instructions import instruction
 from synth.families.assembly.kernel import AssemblyKernel
-from synth.families.assembly.lines import SYMBOL
+from synth.families.assembly.resources import GRANULE
 from synth.families.assembly.spacing import Shortfall, shortfalls, unrepeatable
-from synth.families.assembly.statement import MOST_LOADS_LEFT, register_text
+from synth.families.assembly.statement import FILE_SIZES, MOST_LOADS_LEFT, register_text
 from synth.loop.instruction import Kind, Unit
 from synth.loop.machine import builtin_machine
 from synth.loop.wait_states import instruction_set
 
 MAIN_LOOP = "main loop"
 _MOST_LINES = 5
+_NUMBER = re.compile(r"(lit\()?-?[0-9]\w*\)?")
 _REPLAY = "follows an access that a page fault could not replay together with it"
 
 
@@ -68,11 +69,13 @@ class Rules:
             index for index, one in enumerate(statements) if one.opcode == "s_setpc_b64" and flow.escapes(index)
         ]:
             yield f"{self._at(lost)}: where s_setpc_b64 leads is not known, so no rule was checked across it"
-        if self._kernel.listing.is_printed and (fixed := list(self._distances_as_numbers())):
+        if fixed := list(self._distances_as_numbers()):
             yield (
-                f"{self._at(fixed)}: a disassembly has numbers for the distances from s_getpc_b64, "
-                "which go wrong if it is assembled again: reschedule the kernel's source"
+                f"{self._at(fixed)}: the distance from s_getpc_b64 is a number, as in a disassembly, "
+                "and goes wrong if this text is changed and assembled: reschedule the kernel's source"
             )
+        if beyond := list(self._beyond_the_allocation()):
+            yield f"{self._at(beyond)}: a vector register lies beyond those that the kernel's descriptor allocates"
         if barriers := list(self._barriers_before_writes_land()):
             yield (
                 f"{self._at(barriers)}: a write to LDS may still be in flight at s_barrier. "
@@ -161,10 +164,19 @@ class Rules:
             yield index, self._violation("wait-states", text, index, index - 1)
 
     def _distances_as_numbers(self) -> Iterator[int]:
-        labels = self._kernel.function.labels
         for index, (statement, following) in enumerate(pairwise(self._statements)):
-            if statement.opcode == "s_getpc_b64" and labels.keys().isdisjoint(re.findall(SYMBOL, following.text)):
+            constants = (following.text[one.start : one.end] for one in following.operands if not one.registers)
+            if statement.opcode == "s_getpc_b64" and _NUMBER.fullmatch(next(constants, "")):
                 yield index
+
+    def _beyond_the_allocation(self) -> Iterator[int]:
+        resources = self._kernel.function.resources
+        if resources.registers is None or resources.accumulator_offset is None:
+            return
+        total = -(-resources.registers // GRANULE) * GRANULE
+        sizes = {"v": min(total, resources.accumulator_offset), "a": max(total - resources.accumulator_offset, 0)}
+        beyond = {f"{file}{number}" for file, size in sizes.items() for number in range(size, FILE_SIZES[file])}
+        yield from (index for index, one in enumerate(self._statements) if not beyond.isdisjoint(one.uses + one.writes))
 
     def _barriers_before_writes_land(self) -> Iterator[int]:
         for index, statement in enumerate(self._statements):

@@ -7,11 +7,12 @@ from functools import lru_cache
 from synth.errors import InputError
 from synth.families.assembly.body import Body, obstacle
 from synth.families.assembly.family import FAMILY
+from synth.families.assembly.flow import MatrixLoop
 from synth.families.assembly.form import AssemblyForm, as_written, renamed_form
 from synth.families.assembly.kernel import AssemblyKernel, AssemblySchedule, kernels_in
 from synth.families.assembly.listing import read_listing
 from synth.families.assembly.loop import atoms_of, build_loop
-from synth.families.assembly.rewriting import rewritten
+from synth.families.assembly.rewriting import macro_obstacle, rewritten
 from synth.families.assembly.rules import Rules
 from synth.families.scheduler import Scheduler
 from synth.loop.graph import Loop
@@ -30,7 +31,7 @@ class AssemblyScheduler(Scheduler[AssemblyKernel, AssemblySchedule]):
         if max(len(loop.body) for loop in kernel.loops) > _MOST_TO_SOLVE:
             raise InputError(f"solve takes loops of up to {_MOST_TO_SOLVE:,} instructions: unroll this one less")
         notes = [
-            f"the loop {loop.label} stays as it is: {why}" for loop in kernel.loops if (why := obstacle(kernel, loop))
+            f"the loop {loop.label} stays as it is: {why}" for loop in kernel.loops if (why := _obstacle(kernel, loop))
         ]
         faults = (fault for fault in Rules(kernel).violations() if fault.body)
         notes += [f"a fault of the original's loop, which no result may have: {fault.message}" for fault in faults]
@@ -54,14 +55,18 @@ class AssemblyScheduler(Scheduler[AssemblyKernel, AssemblySchedule]):
         return (build_loop(body, atoms, range(len(atoms)), machine, limits.pins, for_proofs=True),)
 
     def forms(self, kernel: AssemblyKernel, machine: Machine, limits: Limits) -> Iterator[AssemblyForm]:
-        if not obstacle(kernel, kernel.loops[0]):
+        if not _obstacle(kernel, kernel.loops[0]):
             yield renamed_form(_body_of(kernel), machine, limits)
 
     def starts(
         self, schedule: AssemblySchedule, machine: Machine, limits: Limits
     ) -> Iterator[tuple[AssemblyForm, Plan]]:
-        if not obstacle(kernel := schedule.kernel, kernel.loops[0]):
+        if not _obstacle(kernel := schedule.kernel, kernel.loops[0]):
             yield as_written(_body_of(kernel), machine, limits)
+
+
+def _obstacle(kernel: AssemblyKernel, loop: MatrixLoop) -> str | None:
+    return obstacle(kernel, loop) or macro_obstacle(kernel, loop)
 
 
 def _waves(kernel: AssemblyKernel) -> int:

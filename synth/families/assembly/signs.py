@@ -5,7 +5,8 @@ from pathlib import Path
 
 from synth.files import opening_bytes
 
-SUFFIXES = (".s", ".asm", ".amdgcn", ".co", ".hsaco")
+CODE_OBJECT_SUFFIXES = (".co", ".hsaco")
+SUFFIXES = (".s", ".asm", ".amdgcn", *CODE_OBJECT_SUFFIXES)
 BUNDLES = (b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB")
 CODE_FILE = "code.json"
 

@@ -10,6 +10,7 @@ from synth.families.assembly.flow import Flow
 from synth.families.assembly.kernel import AssemblyKernel
 from synth.families.assembly.lines import SYMBOL, Line, split_lines
 from synth.families.assembly.listing import ASSIGNMENT, SECTION, Function, Listing
+from synth.families.assembly.resources import GRANULE
 from synth.families.assembly.statement import Statement
 from synth.families.assembly.symbolic import operation, words_of
 
@@ -18,8 +19,6 @@ _INERT = re.compile(
     r"\.(loc|file|cfi_\w+|ident|amdgcn_target|include|macro|endm|endmacro|if\w*|else\w*|endif|rept|irpc?|endr)\b"
 )
 _REMARKS = (".debug", ".comment")
-# A code object counts its registers in these.
-_GRANULE = 8
 
 
 class Change(NamedTuple):
@@ -58,7 +57,7 @@ def _of_resources(new: Function, original: Function) -> Iterator[Change]:
     }
     for field, name in names.items():
         one, other = getattr(new.resources, field), getattr(original.resources, field)
-        step = _GRANULE if field == "registers" else 1
+        step = GRANULE if field == "registers" else 1
         if None not in (one, other) and -one // step != -other // step:
             yield Change(None, f"the {name} is {one}, and {other} in the original")
 

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -86,6 +87,21 @@ def test_a_disassembly_with_a_distance_as_a_number_is_not_for_assembling():
     text = "0000000000001000 <gemm>:\n" + looped("", before="s_getpc_b64 s[0:1]; s_add_u32 s0, s0, 0x1234")
     (warning,) = synth.check(text).warnings
     assert "reschedule the kernel's source" in warning
+    assert any("reschedule the kernel's source" in each for each in synth.solve(text, time_limit=0.05).warnings)
+    assert not synth.check(text.replace("0x1234", "table@rel32@lo+4")).warnings
+
+
+def test_a_register_that_the_descriptor_does_not_allocate_is_told():
+    (warning,) = synth.check(re.sub(r"next_free_vgpr \d+", "next_free_vgpr 300", EXAMPLE.read_text())).warnings
+    assert "beyond those that the kernel's descriptor allocates" in warning
+
+
+@pytest.mark.parametrize(("output", "cause"), [("gemm.s", "already an input"), ("fast.co", "no code object")])
+def test_solve_overwrites_neither_its_input_nor_a_code_object(run, tmp_path, output, cause):
+    (tmp_path / "gemm.s").write_text(looped(""))
+    ran = run("solve", f"{tmp_path / 'gemm.s'}::gemm", "-o", tmp_path / output)
+    assert ran.status == 2
+    assert cause in ran.err
 
 
 @pytest.mark.parametrize(

@@ -58,3 +58,11 @@ def test_a_loop_that_repeats_lines_stays_as_it_is_and_says_why():
     result = synth.solve(text, time_limit=1)
     assert result.text() == text
     assert "a directive repeats line 4" in result.warnings[0]
+
+
+@pytest.mark.parametrize("step", [".set n, n + 1;v_add_u32 v0, n, v0", r"s_cbranch_vccz on\@;v_mov_b32 v0, 0;on\@:"])
+def test_a_loop_whose_macro_leaves_a_mark_stays_as_it_is_and_says_why(step):
+    text = looped("STEP", before=f".set n, 0;.macro STEP;{step};.endm", after="STEP")
+    result = synth.solve(text, time_limit=1)
+    assert result.text() == text
+    assert "write that macro out" in result.warnings[0]
