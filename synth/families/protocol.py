@@ -113,9 +113,9 @@ class Family(ABC, Generic[K, S]):
         """The kernel's record, without what leaves its loop the same or is the solver's to choose. It names goldens."""
         return {key: value for key, value in self.kernel_record(kernel).items() if key != "origin"}
 
-    def body_names(self, schedule: S) -> list[str] | None:
-        """What each of `bodies` is called, if they are not code paths."""
-        return None
+    def body_name(self, schedule: S, index: int) -> str:
+        """What one of several `bodies` is called."""
+        return f"code path {index}"
 
     def program(self, schedule: S, machine: Machine) -> Program | None:
         """What the checker runs, with main loops in the order of `bodies`. None if there is nothing to run."""

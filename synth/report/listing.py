@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from synth.checker.profile import Profile, is_stalled
 from synth.families import Schedule, profiles
 from synth.loop.machine import Machine
-from synth.report.summary import model_note, number
+from synth.report.summary import body_title, model_note, number
 
 
 def listing(schedule: Schedule, machine: Machine) -> str:
@@ -14,7 +14,7 @@ def listing(schedule: Schedule, machine: Machine) -> str:
     paths = profiles(schedule, machine)
     lines = [f"# {schedule.kernel.name}", f"# {model_note(machine, schedule.kernel)}"]
     for index, path in enumerate(paths):
-        title = f"Code path {index}" if len(paths) > 1 else "Main loop"
+        title = body_title(schedule, index) if len(paths) > 1 else "Main loop"
         lines += ["", *_totals(title, path), "", *_table(path)]
     return "\n".join(lines) + "\n"
 

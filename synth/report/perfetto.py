@@ -9,7 +9,7 @@ from synth.checker.profile import LANES, Profile, is_stalled
 from synth.families import Schedule, profiles
 from synth.loop.instruction import MATRIX_UNITS, Unit
 from synth.loop.machine import Machine
-from synth.report.summary import model_note
+from synth.report.summary import body_title, model_note
 
 FORMAT_VERSION = 1
 
@@ -22,11 +22,10 @@ _Event = dict[str, Any]
 
 def trace(schedule: Schedule, machine: Machine) -> str:
     """One iteration, with a process for each code path. The format counts microseconds: each stands for one cycle."""
-    events = [
-        {"pid": number + 1} | event
-        for number, path in enumerate(profiles(schedule, machine))
-        for event in (*_names(f"Code path {number} (1 µs = 1 model cycle)"), *_slices(path), *_counters(path))
-    ]
+    events = []
+    for index, path in enumerate(profiles(schedule, machine)):
+        names = _names(f"{body_title(schedule, index)} (1 µs = 1 model cycle)")
+        events += [{"pid": index + 1} | event for event in (*names, *_slices(path), *_counters(path))]
     kernel = schedule.kernel
     about = {"format_version": FORMAT_VERSION, "kernel": kernel.name, "note": model_note(machine, kernel)}
     return json.dumps({"traceEvents": events, "otherData": about}) + "\n"

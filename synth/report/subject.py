@@ -108,25 +108,24 @@ def subjects_of(named: Sequence[tuple[str, Schedule]], machine: Machine) -> list
     subjects: list[Subject] = []
     for name, schedule in named:
         verdict = judge(schedule, machine)
-        names = family_of(schedule.kernel).body_names(schedule)
-        tracks = list(_tracks(len(subjects), name, schedule, names, machine)) if verdict.cycles else []
+        tracks = list(_tracks(len(subjects), name, schedule, machine)) if verdict.cycles else []
         numbered = enumerate(verdict.violations, 1 + sum(len(earlier.faults) for earlier in subjects))
-        faults = [_fault(str(label), violation, tracks, names) for label, violation in numbered]
+        faults = [_fault(str(label), violation, tracks) for label, violation in numbered]
         subjects.append(Subject(name, schedule, verdict, tracks, faults))
     return subjects
 
 
-def _tracks(order: int, name: str, schedule: Schedule, names: list[str] | None, machine: Machine) -> Iterator[Track]:
+def _tracks(order: int, name: str, schedule: Schedule, machine: Machine) -> Iterator[Track]:
     family, paths = family_of(schedule.kernel), profiles(schedule, machine)
     for index, path in enumerate(paths):
-        title = f"{name}, {names[index] if names else f'code path {index}'}" if names or len(paths) > 1 else name
+        title = f"{name}, {family.body_name(schedule, index)}" if len(paths) > 1 else name
         links = awaits(schedule, index, [step.instruction for step in path.steps], machine)
         yield Track(f"{order}.{index}", title, path, links, family.numbers_slots)
 
 
-def _fault(label: str, violation: Violation, tracks: list[Track], names: list[str] | None) -> Fault:
+def _fault(label: str, violation: Violation, tracks: list[Track]) -> Fault:
     """The places of another body, such as a drain loop, mean other instructions."""
-    if violation.body not in (None, MAIN, *(names or ())):
+    if violation.body not in (None, MAIN):
         return Fault(label, violation, [], "")
 
     def on(code_path: int | None) -> list[Track]:

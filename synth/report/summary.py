@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from synth.checker.verdict import Verdict
-from synth.families import Kernel, exporter_of, family_of
+from synth.families import Kernel, Schedule, exporter_of, family_of
 from synth.families.answer import Answer
 from synth.loop.machine import Machine
 
@@ -86,6 +86,11 @@ def summary(result: Answer) -> str:
     if not result.reproducible:
         lines.append("  warning: the search was cut short, so another run may answer differently")
     return "\n".join([*lines, f"  {model_note(result.machine, result.kernel)}"])
+
+
+def body_title(schedule: Schedule, index: int) -> str:
+    name = family_of(schedule.kernel).body_name(schedule, index)
+    return name[0].upper() + name[1:]
 
 
 def model_note(machine: Machine, *kernels: Kernel) -> str:

@@ -12,7 +12,9 @@ from synth.cli import main
 from synth.families import bodies, judge, profiles, schedule_record
 from synth.inputs.schedules import read_schedule
 from synth.loop.occupancy import Occupancy
+from synth.report.listing import listing
 from synth.report.page import embedded, page
+from synth.report.perfetto import trace
 from tests.inputs.samples import EXAMPLES
 from tests.report.browser import CHROMIUM, chromium
 from tests.report.subjects import (
@@ -86,6 +88,15 @@ def test_schedules_of_one_kernel_are_compared():
     slow, fast = small(LRB1=[7, 7]), small()
     saved = judge(slow, MACHINE).cycles - judge(fast, MACHINE).cycles
     assert saved > 0 and f"<p>{saved} (" in page([("slow", slow), ("fast", fast)], MACHINE)
+
+
+def test_the_loops_of_an_assembly_kernel_go_by_their_labels():
+    head, loop = ASSEMBLY.replace("COUNT", "0").removesuffix("  s_endpgm\n").split(".LBB0_1:")
+    second = loop.replace("LBB0_1", "LBB0_2")
+    schedule = read_schedule(f"{head}.LBB0_1:{loop}.LBB0_2:{second}  s_endpgm\n").schedule
+    assert "x, loop .LBB0_2" in page([("x", schedule)], MACHINE)
+    assert "# Loop .LBB0_2:" in listing(schedule, MACHINE)
+    assert "Loop .LBB0_2" in trace(schedule, MACHINE)
 
 
 def test_kernels_that_only_share_a_name_are_not_compared():

@@ -44,6 +44,9 @@ class AssemblyFamily(Family[AssemblyKernel, AssemblySchedule]):
     def bodies(self, schedule: AssemblySchedule, machine: Machine) -> list[list[Instruction]]:
         return [schedule.kernel.body(loop, machine) for loop in schedule.kernel.loops]
 
+    def body_name(self, schedule: AssemblySchedule, index: int) -> str:
+        return f"loop {schedule.kernel.loops[index].label}"
+
     def profiles(self, schedule: AssemblySchedule, machine: Machine) -> list[Profile]:
         return [schedule.kernel.profile(loop, machine) for loop in schedule.kernel.loops]
 

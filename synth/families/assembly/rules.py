@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
+from synth.checker.program import MAIN
 from synth.checker.verdict import Violation
 from synth.families.assembly.flow import Flow
 from synth.families.assembly.in_flight import COUNTER_NAMES, MOST_LEFT, EarlyUse, accesses_of, returns_in_order
@@ -18,7 +19,6 @@ from synth.loop.instruction import Kind, Unit
 from synth.loop.machine import builtin_machine
 from synth.loop.wait_states import instruction_set
 
-MAIN_LOOP = "main loop"
 _MOST_LINES = 5
 _NUMBER = re.compile(r"(lit\()?-?[0-9]\w*\)?")
 _REPLAY = "follows an access that a page fault could not replay together with it"
@@ -196,7 +196,7 @@ class Rules:
     ) -> Violation:
         places = tuple(str(self._statements[index].place) for index in involved)
         copy = self._copy_of(involved[0])
-        body = None if copy is None else MAIN_LOOP
+        body = None if copy is None else MAIN
         message = f"{self._at(involved[:1])}: {text}."
         return Violation(kind, message, places, copy, body, wait=wait, counter=counter, safe_count=safe_count)
 
