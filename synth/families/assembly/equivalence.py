@@ -1,7 +1,8 @@
 """Whether a kernel computes what an original does. The solver's dependences play no part in this."""
 
 from collections.abc import Hashable, Iterator, Mapping
-from itertools import zip_longest
+from dataclasses import replace
+from itertools import count, zip_longest
 
 from synth.checker.verdict import Violation
 from synth.families.assembly.access_order import Role, Waits, role_of, swapped
@@ -23,6 +24,8 @@ def differences(new: AssemblyKernel, original: AssemblyKernel) -> tuple[Violatio
 
     That holds provided that `new` awaits its registers and keeps the wait states, which `added_faults` checks.
     """
+    if new.listing.is_printed or original.listing.is_printed:
+        new, original = _unaligned(new), _unaligned(original)
     comparison = _Comparison(new, original)
     if found := next(comparison.of_frame(), None):
         return (found,)
@@ -140,6 +143,19 @@ class _Comparison:
     def _violation(self, kind: str, text: str, *involved: int, counter: str | None = None) -> Violation:
         places = tuple(str(self._new.statements[index].place) for index in involved)
         return Violation(kind, f"{', '.join((self._new.listing.name, *places[:1]))}: {text}.", places, counter=counter)
+
+
+def _unaligned(kernel: AssemblyKernel) -> AssemblyKernel:
+    """Without the `s_nop 0`s before a branch's target, which is how a disassembly shows its alignment."""
+    targets, padding = set(kernel.flow.targets.values()), set[int]()
+    for index in reversed(range(len(kernel.statements))):
+        if kernel.statements[index].text == "s_nop 0" and (index + 1 in targets or index + 1 in padding):
+            padding.add(index)
+    numbers = count()
+    lines = [
+        line._replace(code="") if line.code and next(numbers) in padding else line for line in kernel.function.lines
+    ]
+    return replace(kernel, function=replace(kernel.function, lines=lines)) if padding else kernel
 
 
 def _branches(flow: Flow) -> Iterator[tuple[int, Hashable]]:

@@ -4,7 +4,7 @@ import synth
 from synth.families.assembly.equivalence import differences
 from synth.families.assembly.kernel import kernels_in
 from synth.families.assembly.listing import read_listing
-from tests.families.assembly.texts import MFMA, kernel_of
+from tests.families.assembly.texts import MFMA, kernel_of, looped
 
 FILE = f"""\
 .amdgcn_target "amdgcn-amd-amdhsa--gfx950"
@@ -91,3 +91,12 @@ def test_a_call_awaits_what_its_subroutine_does():
     assert synth.check(FILE).valid
     (violation,) = synth.check(FILE.replace("vmcnt(0) ", "")).violations
     assert violation.kind == "missing-wait"
+
+
+def test_the_alignment_of_a_loop_in_a_disassembly_is_no_change():
+    def printed(before):
+        return next(kernels_in(read_listing(looped("", before=before), "kernel.co", is_printed=True)))
+
+    source = kernel_of(looped("", before="s_cbranch_vccz loop; .p2align 4"))
+    assert not differences(printed("s_cbranch_vccz loop; s_nop 0; s_nop 0"), source)
+    assert differences(printed("s_cbranch_vccz loop; v_nop"), source)
