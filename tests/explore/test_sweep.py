@@ -271,6 +271,7 @@ def test_gains_are_ranked_by_the_time_that_they_save():
     rows = [row("rare", 0.5, 10), row("untimed", 0.9), row("hot", 0.1, 990), row("tight", 0.0), row("less", 0.2)]
     assert [one.name for one in ranked(rows)] == ["hot", "rare", "untimed", "less"]
     assert "10.0% of its loop: 99.0 of 990.0 us, 9.9% of all GEMM time" in list(sweep_report(rows))[1]
+    assert list(sweep_report(rows[3:4])) == ["no gain found: 1 kernel"]
 
 
 def test_a_profile_gives_each_loop_its_time_and_counts_the_refusals_by_cause(tmp_path, no_picture):

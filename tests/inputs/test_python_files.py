@@ -161,6 +161,7 @@ def test_a_pass_that_the_function_switches_off_is_off():
         ("", "info.nglshift = 9 / 2", "whole number"),
         ("", "info.nglshift = kernel['NumLoadsA'] + 2", "NumLoadsA"),
         ("", "assert max(info.optSchedule['GRB'][0]) < 4", "AssertionError"),
+        ("", "kernel.update(UsePLRPack=True)", "the kernel is asked for .update"),
         ("", "return info", "Tensile expects"),
         ("", "while True: pass", "limit"),
     ],

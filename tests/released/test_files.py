@@ -69,7 +69,7 @@ def test_a_kernel_that_is_now_refused_is_named_as_the_cause(run, tmp_path):
     assert (verified.status, "needs packs" in verified.err) == (2, True)
     folder = shutil.copytree(HERE / "withdrawn/goldens", tmp_path / "goldens")
     refreshed = run("golden", "-o", folder, "--refresh")
-    assert (refreshed.status, "delete its two files" in refreshed.err) == (2, True)
+    assert (refreshed.status, refreshed.err.count("delete its two files")) == (2, 2)
 
 
 def test_kernel_files_still_name_their_kernels():

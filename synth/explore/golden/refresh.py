@@ -7,6 +7,7 @@ from synth.errors import InputError
 from synth.explore.golden.records import Golden
 from synth.explore.golden.settings import Settings
 from synth.families import family_of, judge, problem_of
+from synth.families.tensile.refusal import UnmodelledError
 from synth.report.summary import number
 from synth.solving.requests import DEFAULT_TIME_LIMIT
 
@@ -15,19 +16,27 @@ def refreshed(
     goldens: Mapping[str, Golden], settings: Settings, seconds: float | None, on_note: Callable[[str], object]
 ) -> dict[str, Golden]:
     """A schedule stays unless its tests could not pass. `seconds` replaces each golden's own time limit."""
-    found = {}
+    found, refusals = {}, []
     for name, stored in goldens.items():
         limit = seconds or settings.time_limit or stored.time_limit or DEFAULT_TIME_LIMIT
-        if stored.faults:
-            on_note(f"{name}: not safe ({stored.faults[0]}), so it is solved again")
-            found[name] = _solved(name, stored, limit)
-            continue
-        golden = _retimed(stored)
-        if golden.cycles != stored.cycles:
-            on_note(f"{name}: takes {number(golden.cycles)} cycles, and the golden said {number(stored.cycles)}")
-        again = _solved(name, stored, limit) if settings.resolve else golden
-        found[name] = again if again.cycles > golden.cycles else golden
+        try:
+            found[name] = _refreshed(name, stored, limit, on_note, resolve=settings.resolve)
+        except UnmodelledError as error:
+            refusals.append(f"{name} is now refused, so delete its two files in data/: {error}")
+    if refusals:
+        raise InputError("\n".join(refusals))
     return found
+
+
+def _refreshed(name: str, stored: Golden, seconds: float, on_note: Callable[[str], object], *, resolve: bool) -> Golden:
+    if stored.faults:
+        on_note(f"{name}: not safe ({stored.faults[0]}), so it is solved again")
+        return _solved(name, stored, seconds)
+    golden = _retimed(stored)
+    if golden.cycles != stored.cycles:
+        on_note(f"{name}: takes {number(golden.cycles)} cycles, and the golden said {number(stored.cycles)}")
+    again = _solved(name, stored, seconds) if resolve else golden
+    return again if again.cycles > golden.cycles else golden
 
 
 def _retimed(golden: Golden) -> Golden:
@@ -44,10 +53,7 @@ def _solved(name: str, golden: Golden, seconds: float) -> Golden:
     from synth.solving.solve import solve_problem
 
     stored = golden.result
-    try:
-        result = solve_problem(problem_of(stored.kernel, stored.machine, stored.limits), seconds)
-    except InputError as error:
-        raise InputError(f"{name} cannot be solved again, so delete its two files in data/: {error}") from None
+    result = solve_problem(problem_of(stored.kernel, stored.machine, stored.limits), seconds)
     if result.schedule is None or not result.cycles or not result.reproducible:
         outcome = result.status if result.reproducible else "cut short"
         raise InputError(f"solving {name} again is {outcome}: raise --time-limit, or delete its two files in data/")

@@ -14,6 +14,7 @@ import synth
 DATA = Path(__file__).parent / "data"
 NAMES = [
     "64x64x256_8bit_NT-86634e",
+    "64x64x256_8bit_TN-26e1fe",
 ]
 
 pytestmark = pytest.mark.parametrize("name", NAMES)
