@@ -40,6 +40,16 @@ def test_the_commands_run(page, tmp_path):
         assert done.returncode == ("--max-cycles" in words), f"synth {shlex.join(words)}\n{done.stderr}"
 
 
+@pytest.mark.parametrize("index", [0, pytest.param(1, marks=pytest.mark.slow)], ids=["tile", "assembly"])
+def test_the_readme_shows_what_is_printed(index, run, tmp_path, monkeypatch):
+    command, *shown = [text for language, text in blocks(PAGES[0]) if language == "text"][index].splitlines()
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    ran = run(*shlex.split(command)[2:])
+    printed = iter((ran.out + ran.err).splitlines())
+    assert [line for line in shown if line.strip() != "..." and line not in printed] == []
+
+
 @pytest.mark.parametrize("name", ["commands.md", "layouts.md"])
 def test_the_python_runs(name):
     snippets = [text for language, text in blocks(ROOT / "docs" / name) if language == "python"]
