@@ -18,7 +18,7 @@ from synth.solver.search import search
 SECONDS = 10
 VARIANTS = {
     "the hint alone": {
-        "search.with_margins": lambda *arguments: None,
+        "search.with_margins": lambda *arguments, attempt: None,
         "search.fewer_cycles": lambda *arguments: None,
         "search.fewer_fences": lambda *arguments: None,
         "search.Corners.improve": lambda *arguments: None,

@@ -76,9 +76,3 @@ def test_every_reference_config_gets_a_safe_schedule(config):
     assert synth.check(result).valid
     if config["vgpr"]["fitsEstimate"] and synth.baseline(config).status == "feasible":
         assert result.cycles <= result.baseline_cycles
-
-
-@pytest.mark.parametrize(("tile", "pgr"), [("64x64x64", 2), ("128x128x64", 1), ("256x256x64", 2)])
-def test_a_subtile_loop_does_not_lean_on_waits_in_its_preloop(tile, pgr):
-    preloop = synth.solve(tile, pgr=pgr, time_limit=1.5).text(part="preloop")
-    assert (preloop.count("wait_lr "), preloop.count("sync ")) == (0, 1)

@@ -18,7 +18,7 @@ _PATIENCE = 2
 _LEAST_REGRET = Fraction(2, 100)
 
 
-def with_margins(runs: Runs, start: Entry, period: Fraction) -> Entry | None:
+def with_margins(runs: Runs, start: Entry, period: Fraction, attempt: int) -> Entry | None:
     """Something near the start that keeps this period on the cautious machine, with as much latency as it bears.
 
     A slower machine is never quicker, so one run answers for several corners and for the nominal machine.
@@ -29,8 +29,8 @@ def with_margins(runs: Runs, start: Entry, period: Fraction) -> Entry | None:
     cautious = cautious_machine(form, period)
     if start.cycles_on(cautious) <= period:
         return start
-    model = Model(form, whole(form, start.plan, 0), limits, [Target(cautious, period, period)])
-    model.allow_barriers(start.barriers + SPARE_BARRIERS)
+    model = Model(form, whole(form, start.plan, attempt), limits, [Target(cautious, period, period)])
+    model.allow_barriers(max(start.barriers, runs.ranking.usual_barriers) + SPARE_BARRIERS)
     ends = {unit: (form.machine.pipe(unit).latency, cautious.pipe(unit).latency) for unit in MEMORY_UNITS}
     for share in _MARGINS if any(least < most for least, most in ends.values()) else _MARGINS[:1]:
         for unit, (least, most) in ends.items():
@@ -51,9 +51,26 @@ class Corners:
         return not any(self._regret(entry, corner) for corner in self._ranking.corners)
 
     def improve(self) -> None:
-        ranking, failures = self._ranking, dict.fromkeys(self._ranking.corners, 0)
-        current, watched = ranking.quickest, list[str]()
-        while current and not current.excess_barriers and not ranking.budget.exhausted:
+        """From the quickest schedule. If that goes on losing to a rival, also from the best that does not."""
+        ranking, budget = self._ranking, self._ranking.budget
+        if (quickest := ranking.quickest) and not quickest.excess_barriers:
+            self._lower_regrets(quickest, reserve=budget.left / 2 if quickest.loss else 0)
+            if quickest.loss:
+                self._regain_cycles(quickest)
+
+    def _regain_cycles(self, quickest: Entry) -> None:
+        ranking, stalled = self._ranking, 0
+        lost = sorted(ranking.corners, key=lambda name: -self._regret(quickest, name))[:2]
+        while (best := ranking.best) and best.cycles > quickest.cycles and stalled < _PATIENCE:
+            allowed = {name: max(self._goal(best, name), best.corners[name]) for name in lost}
+            held = [Target(ranking.corners[name], cycles, cycles) for name, cycles in allowed.items()]
+            if not ranking.budget.exhausted:
+                self._runs.lowering(best, [*held, Target(best.form.machine, quickest.cycles, best.cycles)], stalled)
+            stalled = stalled + 1 if ranking.best is best else 0
+
+    def _lower_regrets(self, current: Entry, reserve: float) -> None:
+        ranking, failures, watched = self._ranking, dict.fromkeys(self._ranking.corners, 0), list[str]()
+        while not ranking.budget.exhausted and ranking.budget.left > reserve:
             regrets = {name: self._regret(current, name) / 4**count for name, count in failures.items()}
             patience = _PATIENCE * (3 if current.loss else 1) * (1 if moves_as_a_whole(current.form) else 2)
             if not any(regrets.values()) or sum(failures.values()) >= patience:

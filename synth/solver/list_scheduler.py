@@ -1,7 +1,6 @@
 """Fills the stations one after another. Its plans are CP-SAT's hints, and a safe answer within milliseconds."""
 
 from collections.abc import Iterator
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 from synth.loop.deadlines import Deadlines
@@ -107,8 +106,8 @@ class _Scheduler:
         for atom in sorted(form.movable, key=form.ranks.__getitem__):
             self.forced[windows[atom][1] % count].append(atom)
         # Per station, the closer of its gap.
-        backwards = accumulate(reversed(form.closers), lambda later, own: later if own is None else own)
-        self.gap_closers = [closer for closer in backwards if closer is not None][::-1]
+        closers = [closer for closer in form.closers if closer is not None]
+        self.gap_closers = [closers[gap] for gap in self.gaps]
 
     def _distance(self, edge: Edge) -> int:
         return edge.distance + self.laps[edge.target] - self.laps[edge.source]

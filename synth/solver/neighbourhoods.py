@@ -62,7 +62,7 @@ def whole(form: Form[Any], plan: Plan, attempt: int) -> Neighbourhood:
     return around(form, plan, lambda atom: reach, keeps_accesses=keeps_accesses, fence_reach=6 if attempt else 3)
 
 
-def stretch(form: Form[Any], plan: Plan, body: Sequence[Instruction], machine: Machine, rng: Random) -> Neighbourhood:
+def stretch(form: Form[Any], plan: Plan, body: list[Instruction], machine: Machine, rng: Random) -> Neighbourhood:
     """About as many atoms as one run can rearrange, around a place where the machine loses time."""
     count, keeps_accesses = form.station_count, rng.random() < 0.7
     if len(form.movable) < _MOST_ATOMS_AT_ONCE and rng.random() < 0.25:
@@ -74,7 +74,7 @@ def stretch(form: Form[Any], plan: Plan, body: Sequence[Instruction], machine: M
     return around(form, plan, reaches.__getitem__, keeps_accesses=keeps_accesses)
 
 
-def _wasteful_station(form: Form[Any], body: Sequence[Instruction], machine: Machine, rng: Random) -> int:
+def _wasteful_station(form: Form[Any], body: list[Instruction], machine: Machine, rng: Random) -> int:
     """A station at random, likelier the longer both the matrix pipe and the port stand idle in its gap."""
     waste, opened, matrix, port = [], Fraction(0), 0, 0
     for entry in timeline(form.machine.retimed(body, machine), machine).entries:

@@ -16,7 +16,7 @@ from synth.solver.budget import Budget
 from synth.solver.neighbourhoods import moves_as_a_whole
 
 # At a corner, a schedule may lose this much to a rival before nominal cycles are given up to mend that.
-TOLERATED_LOSS = Fraction(1, 100)
+TOLERATED_LOSS = Fraction(18, 1000)
 # A barrier exposes the skew between waves, which no corner shows. So it has to save this share of their cycles.
 _PER_BARRIER = Fraction(1, 400)
 _WEIGHT_OF_CAUTION = Fraction(1, 6)

@@ -126,7 +126,7 @@ class Relaxation:
             mfmas = self.facts.on_unit(*MATRIX_UNITS)
             model.add_no_overlap(self._interval(self.time[mfma], atoms[mfma].cost.service) for mfma in mfmas)
         for unit in (unit for unit, pipe in PIPES.items() if pipe in self.premises):
-            services = []
+            services: list[Any] = []
             for access in self.facts.on_unit(unit):
                 end, cycles = model.new_int_var(0, horizon, ""), atoms[access].cost.service
                 model.add(end == self.time[self.facts.served(access)] + self.period * self.lead[access])

@@ -102,7 +102,7 @@ class Safety:
         return self.accesses[unit].surely_follows(edge.source, other.source, edge.distance - other.distance)
 
     def _fences_for(self, edges: list[Edge], earliest: int | None) -> list[int]:
-        v, (_, _, guide, _, reach) = self.v, self.v.around
+        v, guide, reach = self.v, self.v.around.guide, self.v.around.fence_reach
         first = v.stations[edges[0].source].first
         due = [(v.stations[edge.target], edge.distance * self.count) for edge in edges]
         last = min(target.last + shift for target, shift in due)

@@ -46,7 +46,7 @@ def search(
         was_at_bound = ranking.at_bound
         fewer_cycles(runs, entries)
         if ranking.quickest and not was_at_bound:
-            with_margins(runs, ranking.quickest, ranking.quickest.cycles)
+            with_margins(runs, ranking.quickest, ranking.quickest.cycles, attempt=1)
         corners.improve()
         fewer_fences(runs)
     except KeyboardInterrupt:
@@ -57,12 +57,12 @@ def search(
 def _straight_to_the_bound(runs: Runs, hints: Hints, corners: Corners) -> bool:
     """Most loops can meet their bound, and CP-SAT finds how from the sturdiest list schedule of the first forms."""
     ranking = runs.ranking
-    for entries in islice(hints.by_form(), _FORMS_TO_RUSH):
+    for turn, entries in enumerate(islice(hints.by_form(), _FORMS_TO_RUSH)):
         if not moves_as_a_whole(entries[0].form):
             break
         start = min(entries, key=lambda entry: (entry.excess_barriers, entry.cycles + entry.cycles_on(entry.cautious)))
         if start.cycles <= ranking.bound * (1 + WITHIN_REACH):
-            with_margins(runs, start, ranking.bound)
+            with_margins(runs, start, ranking.bound, attempt=turn % 2)
         if ranking.best and ranking.best.reaches(ranking.bound) and corners.are_borne_by(ranking.best):
             return True
     return False

@@ -7,7 +7,7 @@ from typing import Any
 from ortools.sat.python import cp_model
 
 from synth.loop.form import Form
-from synth.loop.instruction import MEMORY_UNITS
+from synth.loop.instruction import MEMORY_UNITS, Unit
 from synth.loop.plan import Plan
 from synth.solver.neighbourhoods import Neighbourhood
 
@@ -37,7 +37,7 @@ class Choice:
         self.value: Expression = self.first
         if self.first < self.last:
             self.value = model.new_int_var_from_domain(cp_model.Domain.from_values(stations), "")
-            if hint in stations:
+            if hint is not None and hint in stations:
                 model.add_hint(self.value, hint)
 
     def at_or_after(self, station: int) -> Literal:
@@ -159,7 +159,7 @@ class Variables:
             return frozenset(fence for fence, literal in literals.items() if solution.boolean_value(literal))
 
         stations = tuple(solution.value(choice.value) for choice in self.stations)
-        return Plan(stations, *(present(self.waits[unit]) for unit in MEMORY_UNITS), present(self.barriers))
+        return Plan(stations, present(self.waits[Unit.READ]), present(self.waits[Unit.LOAD]), present(self.barriers))
 
     def ranked_form(self, solution: Any) -> Form[Any]:
         """The form with the order of streams that a solution chose."""

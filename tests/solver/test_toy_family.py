@@ -1,6 +1,8 @@
 """A family of one file is solved, bounded and certified without a change to the core."""
 
+import sys
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import pytest
 
@@ -8,7 +10,9 @@ import synth
 from synth import families
 from synth.checker import clock
 from synth.checker.verdict import Verdict, Violation
+from synth.families.exporter import Exporter
 from synth.families.protocol import Family
+from synth.families.scheduler import Scheduler
 from synth.loop.instruction import Unit
 from synth.loop.limits import Limits
 from synth.solving.solve import solve_problem
@@ -40,8 +44,6 @@ class ToyForm(TinyForm):
 
 
 class ToyFamily(Family):
-    formats = ("toy",)
-
     def holds(self, record):
         return "mfmas" in record
 
@@ -66,8 +68,9 @@ class ToyFamily(Family):
         violations = () if is_awaited else (Violation("unawaited", "the read is not awaited"),)
         return Verdict("toy", violations, cycles=clock.cycles(schedule.body, machine))
 
-    def text(self, schedule, format, part, remarks):
-        return " ".join(one.text for one in schedule.body)
+
+class ToyScheduler(Scheduler):
+    family = ToyFamily()
 
     def cases(self, kernel, machine, limits):
         return (ToyForm(kernel).loop,)
@@ -76,12 +79,19 @@ class ToyFamily(Family):
         yield ToyForm(kernel)
 
 
-FAMILY = ToyFamily()
+class ToyExporter(Exporter):
+    formats = ("toy",)
+
+    def text(self, schedule, format, part, remarks):
+        return " ".join(one.text for one in schedule.body)
 
 
 @pytest.fixture(autouse=True)
 def registered(monkeypatch):
-    monkeypatch.setitem(families.FAMILIES, "toy", __name__)
+    """As a folder of three modules would be."""
+    for name, part in {"family": ToyFamily(), "scheduler": ToyScheduler(), "exporter": ToyExporter()}.items():
+        monkeypatch.setitem(sys.modules, f"toy.{name}", SimpleNamespace(**{name.upper(): part}))
+    monkeypatch.setitem(families.FAMILIES, "toy", families.Registration("toy", "order"))
 
 
 def solved(kernel, **limits):
