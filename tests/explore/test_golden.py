@@ -15,12 +15,15 @@ from tests.stand_in import checkout
 
 QUICK = 0.02
 TILE = "64x128x64"
+# Enough for the Subtile text to beat the baseline without its order too.
+LIMITS = {"subtile": 0.2, "cms": QUICK}
 
 
 @pytest.fixture(scope="module")
 def results():
-    solved = {family: synth.solve(TILE, family=family, time_limit=QUICK) for family in ("subtile", "cms")}
-    assert solved["subtile"].cycles < solved["subtile"].baseline_cycles
+    solved = {family: synth.solve(TILE, family=family, time_limit=limit) for family, limit in LIMITS.items()}
+    ours = solved["subtile"]
+    assert max(ours.cycles, synth.check(ours.text(), ours.kernel).cycles) < ours.baseline_cycles
     return solved | {"baseline": synth.baseline(TILE)}
 
 
@@ -78,7 +81,7 @@ def test_goldens_carry_their_machine_and_ignore_comments(run, results, files, fo
 
 
 def test_resolve_requires_no_more_cycles(run, results, files, folder, monkeypatch):
-    run("golden", files["subtile"], "-o", folder, "--resolve", "--time-limit", QUICK)
+    run("golden", files["subtile"], "-o", folder, "--resolve", "--time-limit", LIMITS["subtile"])
     assert not failures(folder / "test_synth_goldens.py")
     assert run("golden", files["subtile"], "-o", folder, "--check").status == 0
     monkeypatch.setattr(synth, "solve", lambda *_, **__: results["baseline"])
@@ -134,7 +137,7 @@ def test_refresh_solves_an_unsafe_golden_again_though_that_is_slower(run, files,
 
 
 def test_refresh_lets_a_weaker_solver_pass_only_when_told(run, results, files, folder, monkeypatch):
-    run("golden", files["subtile"], "-o", folder, "--resolve", "--time-limit", QUICK)
+    run("golden", files["subtile"], "-o", folder, "--resolve", "--time-limit", LIMITS["subtile"])
     before = contents(folder)
     monkeypatch.setattr("synth.solving.solve.solve_problem", lambda *_: results["baseline"])
     assert (run("golden", "-o", folder, "--refresh").status, contents(folder)) == (1, before)
