@@ -29,6 +29,9 @@ def with_margins(runs: Runs, start: Entry, period: Fraction, attempt: int) -> En
     cautious = cautious_machine(form, period)
     if start.cycles_on(cautious) <= period:
         return start
+    if attempt:
+        # A loop that cannot bear all figures at once may still bear the latencies, which vary the most.
+        cautious = form.machine.with_figures({name: cautious.figure(name) for name in ("loads.latency", "lds.latency")})
     model = Model(form, whole(form, start.plan, attempt), limits, [Target(cautious, period, period)])
     model.allow_barriers(max(start.barriers, runs.ranking.usual_barriers) + SPARE_BARRIERS)
     ends = {unit: (form.machine.pipe(unit).latency, cautious.pipe(unit).latency) for unit in MEMORY_UNITS}
