@@ -22,9 +22,16 @@ _POLICIES_FOR_A_BUSY_PORT = (
     Policy(2.0, stretch=1.2, haste=-2, barrier_worth=0, thrift=8),
     Policy(2.0, 1.5, barrier_worth=0),
 )
+# Where memory is the limit, a load is worth more than the MFMA that it holds up.
+_EAGER_POLICIES = (
+    Policy(4.0, 0.0, stretch=0.3, haste=1000, barrier_worth=0),
+    Policy(1.5, haste=2, barrier_worth=0),
+    Policy(1.5, stretch=0.3),
+    Policy(2.5, 1.5, haste=8),
+)
 _CHOICES: dict[str, tuple[Any, ...]] = {
     "stretch": (0.9, 1.0, 1.05, 1.1, 1.2, 1.3, 1.5, 2.0),
-    "haste": (-1000, -12, -8, -5, -3, -2, -1, 0, 1, 2),
+    "haste": (-1000, -12, -8, -5, -3, -2, -1, 0, 1, 2, 8),
     "barrier_worth": (0, 0, 0.25, 0.5, 1),
     "thrift": (None, 0, 2, 4, 8, 16, 64),
     "load_latency": (0.7, 1.0, 1.0, 1.3, 1.7, 2.0, 2.5),
@@ -33,7 +40,7 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
     "insists": (False, True),
 }
 _SHARE_OF_BUDGET = 0.3
-_COST_PER_ATOM = 4  # of one pass, in timed instructions
+_COST_PER_ATOM = 6  # of one pass, in timed instructions
 # Policies tried in vain before CP-SAT takes over. It is slow to gain where vector work crowds the port.
 _PATIENCE = 12
 _PATIENCE_FOR_A_BUSY_PORT = 45
@@ -73,6 +80,9 @@ class Hints:
         forms = self.by_form()
         while not self.ranking.at_bound and next(forms, None):
             pass
+        for form, policy in product(list(self.forms), _EAGER_POLICIES):
+            if not self.ranking.at_bound and not has_busy_port(form):
+                self.attempt(form, policy)
         self.vary_policies()
         return [entry for entry, _ in self.best.values()]
 

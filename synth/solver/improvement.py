@@ -5,41 +5,64 @@ from dataclasses import replace
 from fractions import Fraction
 
 from synth.solver.model import Model, Target
-from synth.solver.neighbourhoods import around, moves_as_a_whole
+from synth.solver.neighbourhoods import around, is_small, moves_as_a_whole
 from synth.solver.ranking import Entry, Ranking, cautious_machine
 from synth.solver.runs import Runs
 
 # Neighbourhoods tried in vain before giving up on a start, where they cover the loop and where only a stretch of it.
-_PATIENCE_FOR_THE_WHOLE = 3
+_PATIENCE_FOR_THE_WHOLE = 4
 _PATIENCE_FOR_STRETCHES = 16
+# By what share of its cycles an untried start is expected to gain, and each failure lowers one's promise.
+_HOPE = 0.03
+_DOUBT = 0.04
 _NEAR = Fraction(101, 100)
 _SHARE_FOR_CORNERS = 0.25
 
 
+class _Descent:
+    """One start, as far as it has been improved."""
+
+    def __init__(self, start: Entry, hope: float) -> None:
+        self.current, self._hope, self._stalled = start, hope, 0
+        self._is_whole = moves_as_a_whole(start.form)
+        self._patience = _PATIENCE_FOR_THE_WHOLE if self._is_whole else _PATIENCE_FOR_STRETCHES
+
+    @property
+    def is_over(self) -> bool:
+        return self._stalled >= self._patience
+
+    def promise(self) -> tuple[int, float]:
+        """The least is the best. A stretch that fails says little about the others."""
+        excess_barriers, cycles = self.current.speed
+        return excess_barriers, cycles * (1 + self._is_whole * (_DOUBT * self._stalled - self._hope))
+
+    def step(self, runs: Runs) -> None:
+        current, ranking = self.current, runs.ranking
+        machine = current.form.machine if self._is_whole or self._stalled % 2 else current.cautious
+        targets = [Target(machine, ranking.bound, current.cycles_on(machine) * (3 if current.excess_barriers else 1))]
+        found = runs.lowering(current, targets, self._stalled)
+        if self._is_whole and not found:
+            found = runs.in_a_stretch(current, targets)
+        if self._hope and is_small(current.form) and ranking.quickest:
+            found += runs.from_nothing(current.form, ranking.quickest.cycles)
+        self.current, self._hope = min([*found, current], key=lambda entry: entry.speed), 0
+        self._stalled = 0 if self.current.speed < current.speed else self._stalled + 1
+        if 2 * self._stalled == self._patience and (wider := self.current.form.wider()):
+            self.current = ranking.offer(wider, self.current.plan) or self.current
+
+
 def fewer_cycles(runs: Runs, starts: Sequence[Entry]) -> None:
-    """Improves the most promising start until it stalls, then the next, as long as the budget lasts."""
-    ranking, by_speed = runs.ranking, sorted(starts, key=lambda entry: entry.speed)
-    # Where all of a loop can move at once, the family's likeliest form says more than the speed of a list schedule.
-    likeliest = [start for start in starts[:1] if moves_as_a_whole(start.form)]
-    for start in dict.fromkeys([*likeliest, *by_speed]):
-        patience = _PATIENCE_FOR_THE_WHOLE if moves_as_a_whole(start.form) else _PATIENCE_FOR_STRETCHES
-        current = _descend(runs, start, patience)
-        if (wider := current.form.wider()) and not _is_done(ranking):
-            current = _descend(runs, ranking.offer(wider, current.plan) or current, 1)
-        if current.reaches(min(ranking.bound * _NEAR, ranking.limits.cycle_budget or current.cycles)):
-            return
-
-
-def _descend(runs: Runs, current: Entry, patience: int) -> Entry:
-    stalled = 0
-    while stalled < patience and not _is_done(runs.ranking):
-        machine = current.form.machine if moves_as_a_whole(current.form) or stalled % 2 else current.cautious
-        most = current.cycles_on(machine) * (3 if current.excess_barriers else 1)
-        found = runs.lowering(current, [Target(machine, runs.ranking.bound, most)], stalled)
-        quickest = min([*found, current], key=lambda entry: entry.speed)
-        stalled = 0 if quickest.speed < current.speed else stalled + 1
-        current = quickest
-    return current
+    """Gives each turn to the start that promises most, as long as the budget lasts."""
+    ranking = runs.ranking
+    # The family's likeliest form says more than the speed of a list schedule, so it goes first.
+    descents = [_Descent(start, _HOPE if turn else 1) for turn, start in enumerate(dict.fromkeys(starts))]
+    while descents and not _is_done(ranking):
+        descent = min(descents, key=_Descent.promise)
+        descent.step(runs)
+        if descent.is_over:
+            descents.remove(descent)
+            if descent.current.reaches(min(ranking.bound * _NEAR, ranking.limits.cycle_budget or 2 * ranking.bound)):
+                return
 
 
 def _is_done(ranking: Ranking) -> bool:

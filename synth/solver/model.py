@@ -102,6 +102,8 @@ class Model:
         for timing, period in zip(self.timings, periods, strict=True):
             self.variables.fix(timing.period, min(floor(period * self.scale), timing.horizon))
         solver = _tuned_solver(seed)
+        # It is slower by the step, and pays only where the order of accesses is open.
+        solver.parameters.new_linear_propagation = not self.variables.around.keeps_accesses
         if budget.run(self.variables.model, solver, seconds) not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
             return None
         values, hint = list(solver.response_proto.solution), proto.solution_hint

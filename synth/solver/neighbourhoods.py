@@ -12,6 +12,7 @@ from synth.loop.machine import Machine
 from synth.loop.plan import Plan
 
 _MOST_ATOMS_AT_ONCE = 250
+_MOST_ATOMS_WITHOUT_A_HINT = 50
 _LEAST_WASTE = 0.1
 
 
@@ -54,6 +55,10 @@ def has_busy_port(form: Form[Any]) -> bool:
 def moves_as_a_whole(form: Form[Any]) -> bool:
     """Whether one run can rearrange all of the loop."""
     return len(form.movable) < _MOST_ATOMS_AT_ONCE and not has_busy_port(form)
+
+
+def is_small(form: Form[Any]) -> bool:
+    return len(form.movable) < _MOST_ATOMS_WITHOUT_A_HINT
 
 
 def whole(form: Form[Any], plan: Plan, attempt: int) -> Neighbourhood:

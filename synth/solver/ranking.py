@@ -19,7 +19,8 @@ from synth.solver.neighbourhoods import moves_as_a_whole
 TOLERATED_LOSS = Fraction(18, 1000)
 # A barrier exposes the skew between waves, which no corner shows. So it has to save this share of their cycles.
 _PER_BARRIER = Fraction(1, 400)
-_WEIGHT_OF_CAUTION = Fraction(1, 6)
+_WEIGHT_OF_CAUTION = Fraction(1, 16)
+_WORTH_OF_OPTIMAL = Fraction(1, 100)
 _KEPT = 12
 
 
@@ -68,10 +69,11 @@ class Entry:
         return self._ranking.cautious_for(self.form)
 
     @cached_property
-    def speed(self) -> tuple[int, bool, Fraction]:
+    def speed(self) -> tuple[int, Fraction]:
         """Margins cannot be added later to a loop that does not move as a whole, so there they count from the start."""
         slowdown = 0 if moves_as_a_whole(self.form) else self.cycles_on(self.cautious) - self.cycles
-        return self.excess_barriers, self.cycles > self._ranking.bound, self.cycles + slowdown * _WEIGHT_OF_CAUTION
+        proof = self.cycles * _WORTH_OF_OPTIMAL * (self.cycles <= self._ranking.bound)
+        return self.excess_barriers, self.cycles + slowdown * _WEIGHT_OF_CAUTION - proof
 
     def reaches(self, goal: Fraction) -> bool:
         """Whether it takes at most these cycles, with no barrier too many."""

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from random import Random
+from typing import Any
 
+from synth.loop.form import Form
 from synth.solver.model import Model, Solution, Target
-from synth.solver.neighbourhoods import moves_as_a_whole, stretch, whole
+from synth.solver.neighbourhoods import everything, moves_as_a_whole, stretch, whole
 from synth.solver.ranking import Entry, Ranking
 
 # A period is worth asking for outright if it lies within this share of the cycles.
@@ -22,13 +24,21 @@ class Runs:
 
     def lowering(self, current: Entry, targets: Sequence[Target], stalled: int) -> list[Entry]:
         """What one neighbourhood has with fewer cycles on the last target. `stalled` have been tried in vain."""
-        form, plan, limits = current.form, current.plan, self.ranking.limits
-        if moves_as_a_whole(form):
-            model = Model(form, whole(form, plan, stalled), limits, targets)
-            model.allow_barriers(current.barriers + SPARE_BARRIERS * (1 + stalled))
-            return self._closing_in(model, targets, stalled)
-        model = Model(form, stretch(form, plan, current.body, targets[-1].machine, self._rng), limits, targets)
+        if not moves_as_a_whole(current.form):
+            return self.in_a_stretch(current, targets)
+        model = Model(current.form, whole(current.form, current.plan, stalled), self.ranking.limits, targets)
+        model.allow_barriers(current.barriers + SPARE_BARRIERS * (1 + stalled))
+        return self._closing_in(model, targets, stalled)
+
+    def in_a_stretch(self, current: Entry, targets: Sequence[Target]) -> list[Entry]:
+        around = stretch(current.form, current.plan, current.body, targets[-1].machine, self._rng)
+        model = Model(current.form, around, self.ranking.limits, targets)
         return self.minimizing(model, model.timings[-1].period)
+
+    def from_nothing(self, form: Form[Any], to_beat: Fraction) -> list[Entry]:
+        """With no hint and any order of accesses, which finds pipelines that no list schedule resembles."""
+        targets = [Target(form.machine, self.ranking.bound, to_beat)]
+        return self._closing_in(Model(form, everything(form), self.ranking.limits, targets), targets, 0)
 
     def _closing_in(self, model: Model, targets: Sequence[Target], stalled: int) -> list[Entry]:
         """Asks for one period after another, in strides that grow with each success and shrink with each failure."""
