@@ -12,7 +12,8 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from benchmarks.runs import runs, sample
+import synth
+from benchmarks.runs import runs, sample, saving
 from synth.families.cms import catalogue as cms
 from synth.families.subtile import catalogue as subtile
 
@@ -41,7 +42,13 @@ def compare(folder, family, kernels):
     cycles = {
         name: (run.result.cycles, old["cycles"]) for name, run, (old, _) in zip(kernels, ours, theirs, strict=True)
     }
-    slower = [f"{name} ({float(new):g} against {old:g})" for name, (new, old) in cycles.items() if new > old]
+    records = {name: old for name, (old, _) in zip(kernels, theirs, strict=True)}
+    slower = [
+        f"{name} ({float(new):g} against {old:g}{'' if synth.check(records[name]).valid else ', which is unsafe'})"
+        for name, (new, old) in cycles.items()
+        if new > old
+    ]
+    print(f"  cycles saved, geometric mean: {saving(cycles.values()):.1%}")
     print(
         f"  of {len(cycles)}, {sum(new < old for new, old in cycles.values())} take fewer cycles and {len(slower)} more"
     )

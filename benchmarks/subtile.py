@@ -3,6 +3,7 @@
 import synth
 from benchmarks.runs import gap, report_corners, runs, sample, saving
 from synth.families.subtile.kernel import SubtileKernel
+from synth.families.subtile.scheduler import SCHEDULER
 from tests.reference import SHARED, records
 
 
@@ -21,17 +22,20 @@ def main(quick):
             continue
         solved.append(result)
         is_safe = baseline.status == "feasible"
-        if is_safe and result.machine.calibrated:
+        fits = SCHEDULER.fits_registers(baseline.schedule, result.machine, result.limits.vgpr_budget(result.machine))
+        if is_safe and fits and result.machine.calibrated:
             against_safe.append((result.cycles, baseline.cycles))
             cases.append((config["name"], result.corners, result.rival_corners))
         figures = f"{float(baseline.cycles):9g}{float(result.cycles):8g}{float(result.lower_bound):8.0f}"
         notes = ["" if is_safe else ", the baseline races", "" if result.machine.calibrated else ", uncalibrated"]
+        notes.append("" if fits else ", the baseline exceeds the registers")
         saved = float(1 - result.cycles / baseline.cycles)
         print(f"{config['name']:46}{figures}{saved:8.1%}{gap(result):7.1%}  {result.status}{''.join(notes)}")
     held = sum(result.record()["registers"]["fitsTwoSets"] for result in solved)
     print(f"{sum(synth.check(result).valid for result in solved)} of {len(solved)} results are safe under every merge")
     print(f"{held} fit TensileLite's two register sets, and {sum(r.status == 'optimal' for r in solved)} are optimal")
-    print(f"against the {len(against_safe)} safe gfx950 baselines: {sum(a > b for a, b in against_safe)} slower")
+    slower = sum(own > theirs for own, theirs in against_safe)
+    print(f"against the {len(against_safe)} gfx950 baselines that are safe and fit: {slower} slower")
     print(f"cycles saved, geometric mean: {saving(against_safe):.1%}")
     report_corners(cases)
     gaps = [gap(result) for result in solved if result.machine.calibrated]

@@ -4,7 +4,7 @@ import time
 
 from ortools.sat.python import cp_model
 
-# Seconds that each kind of work takes on the machine that docs/performance.md describes.
+# Seconds that each kind of work takes on a slow core. The machine of docs/performance.md needs about two thirds.
 _PER_DETERMINISTIC_SECOND = 5.0
 _PER_CONSTRAINT_BUILT = 30e-6
 _PER_CONSTRAINT_LOADED = 10e-6

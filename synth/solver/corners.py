@@ -75,7 +75,11 @@ class Corners:
         ranking, failures, watched = self._ranking, dict.fromkeys(self._ranking.corners, 0), list[str]()
         while not ranking.budget.exhausted and ranking.budget.left > reserve:
             regrets = {name: self._regret(current, name) / 4**count for name, count in failures.items()}
-            patience = _PATIENCE * (3 if current.loss or not ranking.rivals else 1) * (1 if moves_as_a_whole(current.form) else 2)
+            patience = (
+                _PATIENCE
+                * (3 if current.loss or not ranking.rivals else 1)
+                * (1 if moves_as_a_whole(current.form) else 2)
+            )
             if not any(regrets.values()) or sum(failures.values()) >= patience:
                 return
             worst = max(regrets, key=regrets.__getitem__)

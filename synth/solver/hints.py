@@ -43,7 +43,7 @@ _SHARE_OF_BUDGET = 0.3
 _COST_PER_ATOM = 6  # of one pass, in timed instructions
 # Policies tried in vain before CP-SAT takes over. It is slow to gain where vector work crowds the port.
 _PATIENCE = 12
-_PATIENCE_FOR_A_BUSY_PORT = 45
+_PATIENCE_FOR_A_BUSY_PORT = 150
 
 
 class _Hint(NamedTuple):

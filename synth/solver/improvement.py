@@ -16,7 +16,7 @@ _PATIENCE_FOR_STRETCHES = 16
 _HOPE = 0.03
 _DOUBT = 0.04
 _NEAR = Fraction(101, 100)
-_SHARE_FOR_CORNERS = 0.25
+_SHARE_FOR_CORNERS = 0.15
 
 
 class _Descent:
@@ -38,7 +38,7 @@ class _Descent:
 
     def step(self, runs: Runs) -> None:
         current, ranking = self.current, runs.ranking
-        machine = current.form.machine if self._is_whole or self._stalled % 2 else current.cautious
+        machine = current.form.machine if self._is_whole or self._stalled % 3 < 2 else current.cautious
         targets = [Target(machine, ranking.bound, current.cycles_on(machine) * (3 if current.excess_barriers else 1))]
         found = runs.lowering(current, targets, self._stalled)
         if self._is_whole and not found:

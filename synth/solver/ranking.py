@@ -19,7 +19,7 @@ from synth.solver.neighbourhoods import moves_as_a_whole
 TOLERATED_LOSS = Fraction(18, 1000)
 # A barrier exposes the skew between waves, which no corner shows. So it has to save this share of their cycles.
 _PER_BARRIER = Fraction(1, 400)
-_WEIGHT_OF_CAUTION = Fraction(1, 16)
+_WEIGHT_OF_CAUTION = Fraction(1, 12)
 _WORTH_OF_OPTIMAL = Fraction(1, 100)
 _KEPT = 12
 

@@ -1,5 +1,6 @@
 """Golden schedules, written by `synth golden`. Change them with `synth golden RESULT... -o DIR --update`.
 
+After upgrading synth, run `synth golden -o DIR --refresh`.
 Each golden holds its own machine, so its cycles stay the same when synth's shipped machines are recalibrated.
 """
 
@@ -60,3 +61,16 @@ def test_text_is_the_same(name):
     if printed != stored:
         lines = difflib.unified_diff(stored, printed, f"{name}.txt", f"printed from {name}.json", lineterm="")
         pytest.fail("\n".join(lines), pytrace=False)
+
+
+def test_solving_again_is_no_slower(name):
+    golden = load(name)
+    stored = synth.Result.from_record(golden)
+    seconds = golden["time_limit"] or 30.0
+    again = synth.solve(stored.kernel, machine=stored.machine, time_limit=seconds, **golden["problem"]["limits"])
+    if again.cycles is not None and again.cycles <= stored.cycles:
+        return
+    if not again.reproducible:
+        pytest.skip("the wall clock cut the search short")
+    found = f"{float(again.cycles):g} cycles" if again.cycles else f"no schedule ({again.status})"
+    pytest.fail(f"solving {name} for {seconds} s gives {found}, and the golden takes {golden['cycles']}", pytrace=False)

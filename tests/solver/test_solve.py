@@ -66,6 +66,23 @@ def test_cp_sat_takes_a_list_schedule_to_the_bound_with_margins():
     assert all(cycles < result.rival_corners[corner] for corner, cycles in result.corners.items())
 
 
+@pytest.mark.slow
+def test_a_loop_far_shorter_than_a_load_gets_a_pipeline_that_no_hint_has():
+    result = synth.solve("64x64x64")
+    assert result.cycles < 1.15 * result.lower_bound
+
+
+def test_a_loop_that_memory_limits_holds_up_mfmas_for_its_loads():
+    result = synth.solve("384x256x64", arch="gfx1250", time_limit=15)
+    assert result.cycles < 1.005 * result.lower_bound
+
+
+@pytest.mark.slow
+def test_the_last_cycles_to_the_bound_are_not_bought_with_a_slow_corner():
+    result = synth.solve("128x192x32_tf32_TN")
+    assert max(result.corners.values()) < 1.1 * result.cycles
+
+
 @pytest.mark.parametrize("family", ["cms", "subtile"])
 @pytest.mark.parametrize("seed", range(4))
 def test_pins_that_some_schedule_meets_get_a_schedule(family, seed):

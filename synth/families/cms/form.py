@@ -150,9 +150,12 @@ def gap_forms(kernel: CmsKernel, machine: Machine, lds: LdsUse, limits: Limits) 
 
 
 def _reading_first(form: GapForm) -> Iterator[GapForm]:
-    """Where a load's latency sets the pace, what the first load needs goes even before the first wait."""
+    """Where a load's latency sets the pace, what the first load needs goes even before the first wait.
+
+    In TF32 the port sets it, and the wait should have the scalar-only slot.
+    """
     is_short = form.least_period(form.machine) < 1.5 * form.machine.loads.latency
-    if is_short and form.arrangement.increments is Increments.BETWEEN_LOADS:
+    if is_short and not form.kernel.is_tf32 and form.arrangement.increments is Increments.BETWEEN_LOADS:
         side = streams.loaded_side(form.kernel, form.arrangement.load_keys[0])
         first = [a for key in (f"LR{side}0", f"GRInc{side}") for a in form.movable if form.loop.atoms[a].stream == key]
         early = form.reranked(list(dict.fromkeys([*first, *form.movable])), len(first))

@@ -1,6 +1,6 @@
 """The paths form for the solver: a station per gap between MFMAs, and a few more where two slots meet."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from functools import cache
 from itertools import chain, islice
@@ -78,19 +78,15 @@ class PathsForm(Form[PathsSchedule]):
         first = max(self.start_of(operation.first_slot - ahead), -count if pgr else 0)
         return first, self.start_of(operation.first_slot + 1) - 1
 
-    def reading_ahead(self, slots: Mapping[str, int], drawback: int, late: Collection[str] = ()) -> Self:
-        """This form with each tensor's reads at most so many slots early. The `late` are read in their own body."""
+    def reading_ahead(self, slots: Mapping[str, int], drawback: int, first: int | None = None) -> Self:
+        """This form with each tensor's reads at most so many slots before their MFMAs, and from station `first` on."""
         narrow = copy(self)
         narrow.windows, narrow.drawback, narrow._wider = list(self.windows), drawback, self
         narrow.__dict__.pop("room", None)
         for read in (operation for operation in self.built.operations if operation.kind is NodeKind.LR):
             earliest, last = self.windows[read.instructions[0]]
             earliest = max(earliest, self.start_of(read.first_slot - slots[read.tensor.name]))
-            if read.tensor.name in late:
-                earliest = max(earliest, 0)
-            elif late:
-                last = self.start_of(read.first_slot) - 1
-            narrow.windows[read.instructions[0]] = (earliest, last)
+            narrow.windows[read.instructions[0]] = (earliest if first is None else max(earliest, first), last)
         return narrow
 
     def wider(self) -> Self | None:
@@ -137,21 +133,16 @@ def paths_forms(kernel: SubtileKernel, machine: Machine, lds: LdsUse, limits: Li
     def just_in_time() -> Iterator[PathsForm]:
         """Slot 0 awaits and reads its own operands, so that the next loads can go first."""
         for form in (*([wide(3, spare_load=True)] if _needs_spare_load(kernel) else ()), wide(2)):
-            yield from filter(_fits, [form.reading_ahead(dict.fromkeys(tensors, 1), form.drawback, tensors)])
-
-    def staggered() -> Iterator[PathsForm]:
-        """A is read ahead and the rest just in time, so their loads can wait for memory in turn."""
-        for form in (*([wide(3, spare_load=True)] if _needs_spare_load(kernel) else ()), wide(2)):
-            yield from filter(_fits, [form.reading_ahead(dict.fromkeys(tensors, 1), form.drawback, set(tensors) - {"A"})])
+            yield from filter(_fits, [form.reading_ahead(dict.fromkeys(tensors, 1), form.drawback, first=0)])
 
     # Under PGR 0 the first loads lie in a preMFMA path, which has no MFMA to put after an m0 write.
     if not pgr:
         yield from _narrowed(wide(0))
     elif _waits_for_memory(wide(0, spaced=True)):
-        yield from chain(just_in_time(), _narrowed(wide(0, spaced=True)), _narrowed(wide(2)), staggered())
+        yield from chain(just_in_time(), _narrowed(wide(0, spaced=True)), _narrowed(wide(2)))
     else:
         yield from _narrowed(wide(0, spaced=True))
-        yield from chain(_narrowed(wide(2)), just_in_time(), staggered())
+        yield from chain(_narrowed(wide(2)), just_in_time())
 
 
 def _narrowed(wide: PathsForm) -> Iterator[PathsForm]:
