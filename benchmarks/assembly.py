@@ -1,6 +1,7 @@
 """What `solve` gains on real assembly: our Triton kernels, and AITER's GEMMs if AITER_GEMMS names their folder.
 
-Those are the code objects with "gemm" in their names, under aiter_meta/hsa in the wheel amd-aiter.
+Those are the code objects with "gemm" in their names, less paged attention,
+under aiter_meta/hsa in the wheel amd-aiter.
 """
 
 import math
@@ -41,7 +42,7 @@ def outcome_of(name, source, **options):
     is_sound = verdict.details["equivalent"] and assembles(result.text(), result.kernel.arch)
     was_safe = not any(violation.body for violation in synth.check(source).violations)
     cycles = " ".join(f"{float(each):7,.0f}" for each in (result.baseline_cycles, result.cycles, result.lower_bound))
-    print(f"  {name:58} {verdict.details['waves']} {cycles} {seconds:5.1f} s{'' if is_sound else '  NOT SOUND'}")
+    print(f"  {name:72} {verdict.details['waves']} {cycles} {seconds:5.1f} s{'' if is_sound else '  NOT SOUND'}")
     return Outcome(result, seconds, verdict.details["waves"], is_sound, was_safe)
 
 
@@ -75,7 +76,7 @@ def main(quick):
     alone = [solved[name] for name in large if solved[name].waves == 1]
     print(f"Triton, the {len(alone)} of 256x128 and up with one wave a SIMD: {saving(alone)} fewer cycles")
     if folder := os.environ.get("AITER_GEMMS"):
-        files = sorted(Path(folder).rglob("*gemm*.co"))[:: 8 if quick else 1]
-        report("AITER", ((f"{file.parent.name}/{file.stem}", file) for file in files))
+        files = sorted(file for file in Path(folder).rglob("*gemm*.co") if not file.name.startswith("pa_"))
+        report("AITER", ((str(file.relative_to(folder)), file) for file in files[:: 8 if quick else 1]))
     else:
         print("AITER: skipped, since AITER_GEMMS names no folder")

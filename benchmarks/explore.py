@@ -124,7 +124,9 @@ def report_dask(kernels, count, folder, unbroken):
 
 def report_sweeps(count, other_count, root):
     kernels = write_kernels(root / "kernels.json", count)
+    began = time.monotonic()
     unbroken, peak = sweep(kernels, root / "unbroken")
+    print(f"sweep of {count}: {time.monotonic() - began:.0f} s on the wall clock, and {peak // 1024} MB a process")
     statuses = Counter(row["status"] for row in json.loads(unbroken[1])["rows"])
     print(f"sweep of {count}: {', '.join(f'{number} {status}' for status, number in statuses.most_common())}")
     report_resuming(kernels, count, root / "killed", unbroken)
