@@ -20,6 +20,7 @@ class Accesses:
         if guide and (variables.around.keeps_accesses or self.may_overflow):
             self.order = variables.form.issue_order(guide, self.atoms)
         self._position = {atom: index for index, atom in enumerate(self.order)}
+        self._successors: dict[int, list[Instance]] = {}
 
     @cached_property
     def may_overflow(self) -> bool:
@@ -57,6 +58,11 @@ class Accesses:
         """Accesses that surely follow it, such that any other that does follows one of them. The soonest is first."""
         if self.order:
             return [self.ahead(access, 1)]
+        if access not in self._successors:
+            self._successors[access] = self._successors_in_any_order(access)
+        return self._successors[access]
+
+    def _successors_in_any_order(self, access: int) -> list[Instance]:
         stations, count = self.v.stations, self.v.count
         sure = [instance for instance in self._instances(access) if self.surely_follows(access, *instance)]
         sure.sort(key=lambda one: (stations[one[0]].last + one[1] * count, self.v.rank(one[0])))

@@ -41,6 +41,7 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
 }
 _SHARE_OF_BUDGET = 0.3
 _COST_PER_ATOM = 6  # of one pass, in timed instructions
+_LONG_LOOP = 1000  # atoms, beyond which a pass costs in proportion to their square
 # Policies tried in vain before CP-SAT takes over. It is slow to gain where vector work crowds the port.
 _PATIENCE = 12
 _PATIENCE_FOR_A_BUSY_PORT = 150
@@ -101,7 +102,8 @@ class Hints:
         previous, entries = None, []
         for plan in list_schedules(form, machine, float(period), policy):
             before = self.budget.left
-            self.budget.charge_timing(_COST_PER_ATOM * len(plan.stations))
+            atoms = len(plan.stations)
+            self.budget.charge_timing(_COST_PER_ATOM * atoms * max(atoms, _LONG_LOOP) // _LONG_LOOP)
             if plan == previous or self.is_out_of_time:
                 break
             previous, found = plan, self.ranking.offer(form, plan)

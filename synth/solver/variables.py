@@ -109,7 +109,7 @@ class Variables:
 
     def overtakes(self, earlier: int, later: int) -> Expression:
         """1 if `later` would go first where the two share a station."""
-        pair = self._stream(earlier), self._stream(later)
+        pair = (self._stream(earlier), self._stream(later)) if self.stream_ranks else ("", "")
         if pair[0] == pair[1] or not all(stream in self.stream_ranks for stream in pair):
             return int(self.rank(later) <= self.rank(earlier))
         if pair not in self._overtakes:
