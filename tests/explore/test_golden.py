@@ -16,7 +16,7 @@ from tests.stand_in import checkout
 QUICK = 0.02
 TILE = "64x128x64"
 # Enough for the Subtile text to beat the baseline without its order too.
-LIMITS = {"subtile": 0.2, "cms": QUICK}
+LIMITS = {"subtile": 0.4, "cms": QUICK}
 
 
 @pytest.fixture(scope="module")

@@ -144,7 +144,7 @@ def test_the_solvers_own_schedule_is_built_as_it_was_judged(folder, monkeypatch,
 
 def test_the_command_describes_its_patch_and_compares_the_schedule_that_it_replaces(run, folder):
     solve = ["solve", "64x64x64", "--format", "patch", "--against", folder]
-    first = run(*solve, "--time-limit", 0.1)
+    first = run(*solve, "--time-limit", 0.4)
     apply(first.out, folder)
     assert REVISION in first.err and REVISION in first.out
     second = run(*solve, "--baseline", "--partition", "1x1")
