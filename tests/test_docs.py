@@ -21,8 +21,15 @@ def blocks(page):
 def commands(page):
     """A synopsis, which has options in brackets, is no command."""
     lines = [line for language, text in blocks(page) if language in ("", "sh") for line in text.splitlines()]
+    return [shlex.split(found[1], comments=True) for line in lines if (found := re.match(r"synth ([^\[]*)$", line))]
+
+
+def transcripts():
+    """Only the README's first is quick enough for every run."""
+    found = [(page, text) for page in PAGES for _, text in blocks(page) if text.startswith("$ synth ")]
     return [
-        shlex.split(found[1], comments=True) for line in lines if (found := re.match(r"(?:\$ )?synth ([^\[]*)$", line))
+        pytest.param(text, id=f"{page.name}-{index}", marks=[pytest.mark.slow] if index else [])
+        for index, (page, text) in enumerate(found)
     ]
 
 
@@ -40,9 +47,9 @@ def test_the_commands_run(page, tmp_path):
         assert done.returncode == ("--max-cycles" in words), f"synth {shlex.join(words)}\n{done.stderr}"
 
 
-@pytest.mark.parametrize("index", [0, pytest.param(1, marks=pytest.mark.slow)], ids=["tile", "assembly"])
-def test_the_readme_shows_what_is_printed(index, run, tmp_path, monkeypatch):
-    command, *shown = [text for language, text in blocks(PAGES[0]) if language == "text"][index].splitlines()
+@pytest.mark.parametrize("transcript", transcripts())
+def test_a_transcript_shows_what_is_printed(transcript, run, tmp_path, monkeypatch):
+    command, *shown = transcript.splitlines()
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     ran = run(*shlex.split(command)[2:])
