@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from enum import Enum, auto
+from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -55,14 +56,21 @@ def role_of(statement: Statement) -> Role | None:
 
 
 def _ignores_barrier(flow: Flow, access: int, other: int) -> bool:
-    """Barriers order LDS. They order a load into registers too if it asks to be coherent, or its loop stores."""
+    """A loop's barriers order LDS. They order a load into registers too if it is coherent, or may meet a store."""
     statements = flow.statements
     load = statements[access]
     if statements[other].unit is not Unit.BARRIER or load.unit is not Unit.LOAD or role_of(load) is not Role.LOAD:
         return False
-    around = (index for loop in flow.loops if access in loop.members for index in loop.members)
-    stores = any(statements[index].kind is Kind.GW and role_of(statements[index]) is not Role.SPILL for index in around)
-    return not stores and not re.search(r"\b(sc[01]|glc)\b", load.text)
+    return other in _far_from_stores(flow) and not re.search(r"\b(sc[01]|glc)\b", load.text)
+
+
+@lru_cache(maxsize=2)
+def _far_from_stores(flow: Flow) -> frozenset[int]:
+    """The statements of the loops that store nothing, and that other barriers part from every store of another wave."""
+    stores = {index for index, one in enumerate(flow.statements) if one.kind is Kind.GW or not one.known}
+    shared = {index for index in stores if role_of(flow.statements[index]) is not Role.SPILL}
+    quiet = (loop for loop in flow.loops if stores.isdisjoint(loop.members) and shared.isdisjoint(loop.neighbours))
+    return frozenset[int]().union(*(loop.members for loop in quiet))
 
 
 def swapped(original: Flow, block: range, pairs: Mapping[int, int]) -> Iterator[tuple[int, int]]:

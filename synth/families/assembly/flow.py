@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import heappop, heappush
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING, TypeVar
 
 from synth.errors import InputError
@@ -32,6 +32,8 @@ class MatrixLoop:
     body: tuple[int, ...]
     # Every statement of the loop. Where it branches within itself, some are not in `body`.
     members: frozenset[int]
+    # Those outside it that may run before or after it with no barrier between.
+    neighbours: frozenset[int]
 
 
 class Flow:
@@ -126,7 +128,21 @@ class Flow:
         named = {self.statements[index].operand_text(0) for index, target in self.targets.items() if target == head}
         label = next((label for label in place.labels if label in named), (*place.labels, str(place))[0])
         members = frozenset(index for start in inside for index in self.blocks[start])
-        return MatrixLoop(label, blocks, tuple(index for block in blocks for index in block), members)
+        neighbours = frozenset((*self._up_to_barriers(members, -1), *self._up_to_barriers(members, 1)))
+        return MatrixLoop(label, blocks, tuple(index for block in blocks for index in block), members, neighbours)
+
+    def _up_to_barriers(self, members: frozenset[int], direction: int) -> Iterator[int]:
+        """From a loop's exits on, or from its entries back."""
+        onward = self.successors if direction > 0 else self.predecessors
+        pending = [start for start in self.blocks if start in members]
+        seen = set(pending)
+        while pending:
+            for start in set(onward[pending.pop()]) - seen:
+                seen.add(start)
+                block = self.blocks[start][::direction]
+                yield from (run := list(takewhile(lambda at: self.statements[at].unit is not Unit.BARRIER, block)))
+                if len(run) == len(block):
+                    pending.append(start)
 
     def _mfmas(self, start: int) -> int:
         return sum(self.statements[index].unit is Unit.MFMA for index in self.blocks[start])

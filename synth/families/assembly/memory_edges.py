@@ -56,7 +56,10 @@ class MemoryEdges:
     def __init__(self, body: Body, instructions: Mapping[int, Instruction], *, in_full: bool) -> None:
         self._in_full = in_full
         self._body, self._instructions, self._all = body, instructions, body.kernel.statements
-        self._has_stores = any(self._all[number].kind is Kind.GW for number in body.loop.members)
+        # The loop's first barrier may publish another wave's earlier store, and its last hold back a later one.
+        near = (number for number in body.loop.neighbours if not self._all[number].opcode.startswith("scratch_"))
+        met = (self._all[number] for number in (*body.loop.members, *near))
+        self._has_stores = any(one.kind is Kind.GW or not one.known for one in met)
         self._does = [self._kind_of(statement) for statement in body.statements]
         # Per counter: how many of an iteration's last accesses stand for those that the loop is entered with.
         self._stand_ins = dict.fromkeys(MEMORY_UNITS, 0)
