@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from synth.loop.graph import Guard, Rule
-from synth.loop.instruction import MATRIX_UNITS, SCALAR_UNITS, Unit
+from synth.loop.graph import Atom, Guard, Rule
+from synth.loop.instruction import MATRIX_UNITS, SCALAR_UNITS, Kind, Unit
 from synth.proof.argument import Argument, Term
 from synth.proof.delays import Delays
 from synth.proof.premises import PIPES, Premise, of_rule
@@ -12,6 +12,7 @@ from synth.proof.premises import PIPES, Premise, of_rule
 RESOURCES = (Premise.MATRIX_PIPE, Premise.LOAD_PIPE, Premise.LDS_PIPE, Premise.ISSUE_PORT)
 
 _NOUNS = {Unit.MFMA: "MFMA", Unit.PACK_MFMA: "4x4 MFMA", Unit.READ: "LDS read", Unit.LOAD: "load"}
+_WRITES = {Kind.LW: "LDS write", Kind.GW: "store"}
 
 
 def occupancy(facts: Delays, resource: Premise) -> dict[int, int]:
@@ -28,14 +29,17 @@ def occupancy(facts: Delays, resource: Premise) -> dict[int, int]:
     return held
 
 
+def _noun(atom: Atom) -> str:
+    return _WRITES.get(atom.kind) or _NOUNS.get(atom.cost.unit, "vector instruction")
+
+
 def work(facts: Delays, resource: Premise, members: Iterable[int], shape_changes: int = 1) -> list[Term]:
     """What some atoms need of a resource, by kind of instruction."""
     held = occupancy(facts, resource)
-    kinds = Counter((facts.loop.atoms[atom].cost.unit, held[atom]) for atom in members)
+    kinds = Counter((_noun(facts.loop.atoms[atom]), held[atom]) for atom in members)
     cycles = "issue cycles" if resource is Premise.ISSUE_PORT else "cycles"
     terms = []
-    for (unit, each), count in kinds.items():
-        noun = _NOUNS.get(unit, "vector instruction")
+    for (noun, each), count in kinds.items():
         label = f"{count} {noun}s of {each} {cycles} each" if count > 1 else f"1 {noun} of {each} {cycles}"
         terms.append((label, count * each))
     if resource is Premise.MATRIX_PIPE and len({unit for unit, _ in kinds}) > 1:

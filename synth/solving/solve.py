@@ -102,7 +102,10 @@ def _solve(problem: Problem, budget: Budget, start_from: Schedule | None) -> Res
     bound = cast(Fraction, bound)
 
     given, baseline = _checked_start(start_from, problem) if start_from else None, _baseline(problem)
-    best = _best_schedule(problem, bound, budget, given, baseline)
+    entries = _searched(problem, bound, budget, given, baseline)
+    judged = (_Judged(schedule, problem) for entry in entries for schedule in entry.form.schedules(entry.plan))
+    own = next((one for one in judged if one.is_deliverable), None)
+    best = _or_a_rival(own, given, baseline)
     weakest = next(argument for argument in arguments if argument.bound == bound)
     result = replace(result, baseline_cycles=_cycles(baseline), reasons=(weakest.sentence(),))
     allowed = problem.limits.cycle_budget
@@ -121,16 +124,15 @@ def _solve(problem: Problem, budget: Budget, start_from: Schedule | None) -> Res
         corners=best.figures.corners,
         given_cycles=_cycles(given),
         rival_corners=rival.figures.corners if rival and rival.verdict.cycles else {},
-        warnings=(*_comparisons(best, given, baseline), *best.verdict.warnings),
+        warnings=(*_comparisons(best, given, baseline, is_withheld=bool(entries) and not own), *best.verdict.warnings),
         reproducible=budget.reproducible,
         certificate=certify(problem, used, arguments, bound),
     )
 
 
-def _best_schedule(
+def _searched(
     problem: Problem, bound: Fraction, budget: Budget, given: _Judged | None, baseline: _Judged | None
-) -> _Judged | None:
-    """The search's best that the checker accepts, if it beats what the user could have without it."""
+) -> list[Entry]:
     reserve = _SHARE_FOR_PROOFS * budget.total if problem.limits != Limits() else 0
     budget.left -= reserve
     rivals = [rival.figures for rival in (given, baseline) if rival and rival.meets_limits]
@@ -141,8 +143,11 @@ def _best_schedule(
     else:
         entries = [] if any(rival.cycles == bound for rival in rivals) else _for_several_waves(problem, budget, starts)
     budget.left = max(budget.left, 0) + (reserve if budget.reproducible else 0)
-    judged = (_Judged(schedule, problem) for entry in entries for schedule in entry.form.schedules(entry.plan))
-    best = next((one for one in judged if one.is_deliverable), None)
+    return entries
+
+
+def _or_a_rival(best: _Judged | None, given: _Judged | None, baseline: _Judged | None) -> _Judged | None:
+    """The search's best must beat what the user could have without it."""
     for rival, most_loss in ((baseline, _MOST_LOSS_TO_BASELINE), (given, _MOST_LOSS_TO_GIVEN)):
         if rival and rival.meets_limits and not (best and best.beats(rival, most_loss)):
             best = rival
@@ -161,11 +166,13 @@ def _cycles(rival: _Judged | None) -> Fraction | None:
     return rival.verdict.cycles if rival else None
 
 
-def _comparisons(best: _Judged, given: _Judged | None, baseline: _Judged | None) -> Iterator[str]:
+def _comparisons(best: _Judged, given: _Judged | None, baseline: _Judged | None, *, is_withheld: bool) -> Iterator[str]:
     if given and given.verdict.cycles and best.figures.cycles > given.verdict.cycles:
         yield "this is slower than the given schedule, which may race on entry or is not within the limits"
     for rival, name in ((given, "the given schedule"), (baseline, family_of(best.schedule.kernel).baseline_name)):
-        if best is rival:
+        if best is rival and is_withheld:
+            yield f"this is {name}: no order that the search found could be written so that the checker accepts it"
+        elif best is rival:
             yield f"nothing faster than {name} was found, unless it is much slower at a corner"
 
 

@@ -28,7 +28,7 @@ class AssemblyKernel:
     function: Function
     # The one loop that the user means, in place of the main ones.
     label: str | None = None
-    # How many share a SIMD, if the user says so; or how they do, if a trace showed it.
+    # How many share a SIMD, if the user says so; or how they do, if a trace or another file of the kernel shows it.
     waves: int | Occupancy | None = None
 
     @property
@@ -67,7 +67,9 @@ class AssemblyKernel:
 
     def sharing(self, machine: Machine) -> Sharing:
         if isinstance(self.waves, Occupancy):
-            return Sharing(self.waves, "as traced")
+            return Sharing(
+                self.waves, "as traced" if self.waves == self.listing.traced_waves else "as in the other file"
+            )
         return sharing(self.flow, self.loops[0], machine, self.waves)
 
     def occupancy(self, machine: Machine) -> Occupancy:
@@ -83,7 +85,7 @@ class AssemblyKernel:
         """None unless a trace saw the loop run."""
         if not self.listing.measured:
             return None
-        samples = {index: self.listing.measured.samples[self.statements[index].place.line] for index in loop.members}
+        samples = {index: self.listing.measured[self.statements[index].place.line] for index in loop.members}
         iterations, total = samples[loop.body[0]].hits, sum(sample.cycles for sample in samples.values())
         if not (iterations and total):
             return None
@@ -113,7 +115,7 @@ def kernels_in(
     passed_over = []
     functions = _named(listing.functions, name)
     for function in functions:
-        kernel = AssemblyKernel(listing, function, label, waves or (listing.measured and listing.measured.occupancy))
+        kernel = AssemblyKernel(listing, function, label, waves or listing.traced_waves)
         if kernel.loops:
             _require_usable(kernel)
             yield kernel

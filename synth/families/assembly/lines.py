@@ -84,15 +84,16 @@ def expanded(lines: Sequence[Line], arch: str, purpose: str, folder: Path | None
         directive = line.code.split()[0].lower() if line.code else ""
         # LLVM builds disagree on how the target and the code object's version are spelled.
         code = "" if directive in (".amdgcn_target", ".amdhsa_code_object_version", ".loc", ".file") else line.code
-        depth -= directive in (".endm", ".endmacro")
         mark = f'.ident "{_MARK} {line.number} {depth}"' if code or line.labels else ""
-        depth += directive == ".macro"
+        depth += (directive == ".macro") - (directive in (".endm", ".endmacro"))
         marked += [mark, "".join(f"{label}: " for label in line.labels) + code]
     arguments = ["-triple=amdgcn-amd-amdhsa", f"-mcpu={arch}", *([f"-I={folder}"] if folder else [])]
     try:
         printed = run_tool("llvm-mc", arguments, purpose, "\n".join(marked) + "\n")
     except ToolError as error:
-        raise InputError(f"line {(error.line + 1) // 2}: {error}" if error.line else str(error)) from None
+        place = f"line {(error.line + 1) // 2}: " if error.line else ""
+        remedy = ": put it beside this file" if "include file" in str(error) else ""
+        raise InputError(f"{place}{error}{remedy}") from None
     return list(_traced_back(split_lines(printed.split("\n")), lines))
 
 

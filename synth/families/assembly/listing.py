@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from synth.errors import InputError
-from synth.families.assembly.disassembly import as_assembly, is_disassembly
+from synth.families.assembly.disassembly import as_assembly, is_disassembly, target_line
 from synth.families.assembly.lines import SYMBOL, Line, expanded, split_lines
 from synth.families.assembly.opcodes import forms_of
 from synth.families.assembly.resources import Resources, declaration, declared_resources
@@ -20,9 +20,8 @@ from synth.loop.machine import DEFAULT_ARCH, architectures
 from synth.loop.occupancy import Occupancy
 from synth.loop.wait_states import instruction_set
 
-# Its wait states are the stricter.
-
 _TARGET = re.compile(r"^\s*(?:\.amdgcn_target|amdhsa\.target:).*?(gfx[0-9a-z-]+)(\S*)", re.MULTILINE)
+_TRACED = re.compile(r"^// Traced on a SIMD: workgroups ([1-8]), waves of each ([1-8])(, staggered)?$", re.MULTILINE)
 _FUNCTION = re.compile(rf'\.type\s+"?({SYMBOL})"?\s*,\s*@function')
 ASSIGNMENT = re.compile(rf"\.(?:set|equ|equiv)\s+({SYMBOL})|({SYMBOL})\s*=")
 _MACRO = re.compile(r"\.(macro|if\w*|rept|irpc?|include)\b", re.IGNORECASE)
@@ -66,7 +65,14 @@ class Function:
     @cached_property
     def labels(self) -> dict[str, int]:
         """The number of the statement that each stands before."""
-        ending = {label: len(self.statements) for line in self.lines for label in line.labels}
+        ending: dict[str, int] = {}
+        for number, label in ((line.number, label) for line in self.lines for label in line.labels):
+            if label in ending and not label.isdecimal():
+                raise InputError(
+                    f"line {number} defines {label[:60]} again: if another kernel begins here, give the code "
+                    "object, or the text of `llvm-objdump -d --show-all-symbols`"
+                )
+            ending[label] = len(self.statements)
         return ending | {label: index for index, one in enumerate(self.statements) for label in one.place.labels}
 
 
@@ -75,12 +81,6 @@ class Sample(NamedTuple):
 
     hits: int
     cycles: int
-
-
-class Measurements(NamedTuple):
-    # By line.
-    samples: Mapping[int, Sample]
-    occupancy: Occupancy | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,13 +94,25 @@ class Listing:
     # Whether the target has page faults replayed (XNACK). None where it must run either way.
     replays: bool | None
     assumptions: tuple[str, ...]
-    measured: Measurements | None = None
+    # By line, if it is a trace.
+    measured: Mapping[int, Sample] | None = None
     # It holds what the text includes.
     folder: Path | None = None
     # LLVM's disassembler wrote it.
     is_printed: bool = False
     # Where some functions have descriptors, the others.
     subroutines: tuple[Function, ...] = ()
+
+    @cached_property
+    def traced_waves(self) -> Occupancy | None:
+        found = _TRACED.search(self.text)
+        return found and Occupancy(int(found[1]), int(found[2]), bool(found[3]))
+
+
+def traced_line(waves: Occupancy) -> str:
+    """It keeps with the text what the trace showed."""
+    workgroups, each, staggered = waves
+    return f"// Traced on a SIMD: workgroups {workgroups}, waves of each {each}{', staggered' * staggered}\n"
 
 
 def read_listing(
@@ -123,6 +135,9 @@ def read_listing(
     if target and arch not in (None, target[1]):
         raise InputError(f"this is assembly for {target[1]}, not for {arch}: drop --arch")
     arch = _readable(target[1] if target else arch or DEFAULT_ARCH)
+    if is_printed and not target:
+        # At the end, so that the lines keep their numbers.
+        text = f"{text.rstrip()}\n{target_line(arch)}\n"
     lines = list(split_lines(text.split("\n")))
     printed = None if is_printed else _through_llvm(lines, arch, folder)
     kernels = declared_resources(text)
@@ -148,7 +163,7 @@ def _awaits_on_entry(function: Function) -> bool:
 def excerpt(listing: Listing, function: Function) -> Listing:
     """One function of a disassembly, which has no symbols or macros to depend on, with what is known of it."""
     code = listing.text.split("\n")[function.lines[0].number - 1 : function.lines[-1].number]
-    head = [f'.amdgcn_target "amdgcn-amd-amdhsa--{listing.arch}"', f".type {function.name},@function"]
+    head = [target_line(listing.arch), f".type {function.name},@function"]
     facts = [f"// {fact}" for fact in declaration(function.name, function.resources)]
     return read_listing("\n".join([*head, *code, *facts, ""]), listing.name, is_printed=True)
 

@@ -54,11 +54,11 @@ def _purpose(wait: Step, unit: Unit, statements: Sequence[Statement], safe: Lowe
     position = {step.atom: index for index, step in enumerate(safe.steps)}
     count = safe.steps[-1].station + 1
     covers = [
-        (-(cover.wait // count), position[cover.edge.source], -position[cover.edge.target], cover.edge)
+        (-(cover.wait // count), position[edge.source], -edge.distance, -position[edge.target], edge)
         for cover in safe.covers
-        if cover.wait % count == wait.station and statements[cover.edge.source].unit is unit
+        if cover.wait % count == wait.station and statements[(edge := cover.edge).source].unit is unit
     ]
-    laps, _, _, edge = max(covers)
+    laps, *_, edge = max(covers)
     source, target = statements[edge.source], statements[edge.target]
     result = " into LDS" if "into-lds" in source.traits else f" {source.operand_text(0)}" if source.writes else ""
     age = {0: "", -1: " of the previous iteration"}.get(laps, f" of {-laps} iterations ago")

@@ -1,6 +1,7 @@
 """A kernel of assembly as JSON holds it."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
@@ -49,9 +50,8 @@ def kernel_record(kernel: AssemblyKernel) -> dict[str, Any]:
 
 def kernel_from_record(record: Mapping[str, Any]) -> AssemblyKernel:
     stored = validated(_Record, record[KEY], "the assembly record")
-    return next(
-        kernels_in(read_listing(stored.text, stored.file, stored.arch), stored.kernel, stored.label, stored.waves)
-    )
+    listing = read_listing(stored.text, stored.file, stored.arch, Path(stored.file).parent)
+    return next(kernels_in(listing, stored.kernel, stored.label, stored.waves))
 
 
 def schedule_record(schedule: AssemblySchedule) -> dict[str, Any]:

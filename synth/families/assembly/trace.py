@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from synth.errors import InputError
 from synth.families.assembly.disassembly import labelled
 from synth.families.assembly.lines import SYMBOL
-from synth.families.assembly.listing import Listing, Measurements, Sample, read_listing
+from synth.families.assembly.listing import Listing, Sample, read_listing, traced_line
 from synth.families.assembly.signs import CODE_FILE, trace_files
 from synth.families.assembly.traced_waves import traced_occupancy
 from synth.files import read_text
@@ -51,9 +51,10 @@ def read_trace(path: Path | None, text: str | None, name: str, arch: str | None)
     _require_unbroken(rows)
     if not any(row.sample.hits for row in rows):
         raise InputError("the trace holds no instruction that ran: trace a compute unit that the kernel runs on")
-    listing = read_listing(_assembly(rows), name, arch, is_printed=True, is_fragment=True)
     seen = _waves_beside(path, rows) if path else None
-    return replace(listing, measured=Measurements({line: row.sample for line, row in enumerate(rows, 1)}, seen))
+    assembly = _assembly(rows) + (traced_line(seen) if seen else "")
+    listing = read_listing(assembly, name, arch, is_printed=True, is_fragment=True)
+    return replace(listing, measured={line: row.sample for line, row in enumerate(rows, 1)})
 
 
 def _position(row: Row) -> tuple[str, int, bool]:

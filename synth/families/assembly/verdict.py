@@ -7,6 +7,7 @@ from typing import Any
 from synth.checker.comparison import Stretch, partings, stretches
 from synth.checker.profile import Profile
 from synth.checker.verdict import Verdict, json_cycles
+from synth.errors import InputError
 from synth.families.assembly.equivalence import added_faults, differences
 from synth.families.assembly.flow import MatrixLoop
 from synth.families.assembly.kernel import AssemblyKernel
@@ -38,6 +39,7 @@ def check_assembly(kernel: AssemblyKernel, machine: Machine, *, timed: bool = Tr
 
 def check_against(kernel: AssemblyKernel, original: AssemblyKernel, machine: Machine) -> Verdict:
     """It is equivalent if nothing differs, and it breaks no rule more often than the original does."""
+    kernel, original = _beside(kernel, original, machine), _beside(original, kernel, machine)
     verdict, found = check_assembly(kernel, machine), differences(kernel, original)
     is_equivalent = not found and not added_faults(kernel, original)
     cycles = max(original.profile(loop, machine).cycles for loop in original.loops)
@@ -50,6 +52,16 @@ def check_against(kernel: AssemblyKernel, original: AssemblyKernel, machine: Mac
         notes=(note, *[_NOT_COMPARED] * is_printed, *verdict.notes),
         details={"equivalent": is_equivalent, "original_cycles": json_cycles(cycles), **verdict.details},
     )
+
+
+def _beside(kernel: AssemblyKernel, other: AssemblyKernel, machine: Machine) -> AssemblyKernel:
+    """What one file leaves open must not make it differ from the other."""
+    if kernel.arch != other.arch and kernel.assumptions:
+        raise InputError(f"{kernel.listing.name} names no architecture: give --arch {other.arch}")
+    own, known = kernel.sharing(machine), other.sharing(machine)
+    if own.is_assumed and not known.is_assumed:
+        return replace(kernel, waves=known.occupancy)
+    return kernel
 
 
 def check_rewritten(kernel: AssemblyKernel, original: AssemblyKernel, machine: Machine, *, timed: bool) -> Verdict:

@@ -10,7 +10,7 @@ import synth
 from synth.families.assembly.llvm import find_tool
 from synth.families.assembly.rules import Rules
 from tests.families.assembly.mutants import trials
-from tests.families.assembly.texts import HERE, kernel_of
+from tests.families.assembly.texts import HERE, kernel_of, looped
 
 pytestmark = pytest.mark.slow
 CLANG_KERNELS = ("direct", "staged", "two_exits")
@@ -104,3 +104,14 @@ def test_a_long_branch_of_tensilelites_is_followed_in_a_code_object(tmp_path):
     subprocess.run(command, check=True)
     verdict = synth.check(code, against=source)
     assert (verdict.violations, verdict.warnings) == ((), ())
+
+
+def test_kernels_that_open_with_a_label_are_told_apart_in_a_code_object(tmp_path):
+    assemble = [find_tool("llvm-mc"), "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx950", "-filetype=obj", "-o"]
+    for name, count in (("Cijk_racy", 1), ("Cijk_safe", 0)):
+        body = f"s_waitcnt lgkmcnt({count});v_mov_b32 v2, v1;ds_read_b32 v1, v0"
+        text = looped(body, before=f".globl {name};.type {name},@function;{name}:;label_ASM_Start:")
+        subprocess.run([*assemble, tmp_path / name], input=text.partition("\n")[2], text=True, check=True)
+    code = tmp_path / "library.co"
+    subprocess.run([find_tool("ld.lld"), "-shared", *sorted(tmp_path.iterdir()), "-o", code], check=True)
+    assert [synth.check(code, name).valid for name in ("Cijk_racy", "Cijk_safe")] == [False, True]

@@ -57,6 +57,42 @@ def test_a_load_stays_between_its_barriers_where_the_loop_stores():
 
 
 @pytest.mark.parametrize(
+    ("around", "may_pass"),
+    [
+        ({"before": STORE}, False),
+        ({"after": STORE}, False),
+        ({"before": f"{STORE}; s_cbranch_vccz on; s_barrier; on:"}, False),
+        ({"after": f"s_cbranch_vccz on; s_barrier; on: {STORE}"}, False),
+        ({"after": "s_swappc_b64 s[30:31], s[0:1]"}, False),
+        ({"before": f"{STORE}; s_barrier", "after": f"s_barrier; {STORE}"}, True),
+        ({"before": "scratch_store_dword off, v10, off"}, True),
+    ],
+)
+def test_a_load_passes_a_barrier_only_if_other_barriers_part_its_loop_from_every_store(around, may_pass):
+    early, late = f"{LOAD}; s_barrier; {ALL}", f"s_barrier; {LOAD}; {ALL}"
+    assert against(early, late, **around) == against(late, early, **around) == ([] if may_pass else ["reordered"])
+
+
+def test_a_load_is_still_awaited_at_a_barrier_after_the_loop():
+    new, original = f"{LOADS}; {OTHER_LOAD}; {LOAD}", f"{LOADS}; {LOAD}; {OTHER_LOAD}"
+    assert against(new, original, after=f"s_waitcnt vmcnt(1); s_barrier; {STORE}") == ["missing-wait"]
+
+
+def test_a_file_that_leaves_its_waves_open_is_timed_with_those_of_the_other():
+    bare = looped(f"{MFMA};" * 8)
+    shared = bare + "// Traced on a SIMD: workgroups 2, waves of each 1\n"
+    for verdict in (synth.check(bare, against=shared), synth.check(shared, against=bare)):
+        assert verdict.cycles == verdict.details["original_cycles"] == synth.check(shared).cycles
+    assert synth.check(shared).cycles != synth.check(bare).cycles
+
+
+def test_an_architecture_that_is_only_assumed_is_no_difference():
+    named = looped(READS, arch="gfx942")
+    with pytest.raises(synth.InputError, match="names no architecture: give --arch gfx942"):
+        synth.check(named, against=named.partition("\n")[2])
+
+
+@pytest.mark.parametrize(
     ("earlier", "later"), [(READ, FILL), (FILL, READ), (READ, "s_barrier"), (FILL, "s_barrier"), (STORE, LOAD)]
 )
 def test_a_wait_between_two_stays(earlier, later):

@@ -83,6 +83,14 @@ def test_a_disassembly_needs_no_llvm():
     assert (verdict.name, verdict.valid, verdict.details["loops"][0]["line"]) == ("gemm", True, 4)
 
 
+def test_kernels_whose_names_a_disassembly_hides_are_not_taken_for_one():
+    body = looped("").partition("\n")[2].replace("loop:", "<label_loop>:").replace(" loop", " label_loop")
+    with pytest.raises(synth.InputError, match=r"defines label_start again.*--show-all-symbols"):
+        synth.check(f"\n<label_start>:\n{body}" * 2)
+    shown = "".join(f"\n<{name}>:\n<label_start>:\n{body}" for name in ("first", "second"))
+    assert synth.check(shown, "second").name == "second"
+
+
 def test_a_disassembly_with_a_distance_as_a_number_is_not_for_assembling():
     text = "0000000000001000 <gemm>:\n" + looped("", before="s_getpc_b64 s[0:1]; s_add_u32 s0, s0, 0x1234")
     (warning,) = synth.check(text).warnings

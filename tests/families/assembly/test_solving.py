@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 import synth
 from synth.cli.app import app
 from synth.families import family_of, judge, scheduler_of
+from synth.families.assembly.form import AssemblyForm
 from synth.loop.limits import Limits
 from synth.loop.machine import builtin_machine
 from tests.families.assembly.random_loops import random_plan, random_text
@@ -127,6 +128,31 @@ def test_nothing_crosses_an_exit_or_a_change_of_priority():
         result = solved(text)
         assert result.cycles < result.baseline_cycles
         assert loop_of(result.text()).index(wall) == 4
+
+
+@pytest.mark.parametrize("where", ["before", "after", None])
+def test_a_load_keeps_its_side_of_a_barrier_that_may_order_it_with_a_store(where):
+    load, store = "global_load_dword v20, v21, s[4:5]", "global_store_dword v21, v22, s[4:5]"
+    body = f"{mfmas(8)};s_barrier;{load};s_waitcnt vmcnt(0);v_add_u32 v23, v20, v23"
+    loop = loop_of(solved(looped(body, **({where: store} if where else {}))).text())
+    assert (loop.index(load) > loop.index("s_barrier")) == bool(where)
+
+
+def test_a_wait_names_the_first_user_in_its_own_iteration():
+    load, write = "global_load_dwordx2 v[20:21], v22, s[4:5]", "ds_write_b64 v23, v[20:21]"
+    text = solved(looped(f"{mfmas(2, 'v[20:21]')};{HEAPED};{load};s_waitcnt vmcnt(0);{write};s_barrier")).text()
+    assert "awaits global_load_dwordx2 v[20:21], for ds_write_b64" in text
+
+
+def test_a_bound_calls_a_write_a_write():
+    writes = ";".join(f"ds_write_b128 v0, v[4:7] offset:{16 * n}" for n in range(8))
+    assert "8 LDS writes" in synth.solve(looped(writes), time_limit=BRIEFLY).reasons[0]
+
+
+def test_orders_that_cannot_be_written_are_not_called_slower(monkeypatch):
+    monkeypatch.setattr(AssemblyForm, "schedules", lambda *_: iter(()))
+    (warning,) = solved(looped(HEAPED)).warnings
+    assert "no order that the search found could be written" in warning
 
 
 def test_a_temporary_is_renamed_only_to_a_register_that_the_kernel_has_and_can_spare():

@@ -4,6 +4,7 @@ import pytest
 
 import synth
 from tests.families.assembly.test_compiled import CLANG_KERNELS, clang
+from tests.families.assembly.test_solving import HEAPED
 from tests.families.assembly.texts import HERE, assembles, looped
 
 pytestmark = pytest.mark.slow
@@ -51,6 +52,21 @@ def test_a_macro_that_holds_the_loop_is_written_out_with_its_comments():
     assert before == text.split("label_LoopBeginL_0:\n")[0]
     assert "MAINLOOP" not in loops
     assert loops.count("// L -> Reg A") == loops.count("// dec counterL") == 2
+
+
+def test_a_macro_within_the_loops_macro_is_written_out_too():
+    text = looped("LOOP", before=f".macro STEP;s_add_u32 s0, s0, 4;.endm;.macro LOOP;STEP;{HEAPED};.endm")
+    result = solved(text, text)
+    assert result.cycles < result.baseline_cycles
+
+
+def test_a_stored_result_finds_what_its_source_includes(tmp_path):
+    (tmp_path / "names.inc").write_text(".set step, 4\n")
+    (tmp_path / "kernel.s").write_text(looped(f"s_add_u32 s0, s0, step;{HEAPED}", before='.include "names.inc"'))
+    result = synth.solve(tmp_path / "kernel.s", time_limit=0.2)
+    assert synth.check(result.record()).valid
+    with pytest.raises(synth.InputError, match="put it beside this file"):
+        synth.check(result.text())
 
 
 def test_a_loop_that_repeats_lines_stays_as_it_is_and_says_why():

@@ -123,6 +123,14 @@ def test_a_solved_trace_keeps_its_waves_even_when_stored(tmp_path):
     assert stored.schedule.kernel.occupancy(GFX950) == Occupancy(1, 2, staggered=True)
 
 
+def test_the_text_of_a_solved_trace_keeps_its_architecture_and_its_waves(tmp_path):
+    folder = write_trace(tmp_path, TWO_BARRIERS, [left_at(100, FIRST, SECOND), left_at(400, FIRST, SECOND)])
+    result = synth.solve(folder, time_limit=0.1, arch="gfx950")
+    kernel = read_schedule(result.text()).schedule.kernel
+    assert (kernel.assumptions, kernel.occupancy(GFX950)) == ((), Occupancy(2, 1))
+    assert synth.check(result.text()).cycles == result.cycles
+
+
 @needs_reference
 @pytest.mark.parametrize(
     ("name", "waves", "measured"),
