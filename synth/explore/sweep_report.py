@@ -23,6 +23,7 @@ def ranked(rows: Sequence[Row]) -> list[Row]:
 def sweep_report(rows: Sequence[Row]) -> Iterator[str]:
     total = sum(row.microseconds or 0 for row in rows)
     yield from _gain_lines(ranked(rows)[:_LISTED], total)
+    yield from _untimed_lines(rows, total)
     if level := sum(row.gain is not None and row.gain <= 0 for row in rows):
         yield f"no gain found: {counted(level, 'kernel')}"
     if tuned := sum(row.gain_basis is Basis.HAND_WRITTEN for row in rows):
@@ -46,6 +47,14 @@ def _gain_lines(rows: Sequence[Row], total: float) -> Iterator[str]:
         yield line + f" ({row.place})" * bool(row.place)
     if any(row.gain_basis is Basis.ESTIMATE for row in rows):
         yield '  "about": TensileLite\'s default loop is not modelled, so these are against no overlap with the MFMAs'
+
+
+def _untimed_lines(rows: Sequence[Row], total: float) -> Iterator[str]:
+    untimed = [row for row in rows if row.microseconds is None]
+    if total and untimed:
+        yield f"no time was found for {counted(len(untimed), 'kernel')}, so the weights are of the others alone"
+    elif not total and sum(bool(row.place and row.configuration) for row in untimed) > 1:
+        yield "no times were found, so the ranking is unweighted: give a table with a column such as TotalDurationNs"
 
 
 def _refusal_lines(rows: Sequence[Row], total: float) -> Iterator[str]:

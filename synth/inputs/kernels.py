@@ -21,7 +21,7 @@ from synth.inputs.families import solution_kernel, tile_kernel
 from synth.inputs.forks import MAX_FORKS, expand_forks
 from synth.inputs.kernel_name import is_kernel_name, parse_kernel_name
 from synth.inputs.logic import is_logic, logic_solutions
-from synth.inputs.logs import Logged, is_bench_log, is_table, logged_kernels
+from synth.inputs.logs import Logged, is_bench_log, is_table, logged_kernels, traced_kernels, without_line_tags
 from synth.inputs.next_steps import next_steps
 from synth.inputs.options import NO_OPTIONS, OPTION_NAMES, KernelOptions, is_tile, parse_tile
 from synth.loop.limits import Limits
@@ -155,6 +155,8 @@ def _listed(entries: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
     for place, entry in entries:
         if isinstance(entry, Mapping) and "BenchmarkProblems" in entry:
             listed += [(within(place, where), solution) for where, solution in expand_forks(entry)]
+        elif isinstance(entry, Mapping) and "traceEvents" in entry:
+            listed += [(within(place, where), kernel) for where, kernel in traced_kernels(entry)]
         elif is_logic(entry):
             listed += [(within(place, where), solution) for where, solution in logic_solutions(entry)]
         else:
@@ -176,18 +178,19 @@ def _text_entries(text: str, suffix: str) -> Iterable[tuple[str, Any]]:
     text = _COLOUR.sub("", documents.uniform_text(text))
     if suffix == ".toml" or (not suffix and re.search(r"^[ \t]*(tile[ \t]*=|\[(kernel|config)\b)", text, re.MULTILINE)):
         return [("", documents.toml_value(text))]
-    if _YAML.search(text) or (suffix in (".yaml", ".yml") and not is_bench_log(text)):
+    log = without_line_tags(text)
+    if _YAML.search(text) or (suffix in (".yaml", ".yml") and not is_bench_log(log)):
         from synth.inputs.yaml_text import yaml_value
 
         document = yaml_value(text)
         if isinstance(document, list) and not is_logic(document):
             return ((f"item {number}", item) for number, item in enumerate(document, 1))
         return [] if document is None else [("", document)]
-    if suffix in (".json", ".jsonl") or (documents.is_json(text) and not is_bench_log(text)):
+    if suffix in (".json", ".jsonl") or (documents.is_json(text) and documents.is_json(log) and not is_bench_log(log)):
         return documents.json_values(text)
-    if suffix == ".csv" or is_bench_log(text) or is_table(text):
-        return logged_kernels(text)
-    lines = ((number, line.partition("#")[0].strip()) for number, line in enumerate(text.split("\n"), 1))
+    if suffix == ".csv" or is_bench_log(log) or is_table(log):
+        return logged_kernels(log)
+    lines = ((number, line.partition("#")[0].strip()) for number, line in enumerate(log.split("\n"), 1))
     return ((f"line {number}", line) for number, line in lines if line)
 
 

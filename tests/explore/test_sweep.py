@@ -23,6 +23,7 @@ from synth.explore.sweep import run_sweep
 from synth.explore.sweep_report import ranked, sweep_report
 from synth.explore.table import Row
 from synth.explore.workers import run_locally
+from synth.families.choices import Configuration
 from synth.inputs.options import KernelOptions
 from synth.loop.limits import Limits
 from synth.loop.machine import builtin_machine
@@ -272,6 +273,13 @@ def test_gains_are_ranked_by_the_time_that_they_save():
     assert [one.name for one in ranked(rows)] == ["hot", "rare", "untimed", "less"]
     assert "10.0% of its loop: 99.0 of 990.0 us, 9.9% of all GEMM time" in list(sweep_report(rows))[1]
     assert list(sweep_report(rows[3:4])) == ["no gain found: 1 kernel"]
+
+
+def test_the_summary_says_where_times_are_missing():
+    row = Row("x", Configuration(64, 64), "feasible", place="log: line 1", gain=0.1)
+    assert "no times were found, so the ranking is unweighted" in list(sweep_report([row, row]))[-1]
+    assert "no time was found for 1 kernel" in list(sweep_report([row, row._replace(microseconds=1)]))[-1]
+    assert "no time" not in "".join(sweep_report([row._replace(place="")] * 2))
 
 
 def test_a_profile_gives_each_loop_its_time_and_counts_the_refusals_by_cause(tmp_path, no_picture):

@@ -294,6 +294,14 @@ def test_a_logic_file_may_be_large_or_a_map_with_defaults():
 
 RUN = "[0]:transA,transB,batch_count,m,n,k,us\n  N,N,2,96,64,128,{}\n"
 RUN += f"  --Solution name: {NAME}_WGM8\n  --kernel name: {NAME}\n"
+CLIENT = f"""loading config file /x/Cijk_Alik_Bljk_BBS_BH_00/ClientParameters.ini
+run,problem-progress,solution-progress,operation,problem-sizes,solution,validation,time-us,gflops
+0,0/1,0/0,Contraction_l_Alik_Bljk_Cijk_Dijk,"(96,64,2,128)",{NAME},PASSED,1500,1
+0,1/1,0/0,Contraction_l_Alik_Bljk_Cijk_Dijk,"(96,64,2,128)",{NAME},NO_CHECK,-nan,1
+# ExactWinners of Cijk_Alik_Bljk_BBS_BH_00
+"""
+TUNED = f"[0]:transA,transB,us,kernel_name\n  N,N,1500,{NAME}\n"
+EVENTS = [{"cat": "cpu_op", "name": NAME, "dur": 9}, 7, *[{"cat": "kernel", "name": NAME, "dur": 750}] * 2]
 TABLES = [
     "hipBLASLt version: 1\n" + RUN.format(1000) + RUN.format(500) + "Winner:\n" + RUN.format(500),
     RUN.format("1.5e+03"),
@@ -303,6 +311,19 @@ TABLES = [
     f'Kind,Kernel_Name,Start_Timestamp,End_Timestamp\nK,"{NAME}",5,1000005\nK,"{NAME}",0,500000\n',
     f"| NAME | CALLS | DURATION (nsec) |\n|---|---|---|\n| {NAME} | 3 | 1,500,000 |\n",
     f"   Name    Self CPU    Self CUDA %    Self CUDA\n-----\n{NAME[:-30]}...     2us    9.00%    1.500ms\n",
+    CLIENT,
+    TUNED,
+    TUNED + f"  --Solution index: 1\n  --Solution name: {NAME}_WGM8\n  --kernel name: {NAME}\n",
+    "Winner:\n" + RUN.format(1000) + "Winner:\n" + RUN.format(500),
+    "".join(map(RUN.format, ("-nan", 1500, "inf", -1))),
+    f"Name,TotalDurationNs\n{NAME},N/A\n{NAME},1500000\n{NAME},-\n",
+    f"| # | kernel | calls | total |\n|---|---|---|---|\n| 1 | `{NAME}` | 3 | 1.50 ms |\n",
+    f"Name,TotalCalls,TotalDuration,Ave,Percentage\n{NAME},3,1500,500,100\n",
+    f"name | cpu_time_us | cuda_time_us\n====\nModel | 1.00 | 9000.00\n|-- {NAME} | 0.00 | 1500.00\n",
+    f"Kind,Name,Time,Total,Total (us)\nkernel,softmax,10:00:00,1,9\nkernel,{NAME},10:00:01,3,1500\n",
+    "Dispatch_Id,Kernel_Name,Counter_Name,Start_Timestamp,End_Timestamp\n"
+    + "".join(f"{dispatch},{NAME},{counter},0,750000\n" for dispatch in (1, 2) for counter in "AB"),
+    json.dumps({"traceEvents": EVENTS}),
 ]
 
 
@@ -312,14 +333,30 @@ def test_a_log_or_table_gives_its_kernels_and_their_time(text):
     assert (found.kernel, found.microseconds) == (kernel(NAME), pytest.approx(1500))
 
 
+@pytest.mark.parametrize("tag", ["[2026-01-01T10:00:00Z] ", "2026-01-01T10:00:00.1234567Z ", "[10:00:00][rank0]: "])
+@pytest.mark.parametrize("text", [TABLES[0], TABLES[7], CLIENT], ids=["bench", "torch", "client"])
+def test_tags_before_each_line_change_nothing(tag, text):
+    assert read_kernel("".join(tag + line for line in text.splitlines(keepends=True))) == read_kernel(text)
+
+
+def test_a_time_without_a_unit_is_not_guessed():
+    assert read_kernel(f"Name,Calls,TotalDuration\n{NAME},3,1500\n").microseconds is None
+
+
+@pytest.mark.parametrize("events", [EVENTS[:2], None])
+def test_a_trace_without_kernels_names_the_next_step(events):
+    with pytest.raises(InputError, match="record the GPU's activity"):
+        kernel({"traceEvents": events})
+
+
 def test_a_log_gives_its_sizes_and_its_gpu():
-    assert kernel(TABLES[0]).origin.sizes == ((96, 64, 2, 128),)
+    assert kernel(TABLES[0]).origin.sizes == kernel(CLIENT).origin.sizes == ((96, 64, 2, 128),)
     with pytest.raises(InputError, match="ISA is gfx942"):
         kernel("Device ID 0 : A GPU gfx942:xnack-\n" + TABLES[0].replace("_ISA950", ""))
     with pytest.raises(InputError, match="--print_kernel_info"):
         kernel(RUN.format(1).split("  --")[0])
-    with pytest.raises(InputError, match="line 3: cannot read 'soon' as a time"):
-        kernel(RUN.format("soon"))
+    with pytest.raises(InputError, match=r"line 3: cannot read '1\.0\.0' as a time"):
+        kernel(RUN.format("1.0.0"))
 
 
 def test_the_librarys_own_logs_give_their_kernels_or_say_how_to_get_them(tmp_path):
