@@ -1,6 +1,5 @@
 """`synth sweep`"""
 
-from collections import Counter
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -19,8 +18,8 @@ from synth.explore.cluster import run_on_cluster
 from synth.explore.collection import collecting_family, write_collection
 from synth.explore.plan import SweepPlan
 from synth.explore.sweep import HEAT_MAP, Runner, Swept, run_sweep
-from synth.explore.sweep_report import sweep_report
-from synth.explore.table import CSV_TABLE, FAILED, JSON_TABLE, REFUSED
+from synth.explore.sweep_report import sweep_report, tally
+from synth.explore.table import CSV_TABLE, FAILED, JSON_TABLE, REFUSED, kernels_in
 from synth.explore.workers import run_locally, usable_cores
 from synth.inputs.options import NO_OPTIONS, KernelOptions
 from synth.loop.limits import Limits
@@ -112,14 +111,12 @@ def _run(plan: SweepPlan, folder: Path, runner: Runner) -> Swept:
 def _conclude(swept: Swept, folder: Path, format: str | None) -> None:
     for line in sweep_report(swept.rows):
         say(line)
-    counts = ", ".join(f"{count} {status}" for status, count in Counter(row.status for row in swept.rows).items())
-    reused = f" ({swept.reused:,} from earlier runs)" if swept.reused else ""
-    say(f"{counted(len(swept.rows), 'kernel')}{reused}: {counts}")
-    others = f", {JSON_TABLE} and {HEAT_MAP}" if any(row.configuration for row in swept.rows) else f" and {JSON_TABLE}"
+    say(tally(swept.rows, swept.reused))
+    others = f", {JSON_TABLE} and {HEAT_MAP}" if any(row.is_mapped for row in swept.rows) else f" and {JSON_TABLE}"
     say(f"wrote {CSV_TABLE}{others} in {folder}; cycles are a model's")
     for line in write_collection(folder, swept.rows, format) if format else ():
         say(line)
-    if unstored := sum(not row.reproducible for row in swept.rows):
+    if unstored := kernels_in(row for row in swept.rows if not row.reproducible):
         say(f"no result is stored for {counted(unstored, 'kernel')}, cut short or failed: run again to retry")
         raise typer.Exit(Exit.UNDECIDED)
     if all(row.status in (REFUSED, FAILED) for row in swept.rows):

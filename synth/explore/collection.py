@@ -35,4 +35,4 @@ def write_collection(folder: Path, rows: Sequence[Row], format: str) -> list[str
     assert collected
     write_atomically(folder / collected.file_name, collected.text)
     lines = [f"left out: {reason}" for reason in collected.left_out[:_REASONS_SHOWN]]
-    return [*lines, f"wrote {collected.file_name}, which holds {collected.held:,} of {counted(len(rows), 'kernel')}"]
+    return [*lines, f"wrote {collected.file_name}, which holds {collected.held:,} of {counted(len(rows), 'row')}"]

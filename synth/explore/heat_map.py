@@ -24,7 +24,7 @@ def best_by_tile(rows: Sequence[Row]) -> dict[str, Cells]:
     """For each data type and architecture, each tile's best efficiency in percent; None where none has a schedule."""
     panels: dict[str, Cells] = {}
     for row in rows:
-        if shape := row.configuration:
+        if row.is_mapped and (shape := row.configuration):
             cells = panels.setdefault(f"{shape.dtype} on {shape.arch}", {})
             tile = shape.macro_tile_0, shape.macro_tile_1
             cells[tile] = max(cells.get(tile) or 0, 100 * (row.efficiency or 0)) or None

@@ -79,9 +79,10 @@ class Job:
     question: Solve | Search
     seconds: float
     software: str
-    # Where the user's file has the kernel, and the time that it gives it. The answer depends on neither.
+    # Where the user's file has the kernel, the time that it gives it, and how often. The answer depends on none.
     place: str = ""
     microseconds: float | None = None
+    count: int = 1
 
     @cached_property
     def key(self) -> str:

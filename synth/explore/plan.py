@@ -13,7 +13,7 @@ from synth.families.choices import USUAL_DTYPE, USUAL_LAYOUT, Configuration, as_
 from synth.families.tiled import tiled_families
 from synth.inputs.assembly import assembly_files
 from synth.inputs.families import require_tile
-from synth.inputs.kernels import EntryError, KernelInput, KernelSpec, each_kernel, is_file, read_kernel
+from synth.inputs.kernels import EntryError, KernelInput, KernelSpec, each_kernel, is_file, read_kernel, total_time
 from synth.inputs.options import NO_OPTIONS, KernelOptions, is_tile, parse_tile
 from synth.loop.limits import Limits
 from synth.loop.machine import DEFAULT_ARCH, builtin_machine
@@ -32,6 +32,8 @@ class Rejected:
     cause: str = ""
     place: str = ""
     microseconds: float | None = None
+    tile: Configuration | None = None
+    count: int = 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,13 +47,14 @@ class SweepPlan:
     beyond_tensile: bool = False
 
     def entries(self) -> Iterator[Job | Rejected]:
-        """In the order given, without repeats, whose times add up. All of the input is read before the first."""
+        """In the order given, with repeats added to their first. All of the input is read before the first."""
         distinct: dict[object, Job | Rejected] = {}
         for entry in self._entries():
             identity = entry.key if isinstance(entry, Job) else entry
             first = distinct.setdefault(identity, entry)
-            if first is not entry and entry.microseconds and isinstance(first, Job):
-                distinct[identity] = replace(first, microseconds=(first.microseconds or 0) + entry.microseconds)
+            if first is not entry:
+                microseconds = total_time(first.microseconds, entry.microseconds)
+                distinct[identity] = replace(first, microseconds=microseconds, count=first.count + entry.count)
         return iter(distinct.values())
 
     def _entries(self) -> Iterator[Job | Rejected]:
@@ -93,7 +96,7 @@ class SweepPlan:
     def _of_each(self, spec: KernelSpec, name: str) -> Iterator[Job | Rejected]:
         for found in each_kernel(spec, self.options):
             if isinstance(found, EntryError):
-                yield Rejected(name, str(found), found.cause, found.place, found.microseconds)
+                yield Rejected(found.name or name, str(found), found.cause, found.place, found.microseconds, found.tile)
             else:
                 yield self._of_kernel(found)
 
@@ -107,11 +110,12 @@ class SweepPlan:
     def _of_kernel(self, found: KernelInput) -> Job:
         found = replace(found, kernel=family_of(found.kernel).standalone(found.kernel))
         has = configuration_of(found.kernel)
-        if not (self.search and has):
-            solve = Solve(found, machine_for(found.kernel, self.options.machine), self.limits)
-            return self._job(solve, found.place, found.microseconds)
-        options = replace(self.options, dtype=has.dtype, layout=has.layout, arch=has.arch)
-        return self._job(self._search((has.macro_tile_0, has.macro_tile_1), options), found.place, found.microseconds)
+        if self.search and has:
+            options = replace(self.options, dtype=has.dtype, layout=has.layout, arch=has.arch)
+            job = self._job(self._search((has.macro_tile_0, has.macro_tile_1), options))
+        else:
+            job = self._job(Solve(found, machine_for(found.kernel, self.options.machine), self.limits))
+        return replace(job, place=found.place, microseconds=found.microseconds, count=found.count)
 
     def _search(self, tile: tuple[int, ...], options: KernelOptions) -> Search:
         given = options.choices()
@@ -119,5 +123,5 @@ class SweepPlan:
         choices = given._replace(dtype=dtype, layout=layout, arch=arch)
         return Search(tile, choices, given.machine or builtin_machine(arch), self.beyond_tensile)
 
-    def _job(self, question: Solve | Search, place: str = "", microseconds: float | None = None) -> Job:
-        return Job(question, self.seconds, installed_software(), place, microseconds)
+    def _job(self, question: Solve | Search) -> Job:
+        return Job(question, self.seconds, installed_software())

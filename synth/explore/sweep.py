@@ -19,7 +19,7 @@ Runner = Callable[[Iterator[Job]], Generator[tuple[Job, Answer], None, None]]
 
 class Swept(NamedTuple):
     rows: list[Row]
-    # How many were stored by an earlier run.
+    # How many kernels' results were stored by an earlier run.
     reused: int
 
 
@@ -37,16 +37,16 @@ def run_sweep(
 
     def finish(position: int, row: Row) -> None:
         entry = entries[position]
-        rows[position] = row._replace(place=entry.place, microseconds=entry.microseconds)
+        rows[position] = row._replace(place=entry.place, microseconds=entry.microseconds, kernels=entry.count)
         on_progress(len(rows), total)
 
     def missing_jobs() -> Iterator[Job]:
         nonlocal reused
         for position, entry in enumerate(entries):
             if isinstance(entry, Rejected):
-                finish(position, Row(entry.name, None, REFUSED, note=entry.message, cause=entry.cause))
+                finish(position, Row(entry.name, entry.tile, REFUSED, note=entry.message, cause=entry.cause))
             elif record := store.load(entry):
-                reused += 1
+                reused += entry.count
                 finish(position, result_row(record, store.file_of(entry)))
             else:
                 running[entry.key] = position
@@ -84,5 +84,5 @@ def _write_outputs(folder: Path, rows: list[Row]) -> None:
     from synth.explore.heat_map import heat_map
 
     write_tables(folder, rows)
-    if any(row.configuration for row in rows):
+    if any(row.is_mapped for row in rows):
         write_atomically(folder / HEAT_MAP, heat_map(rows))

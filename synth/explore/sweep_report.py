@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from synth.explore.gain import Basis
-from synth.explore.table import FAILED, REFUSED, Row
+from synth.explore.table import FAILED, REFUSED, Row, kernels_in
 from synth.report.summary import counted
 
 _LISTED = 10
@@ -24,12 +24,23 @@ def sweep_report(rows: Sequence[Row]) -> Iterator[str]:
     total = sum(row.microseconds or 0 for row in rows)
     yield from _gain_lines(ranked(rows)[:_LISTED], total)
     yield from _untimed_lines(rows, total)
-    if level := sum(row.gain is not None and row.gain <= 0 for row in rows):
+    if level := kernels_in(row for row in rows if row.gain is not None and row.gain <= 0):
         yield f"no gain found: {counted(level, 'kernel')}"
-    if tuned := sum(row.gain_basis is Basis.HAND_WRITTEN for row in rows):
+    if tuned := kernels_in(row for row in rows if row.gain_basis is Basis.HAND_WRITTEN):
         yield f"not ranked: {tuned:,} with a hand-written schedule already, which `synth check CustomSchedule.py` times"
     yield from _refusal_lines(rows, total)
     yield from [f"{FAILED}: {_named_note(row)}" for row in rows if row.status == FAILED][:_LISTED]
+
+
+def tally(rows: Sequence[Row], reused: int) -> str:
+    """Every count is of kernels as the input lists them, whether or not they share a row."""
+    statuses = Counter(row.status for row in rows for _ in range(row.kernels))
+    counts = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
+    earlier = f" ({reused:,} from earlier runs)" if reused else ""
+    shared = (
+        f"; those with one loop share a row, so the table has {len(rows):,}" if statuses.total() > len(rows) else ""
+    )
+    return f"{counted(statuses.total(), 'kernel')}{earlier}: {counts}{shared}"
 
 
 def _gain_lines(rows: Sequence[Row], total: float) -> Iterator[str]:
@@ -52,8 +63,8 @@ def _gain_lines(rows: Sequence[Row], total: float) -> Iterator[str]:
 def _untimed_lines(rows: Sequence[Row], total: float) -> Iterator[str]:
     untimed = [row for row in rows if row.microseconds is None]
     if total and untimed:
-        yield f"no time was found for {counted(len(untimed), 'kernel')}, so the weights are of the others alone"
-    elif not total and sum(bool(row.place and row.configuration) for row in untimed) > 1:
+        yield f"no time was found for {counted(kernels_in(untimed), 'kernel')}, so the weights are of the others alone"
+    elif not total and sum(bool(row.place and row.is_mapped) for row in untimed) > 1:
         yield "no times were found, so the ranking is unweighted: give a table with a column such as TotalDurationNs"
 
 
@@ -62,7 +73,7 @@ def _refusal_lines(rows: Sequence[Row], total: float) -> Iterator[str]:
     refused = [row for row in rows if row.status == REFUSED]
     if refused:
         yield "refused, by cause:"
-    for cause, count in Counter(row.cause for row in refused).most_common():
+    for cause, count in Counter(row.cause for row in refused for _ in range(row.kernels)).most_common():
         group = [row for row in refused if row.cause == cause]
         share = f", {sum(row.microseconds or 0 for row in group) / total:.1%} of all GEMM time" if total else ""
         yield f"  {cause or _OTHER_CAUSE}: {counted(count, 'kernel')}{share}"

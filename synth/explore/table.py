@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -49,6 +49,13 @@ class Row(NamedTuple):
     # The share of the loop's cycles that the schedule saves.
     gain: float | None = None
     gain_basis: Basis | None = None
+    # How many kernels of the input share the row.
+    kernels: int = 1
+
+    @property
+    def is_mapped(self) -> bool:
+        """Whether the heat map has a panel for it. An entry that gave no kernel has a tile at most."""
+        return bool(self.configuration and self.configuration.arch)
 
     @property
     def cycles_won(self) -> float:
@@ -62,6 +69,10 @@ class Row(NamedTuple):
         # A kernel's name ends in the counts of its partitions, which look just like their sizes.
         shape = {"partition_sizes" if key == "partition" else key: value for key, value in shape.items()}
         return {"name": name, **shape, **dict(zip(self._fields[2:], self[2:], strict=True))}
+
+
+def kernels_in(rows: Iterable[Row]) -> int:
+    return sum(row.kernels for row in rows)
 
 
 def result_row(record: Mapping[str, Any], file: str | None) -> Row:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 
 from synth.errors import InputError, unknown_choice, validated
 from synth.families import FAMILIES, Kernel, configuration_of, holder_of, kernel_record
-from synth.families.choices import LDS_LAYOUT_KEYS, as_typed
+from synth.families.choices import LDS_LAYOUT_KEYS, Configuration, as_typed
 from synth.families.tensile.origin import Solution
 from synth.families.tensile.refusal import UnmodelledError
 from synth.families.tiled import tiled_families, tiled_family_of
@@ -22,7 +23,7 @@ from synth.inputs.forks import MAX_FORKS, expand_forks
 from synth.inputs.kernel_name import is_kernel_name, parse_kernel_name
 from synth.inputs.logic import is_logic, logic_solutions
 from synth.inputs.logs import Logged, is_bench_log, is_table, logged_kernels, traced_kernels, without_line_tags
-from synth.inputs.next_steps import next_steps
+from synth.inputs.next_steps import next_steps, tile_of
 from synth.inputs.options import NO_OPTIONS, OPTION_NAMES, KernelOptions, is_tile, parse_tile
 from synth.loop.limits import Limits
 
@@ -44,14 +45,28 @@ class KernelInput:
     microseconds: float | None = None
     # The file that holds it, and where.
     place: str = ""
+    # How many of the file's kernels have this loop.
+    count: int = field(default=1, compare=False)
 
 
 class EntryError(InputError):
     """An entry of the input that gives no kernel."""
 
-    def __init__(self, message: str, cause: str = "", place: str = "", microseconds: float | None = None) -> None:
+    def __init__(
+        self,
+        message: str,
+        cause: str = "",
+        place: str = "",
+        microseconds: float | None = None,
+        tile: Configuration | None = None,
+    ) -> None:
         super().__init__(message)
-        self.cause, self.place, self.microseconds = cause, place, microseconds
+        self.cause, self.place, self.microseconds, self.tile = cause, place, microseconds, tile
+
+    @property
+    def name(self) -> str:
+        """Its tile as Tensile spells it, which is no modelled kernel's name, or else its place."""
+        return f"MT{self.tile.tile}" if self.tile and self.place else self.place
 
 
 KernelSpec = str | os.PathLike[str] | Mapping[str, Any] | Kernel | KernelInput
@@ -64,10 +79,11 @@ def read_kernel(spec: KernelSpec, options: KernelOptions = NO_OPTIONS) -> Kernel
     first, *others = each_kernel(spec, options)
     usable = [found for found in (first, *others) if isinstance(found, KernelInput)]
     if others and usable:
-        modelled = f" ({len(usable)} of them modelled)" if len(usable) <= len(others) else ""
+        count, refused = sum(found.count for found in usable), len(others) + 1 - len(usable)
+        modelled = f" ({count} of them modelled)" if refused else ""
         way = f"pick one as {_selection(usable)}" if is_file(spec) else "give one alone"
         raise InputError(
-            f"the input holds {len(others) + 1} kernels{modelled}, and one is needed: "
+            f"the input holds {count + refused} kernels{modelled}, and one is needed: "
             f"{way}, or solve them all with `synth sweep`"
         )
     if isinstance(first, InputError):
@@ -98,9 +114,14 @@ def each_kernel(spec: KernelSpec, options: KernelOptions = NO_OPTIONS) -> Iterat
     for found in read:
         identity = found if isinstance(found, EntryError) else (found.kernel, tuple(sorted(found.pins.items())))
         first = distinct.setdefault(identity, found)
-        if first is not found and found.microseconds is not None and isinstance(first, KernelInput):
-            distinct[identity] = replace(first, microseconds=(first.microseconds or 0) + found.microseconds)
+        if first is not found and isinstance(first, KernelInput):
+            microseconds = total_time(first.microseconds, found.microseconds)
+            distinct[identity] = replace(first, microseconds=microseconds, count=first.count + 1)
     return iter(distinct.values())
+
+
+def total_time(first: float | None, second: float | None) -> float | None:
+    return first if second is None else (first or 0) + second
 
 
 def _read_entry(place: str, entry: Any, options: KernelOptions) -> KernelInput | EntryError:
@@ -109,11 +130,22 @@ def _read_entry(place: str, entry: Any, options: KernelOptions) -> KernelInput |
         return replace(_kernel_input(entry, options), place=place, microseconds=microseconds)
     except InputError as error:
         cause = error.cause if isinstance(error, UnmodelledError) else ""
-        return EntryError(within(place, str(error)), cause, place, microseconds)
+        return EntryError(within(place, str(error)), cause, place, microseconds, _tile_in(entry))
+
+
+def _tile_in(entry: Any) -> Configuration | None:
+    text = entry.name if isinstance(entry, Logged) else entry
+    with suppress(InputError):
+        if isinstance(text, str) and is_tile(text):
+            m, n, *depth = parse_tile(text)
+            return Configuration(m, n, depth[0] if depth else None)
+        solution = parse_kernel_name(text) if isinstance(text, str) else entry
+        return tile_of(solution) if isinstance(solution, Solution) else None
+    return None
 
 
 def _is_selected(found: KernelInput | EntryError, name: str, place: str) -> bool:
-    return found.place == place or (isinstance(found, KernelInput) and found.kernel.name == name)
+    return found.place == place or (found.kernel if isinstance(found, KernelInput) else found).name == name
 
 
 def _selection(kernels: list[KernelInput]) -> str:

@@ -31,6 +31,14 @@ def next_steps(solution: Solution) -> str:
     return ", and ".join(steps) or "`synth search 256x256` finds a kernel that synth can schedule"
 
 
+def tile_of(solution: Solution) -> Configuration | None:
+    """As far as a refused kernel gives it."""
+    with suppress(InputError):
+        given = Parameters(solution.parameters)
+        return Configuration(*_macro_tile(given), given.size("DepthU"))
+    return None
+
+
 def _buildable_tiles(solution: Solution) -> Iterator[Configuration]:
     """First those that keep most of the kernel: its layout, its family and its DepthU."""
     given = Parameters(solution.parameters)

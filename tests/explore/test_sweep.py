@@ -24,9 +24,11 @@ from synth.explore.sweep_report import ranked, sweep_report
 from synth.explore.table import Row
 from synth.explore.workers import run_locally
 from synth.families.choices import Configuration
+from synth.inputs.kernels import read_kernel
 from synth.inputs.options import KernelOptions
 from synth.loop.limits import Limits
 from synth.loop.machine import builtin_machine
+from tests.inputs.test_solutions import SOLUTION, logic
 
 TILES, COUNT = "32:96x32:96x64", 9
 PLAN = SweepPlan(sources=[TILES], seconds=0.01)
@@ -162,7 +164,7 @@ def test_a_bad_kernel_and_a_crash_get_rows_that_stay_text(tmp_path, no_picture, 
     (tmp_path / "=1+1.txt").write_text("100x100x64\n64x64x64\n32x32x64\n32x32x64\n")
     run_sweep(replace(PLAN, sources=["=1+1.txt"]), tmp_path, in_process)
     bad, crashed, good = csv.DictReader((tmp_path / "table.csv").read_text().splitlines())
-    assert (bad["status"], bad["name"]) == ("refused", "'=1+1.txt")
+    assert (bad["status"], bad["name"], bad["place"]) == ("refused", "MT100x100x64", "'=1+1.txt: line 1")
     assert bad["note"].startswith("'=1+1.txt: line 1")
     assert (crashed["status"], "ZeroDivisionError" in crashed["note"]) == ("failed", True)
     assert stored(tmp_path) == [tmp_path / good["file"]]
@@ -275,8 +277,25 @@ def test_gains_are_ranked_by_the_time_that_they_save():
     assert list(sweep_report(rows[3:4])) == ["no gain found: 1 kernel"]
 
 
+def test_every_count_is_of_the_inputs_kernels_and_a_refused_one_keeps_its_tile(run, tmp_path, no_picture):
+    file, refused = tmp_path / "logic.yaml", SOLUTION | {"DirectToLds": 0, "MacroTile0": 128, "MacroTile1": 64}
+    file.write_text(logic(*(SOLUTION | {"StreamK": mode} for mode in range(3)), refused, refused))
+    for earlier in ("", " (3 from earlier runs)"):
+        said = run("sweep", file, "--time-limit", 0.01, "-j", 1, "-o", tmp_path).err
+        assert f"5 kernels{earlier}: 3 " in said and ", 2 refused; those with one loop share a row" in said
+    rows = json.loads((tmp_path / "table.json").read_text())["rows"]
+    assert [(row["kernels"], row["macro_tile_0"], row["depth_u"]) for row in rows] == [(n, 128, 64) for n in (3, 1, 1)]
+    with pytest.raises(synth.InputError, match="solution 3: DirectToLds is 0"):
+        read_kernel(f"{file}::{rows[1]['name']}")
+    with pytest.raises(synth.InputError, match=r"5 kernels \(3 of them modelled\)"):
+        read_kernel(file)
+    assert list(best_by_tile(run_sweep(replace(PLAN, sources=[str(file)]), tmp_path, in_process).rows)) == [
+        "bf16 on gfx950"
+    ]
+
+
 def test_the_summary_says_where_times_are_missing():
-    row = Row("x", Configuration(64, 64), "feasible", place="log: line 1", gain=0.1)
+    row = Row("x", Configuration(64, 64, arch="gfx950"), "feasible", place="log: line 1", gain=0.1)
     assert "no times were found, so the ranking is unweighted" in list(sweep_report([row, row]))[-1]
     assert "no time was found for 1 kernel" in list(sweep_report([row, row._replace(microseconds=1)]))[-1]
     assert "no time" not in "".join(sweep_report([row._replace(place="")] * 2))
