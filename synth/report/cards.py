@@ -36,7 +36,7 @@ def card(subject: Subject, subjects: Sequence[Subject]) -> Html:
 
 def _headline(subject: Subject, first: Subject) -> Html:
     cycles = tag("p", "", tag("strong", "", number(subject.cycles)), " cycles")
-    return tag("div", "", cycles, *(tag("p", "", line) for line in _remarks(subject, first)))
+    return tag("div", "", cycles, tag("ul", "", *(tag("li", "", line) for line in _remarks(subject, first))))
 
 
 def _remarks(subject: Subject, first: Subject) -> Iterator[str]:
@@ -90,12 +90,14 @@ def _largest_loss(track: Track, loss: Loss) -> Html:
 
 
 def _partings(track: Track) -> Iterator[Html]:
-    """The last link also leads to those that are not listed."""
+    """The last link leads to those that are not listed, unless there is only one."""
     found = partings(track.profile)[:_MOST_STOPS]
-    stops = [tag("data", data_tip=f"Measured\n{each}", data_sources=track.marks([each.step])) for each in found]
-    links = [tag("button", "link", str(each), stop) for each, stop in zip(found[:_MOST_PARTINGS], stops, strict=False)]
-    if rest := stops[_MOST_PARTINGS:]:
-        links.append(tag("button", "link", f"the next {len(rest)}", *rest))
+    keys = (f"{track.marks([each.step])} {track.measured_key(each.step)}" for each in found)
+    stops = [tag("data", data_tip=f"Measured\n{each}", data_sources=key) for each, key in zip(found, keys, strict=True)]
+    listed = _MOST_PARTINGS if len(found) > _MOST_PARTINGS + 1 else len(found)
+    links = [tag("button", "link", str(each), stop) for each, stop in zip(found[:listed], stops, strict=False)]
+    if rest := stops[listed:]:
+        links.append(tag("button", "link", f"{len(rest)} more places", *rest))
     if links:
         yield tag("p", "loss", "Where the measurement parts from the model:")
         yield tag("ul", "partings", *(tag("li", "", link) for link in links))

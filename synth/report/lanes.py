@@ -95,8 +95,7 @@ def _instruction(track: Track, index: int, offends: bool) -> Html:
         tip.append(f"Stalled for {number(step.stall)} cycles: {step.cause}")
     if track.measured:
         tip.append(_against_the_model(step, track.measured[index]))
-    brief = " ".join([instruction.place, instruction.text.partition(" ")[0]]) if site == instruction.place else site
-    more: dict[str, object] = {"data_key": track.marks([index]), "data_name": "" if unit is Unit.MFMA else brief}
+    more: dict[str, object] = {"data_key": track.marks([index]), "data_name": _name(track, index)}
     if unit is Unit.WAIT:
         links = track.awaits[index]
         tip += _wait_lines(track, links)
@@ -107,6 +106,13 @@ def _instruction(track: Track, index: int, offends: bool) -> Html:
         }
     css = unit + " offends" * offends + " store" * (instruction.kind in STORES)
     return _mark(css, step.start, service if unit in MATRIX_UNITS else issue, _labels(track, index), tip, **more)
+
+
+def _name(track: Track, index: int) -> str:
+    """Its site, and its opcode where the site does not say what it is."""
+    instruction, site = track.profile.steps[index].instruction, track.site(index)
+    opcode = instruction.text.partition(" ")[0]
+    return site if site != instruction.place or opcode.lower() in site.lower() else f"{site} {opcode}"
 
 
 def _labels(track: Track, index: int) -> list[str]:
@@ -123,7 +129,8 @@ def _labels(track: Track, index: int) -> list[str]:
     short = _SHORT.get(unit if by_unit else instruction.kind, instruction.kind)
     stream = instruction.stream if unit in MEMORY_UNITS else ""
     names = [track.site(index), place, stream] if track.has_slots else [text, text.partition(" ")[0], place, stream]
-    return [f"{track.site(index)}: {text}", *([text] if unit is Unit.WAIT else []), *names, short, short[:2]]
+    whole = ": ".join(dict.fromkeys((track.site(index), text)))
+    return [whole, *([text] if unit is Unit.WAIT else []), *names, short]
 
 
 def _against_the_model(step: Timed, measured: float) -> str:
@@ -209,7 +216,8 @@ def _measured(track: Track, measured: Sequence[float]) -> Iterator[Html]:
     for index, (step, cycles, end) in enumerate(zip(track.profile.steps, measured, accumulate(measured), strict=True)):
         tip = [step.instruction.text, track.site(index), _against_the_model(step, cycles)]
         labels = [f"{cycles:.0f}: {step.instruction.place}", f"{cycles:.0f}"]
-        yield _mark(step.instruction.cost.unit, end - cycles, cycles, labels, tip, data_sources=track.marks([index]))
+        links = {"data_key": track.measured_key(index), "data_sources": track.marks([index])}
+        yield _mark(step.instruction.cost.unit, end - cycles, cycles, labels, tip, **links)
 
 
 def _in_flight(path: Profile, unit: Unit, full_height: int) -> Html:

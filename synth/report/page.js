@@ -8,8 +8,7 @@ const NAMED_CYCLE_WIDTH = 1.25; // pixels from which instructions get their name
 const NAME_WIDTH = 10; // pixels
 const LETTER_WIDTH = 5.5; // pixels, in a mark's label
 const LEAST_CONTEXT = 160; // cycles shown around what a button leads to
-const MOST_CALLED = 4; // outlined marks that get their name beside them
-const CALL_WIDTH = 130; // pixels that such a name takes
+const MOST_CALLED = 4; // outlined marks that get their name below them
 
 const [timeline, head, scale, ruler, pan, chart, canvas, selection, tip, pinned, next] =
   "timeline head scale ruler pan chart canvas selection tip pinned next".split(" ").map((id) => document.getElementById(id));
@@ -73,7 +72,11 @@ function redraw() {
     if (mark.textContent !== label) mark.textContent = label;
     mark.classList.toggle("parted", (end - start) * width >= 4);
   }
-  if (isClose) drawNames(shown.filter(({ mark }) => mark.dataset.name), NAME_WIDTH / width);
+  if (isClose) drawNames(shown.filter(({ mark }) => mark.matches("[data-name]:not(.mfma)")), NAME_WIDTH / width);
+  for (const call of all(".call")) {
+    const room = (to - startOf(call)) * width;
+    call.style.marginLeft = room < 0 ? 0 : `${Math.min(0, room - call.offsetWidth)}px`;
+  }
 }
 
 // An instruction that starts within `least` cycles of a named one is counted behind that name.
@@ -105,7 +108,8 @@ const linked = (keys) => (keys ?? "").split(" ").flatMap((key) => byKey.get(key)
 const outlined = () => all(".source, .target", canvas);
 
 function outline(owner) {
-  const roles = ["hovered", "source", "target", "called", "tracing"];
+  const roles = ["hovered", "source", "target", "tracing"];
+  for (const row of all(".calls")) row.remove();
   for (const lit of all(roles.map((role) => `.${role}`).join(), canvas)) lit.classList.remove(...roles);
   if (!owner) return;
   owner.classList.toggle("hovered", canvas.contains(owner));
@@ -122,7 +126,7 @@ function explain(mark) {
 
 // As near the mark as it can be without hiding that, or what it points out.
 function placeTip(mark) {
-  const boxes = [mark, ...outlined()].map((each) => each.getBoundingClientRect());
+  const boxes = [mark, ...outlined(), ...all(".call")].map((each) => each.getBoundingClientRect());
   const [own, height, width] = [boxes[0], tip.offsetHeight, tip.offsetWidth];
   const within = (value, most) => Math.max(0, Math.min(value, most));
   const tops = [own.bottom + REACH, Math.max(...boxes.map((box) => box.bottom)) + REACH];
@@ -146,23 +150,25 @@ function setPin(owner) {
   pinned.lastChild.textContent = owner?.dataset.tip ?? "";
 }
 
+// Each name gets a row of its own, where it hides nothing.
+function callOut(mark) {
+  const row = Object.assign(document.createElement("div"), { className: "row calls" });
+  row.innerHTML = '<span class="label"></span><div class="lane"></div>';
+  row.lastChild.append(placed("call", startOf(mark), mark.dataset.name));
+  mark.closest(".row").after(row);
+}
+
 // Brings everything that `owner` points out into view, between the ruler and the pinned text.
 function goTo(owner) {
   setPin(owner);
   const marks = outlined();
   const [from, to] = [Math.min(...marks.map(startOf)), Math.max(...marks.map(endOf))];
   const margin = Math.max((to - from) / 4, (LEAST_CONTEXT - (to - from)) / 2);
-  show(from - margin, to + margin);
   const named = marks.filter((mark) => mark.dataset.name);
-  const hides = (mark, other) => {
-    const gap = (startOf(other) - startOf(mark)) * cycleWidth();
-    return other.parentNode === mark.parentNode && gap > 0 && gap < CALL_WIDTH;
-  };
-  for (const mark of named.length <= MOST_CALLED ? named : []) {
-    mark.classList.toggle("called", !named.some((other) => hides(mark, other)));
-  }
+  if (named.length <= MOST_CALLED) named.reverse().forEach(callOut);
+  show(from - margin, to + margin);
   const extent = () => {
-    const boxes = marks.map((mark) => mark.getBoundingClientRect());
+    const boxes = [...marks, ...all(".call")].map((mark) => mark.getBoundingClientRect());
     const titles = marks.map((mark) => mark.closest(".track").getBoundingClientRect().top);
     return [Math.min(...titles), Math.max(...boxes.map((box) => box.bottom)) + REACH];
   };

@@ -52,6 +52,9 @@ class Track:
     def loss_key(self, loss: Loss) -> str:
         return f"{self.key}@{loss.start}"
 
+    def measured_key(self, step: int) -> str:
+        return f"{self.key}~{step}"
+
     def steps_at(self, places: Sequence[str | None]) -> list[int]:
         return [step for place in places for step in self._steps_by_place.get(place, ())]
 

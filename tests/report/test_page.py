@@ -1,8 +1,10 @@
 import json
+import re
 import sys
 from dataclasses import replace
 from html import unescape
 from itertools import pairwise
+from typing import NamedTuple
 
 import pytest
 
@@ -87,7 +89,7 @@ def test_two_schedules_share_one_scale(show):
 def test_schedules_of_one_kernel_are_compared():
     slow, fast = small(LRB1=[7, 7]), small()
     saved = judge(slow, MACHINE).cycles - judge(fast, MACHINE).cycles
-    assert saved > 0 and f"<p>{saved} (" in page([("slow", slow), ("fast", fast)], MACHINE)
+    assert saved > 0 and f"<li>{saved} (" in page([("slow", slow), ("fast", fast)], MACHINE)
 
 
 def test_the_loops_of_an_assembly_kernel_go_by_their_labels():
@@ -158,9 +160,48 @@ def test_a_race_across_code_paths_shows_both_instructions(show, size):
     tab.click('[data-flag="1"]')
     assert sites(tab, ".source") == [("x, code path 0", "GRA[1] at slot 3")]
     assert sites(tab, ".target.read") == [("x, code path 1", "LRA0[1] at slot 0")]
-    assert first.message in tab.texts("#pinned")[0] and all(tab.in_view(".source, .target"))
+    assert first.message in tab.texts("#pinned")[0] and all(tab.in_view(".source, .target, .call"))
     tab.hover(".source")
-    assert tab.texts("#tip")[0] and all(tab.in_view(".source, .target"))
+    assert tab.texts("#tip")[0] and all(tab.in_view(".source, .target, .call"))
+
+
+@pytest.mark.parametrize("schedule", [racy, lambda: assembly(1)], ids=["at the right edge", "an MFMA"])
+def test_each_instruction_of_a_violation_is_named_in_full_and_hides_nothing(show, schedule):
+    tab = show(page([("x", schedule())], MACHINE), width=700, height=500)
+    tab.click('[data-flag="1"]')
+    assert sorted(tab.texts(".call")) == sorted(name for _, name in sites(tab, ".source, .target"))
+    calls, marks = (
+        tab.value(f'[...document.querySelectorAll("{css}")].map(each => each.getBoundingClientRect().toJSON())')
+        for css in (".call", ".mark")
+    )
+    for call in calls:
+        assert tab.box(".track .label")["right"] <= call["left"] and call["right"] <= tab.box("#chart")["right"]
+        assert all(mark["bottom"] <= call["top"] or mark["top"] >= call["bottom"] for mark in marks)
+    tab.press("Escape")
+    assert not tab.texts(".calls")
+
+
+def test_labels_are_whole_words_and_none_is_doubled():
+    assert not re.search("branch:? branch", page([("x", small())], MACHINE))
+    padded = read_schedule(ASSEMBLY.replace("COUNT)", "0)\n  s_nop 7")).schedule
+    assert re.search(r'data-labels="line 10: s_nop 7[^"]*\nnop"', page([("x", padded)], MACHINE))
+
+
+@pytest.mark.parametrize(("count", "last"), [(4, "parting 3"), (5, "2 more places")])
+def test_a_parting_outlines_its_measured_mark(show, monkeypatch, count, last):
+    class Parting(NamedTuple):
+        step: int
+
+        def __str__(self):
+            return f"parting {self.step}"
+
+    traced = replace(profiles(assembly(), MACHINE)[0], measured=Measured(500, (10, 10, 10, 400, 20, 4, 4, 42)))
+    monkeypatch.setattr("synth.report.subject.profiles", lambda *_: [traced])
+    monkeypatch.setattr("synth.report.cards.partings", lambda _: list(map(Parting, range(count))))
+    tab = show(page([("traced", assembly())], MACHINE))
+    assert tab.texts(".partings li")[3:] == [last]
+    tab.click(".partings li:last-child button")
+    assert tab.in_view(".source.wait") == [True, True] and tab.texts(".measured .source") == ["400: line 9"]
 
 
 def test_names_too_close_to_write_are_counted(show):
@@ -185,7 +226,7 @@ def test_dragging_over_ten_mfmas_shows_ten_and_names_every_instruction(show):
         return box.left >= left - 1 && box.right <= chart.getBoundingClientRect().right ? [index] : [];
     })"""
     assert tab.value(whole) == list(range(18, 28))
-    marks = "[data-name]"
+    marks = "[data-name]:not(.mfma)"
     shown = [text for text, seen in zip(tab.texts(marks), tab.in_view(marks), strict=True) if seen]
     assert len(shown) > 3 and all(shown) and sum(tab.in_view(".name")) == len(shown)
 
