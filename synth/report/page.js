@@ -129,7 +129,7 @@ function placeTip(mark) {
   const boxes = [mark, ...outlined(), ...all(".call")].map((each) => each.getBoundingClientRect());
   const [own, height, width] = [boxes[0], tip.offsetHeight, tip.offsetWidth];
   const within = (value, most) => Math.max(0, Math.min(value, most));
-  const tops = [own.bottom + REACH, Math.max(...boxes.map((box) => box.bottom)) + REACH];
+  const tops = [own.bottom + REACH, own.bottom + 3 * REACH, Math.max(...boxes.map((box) => box.bottom)) + REACH];
   tops.push(Math.min(...boxes.map((box) => box.top)) - height - REACH, innerHeight);
   const spots = [own.left, own.left - width - REACH, 0, innerWidth].flatMap((x) =>
     tops.map((y) => [within(x, document.documentElement.clientWidth - width), within(y, innerHeight - height)]),
