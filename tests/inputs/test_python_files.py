@@ -159,9 +159,16 @@ def test_a_pass_that_the_function_switches_off_is_off():
         ("", "info.optSchedule['LWSB'] = info.optSchedule['LWSA']", "same list object"),
         ("", "info.optSchedule['LCC'] = [['7', 7]]", "whole number"),
         ("", "info.nglshift = 9 / 2", "whole number"),
-        ("", "info.nglshift = kernel['NumLoadsA'] + 2", "NumLoadsA"),
+        ("", "info.nglshift = kernel['LoopIters'] + 2", "LoopIters"),
+        ("", "print(kernel['DtlPlusLdsBuf'] is False)", "type is not known"),
+        ("", "print(isinstance(kernel['SwapGlobalReadOrder'], bool))", "type of a function or of a kernel's parameter"),
+        ("", "print(kernel.get('Flavour') is None)", "type is not known"),
+        ("", "print(kernel['VectorWidhtA'] == 2)", "did you mean VectorWidthA"),
+        ("", "print(not kernel['ProblemType']['UseBais'])", "did you mean UseBias"),
+        ("", "kernel['UsePLRPak'] = True", "did you mean UsePLRPack"),
+        ("", "info.syncCode[0] = SWaitCnt(waitAll=True)", "write dscnt=0, vlcnt=0"),
         ("", "assert max(info.optSchedule['GRB'][0]) < 4", "AssertionError"),
-        ("", "kernel.update(UsePLRPack=True)", "the kernel is asked for .update"),
+        ("", "kernel.pop('UsePLRPack')", "the kernel is asked for .pop"),
         ("", "return info", "Tensile expects"),
         ("", "while True: pass", "limit"),
     ],
@@ -187,6 +194,59 @@ def test_an_unknown_parameter_parts_the_ways_at_each_value_that_is_tested():
         ("TN, Flavour not 3", 4),
     ]
     assert not refusals
+
+
+def shifted_if(test):
+    return HEAD + function(f"info = lists()\nif {test}:\n    info.nllshift = 3\nreturn isTN(kernel), info")
+
+
+@pytest.mark.parametrize(
+    ("test", "shifts"),
+    [
+        ("kernel['VectorWidthB'] == 3", [4, 3]),
+        ("kernel['VectorWidthA'] == 6", [4, 3]),
+        ("useLDSTr is True", [3, 4]),
+        ("kernel['Use64bShadowLimit'] is False", [4, 3]),
+        ("kernel['DirectToLdsA'] is True", [3]),
+        ("kernel['ISA'] == IsaVersion(9, 5, 0) == (9, 5, 0)", [3]),
+        ("(kernel['NumLoadsA'], kernel['NumLoadsB'], kernel['NumThreads']) == (2, 2, 256)", [3]),
+        ("kernel.update({'UsePLRPack': 1}, MfmaInitCVgprs=0) or kernel['UsePLRPack'] > kernel['MfmaInitCVgprs']", [3]),
+        ("kernel['LocalSplitU'] > 4", [4]),
+    ],
+)
+def test_a_parameter_has_each_value_and_the_type_that_tensile_gives_it(test, shifts):
+    found, refusals = read(shifted_if(test))
+    assert ([one.schedule.nllshift for one in found], refusals) == (shifts, [])
+
+
+@pytest.mark.parametrize(
+    ("test", "key"),
+    [
+        ("kernel['ScheduleIterAlg'] != 3", "ScheduleIterAlg"),
+        ("kernel['LocalSplitU'] > 1", "LocalSplitU"),
+        ("kernel['InnerUnroll'] == 8", "InnerUnroll"),
+        ("kernel['ProblemType']['MXBlockB']", "ProblemType.MXBlockB"),
+        ("kernel['StreamK'] and not kernel.update(DirectToLds=0)", "DirectToLds"),
+    ],
+)
+def test_a_schedule_that_only_unmodelled_kernels_reach_is_reported(test, key):
+    (found,), (refusal,) = read(shifted_if(test))
+    assert found.schedule.nllshift == 4
+    assert f"no kernel with this {key}, so it is not judged" in refusal
+
+
+@pytest.mark.parametrize(
+    ("test", "shift", "said"),
+    [
+        ("kernel['StreamK'] != 3", 4, "StreamK 3"),
+        ("kernel['GlobalSplitU'] > 1", 3, "GlobalSplitU 2"),
+        ("kernel['LocalSplitU'] > 1 or kernel['ProblemType']['Sparse'] or kernel['ISA'] != (9, 5, 0)", 4, ""),
+    ],
+)
+def test_a_named_kernel_has_what_its_name_states(test, shift, said):
+    name = "Cijk_Alik_Bljk_BBS_BH_MT64x64x64_MI16x16x1_SN_GSU2_MIWT2_2_SK3_WG32_8_1"
+    found = read_schedule(shifted_if(test), name)
+    assert found.schedule.nllshift == shift and said in found.assumptions[-1]
 
 
 def test_a_way_that_no_kernel_takes_is_skipped_and_said():

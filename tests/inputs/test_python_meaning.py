@@ -73,6 +73,7 @@ FOLLOWED = [
     "def fib(n):\n    return n if n < 2 else fib(n - 1) + fib(n - 2)\nr = fib(7)",
     "from copy import deepcopy\na = [1]; b = deepcopy([a, a]); b[0].append(2); r = a, b",
     "import math\nfrom itertools import product, chain\nr = math.ceil(7 / 2), list(chain(*product('ab', [1])))",
+    "import itertools\nr = list(itertools.chain.from_iterable([slot] * 2 for slot in (5, 6)))",
     "k = 1\nclass Plan:\n    k = 2\n    def __init__(self):\n        self.xs = [k, self.k]\n    def add(self, x):"
     "\n        self.xs += [x]\np = Plan(); p.add(3); r = p.xs, isinstance(p, Plan), p == Plan()",
     "s, t = SyncSchedule(), SyncSchedule(); s.add(3, dscnt=0, barrier=True, barrier_idx=4)\n"

@@ -10,7 +10,7 @@ from synth.families.tensile.parameters import type_letters
 from synth.families.tensile.refusal import UnmodelledError
 from synth.families.tensile.spelling import require_spelling
 from synth.families.tensile.target import require_generated_for
-from synth.families.tensile.values import Parameters
+from synth.families.tensile.values import CHOOSE, Parameters
 
 WAVES = 4
 LANES = 64
@@ -21,6 +21,19 @@ WAVE_GROUPS = ((2, 2), (1, 4), (4, 1))
 ISA = (9, 5, 0)
 ARCHITECTURE = "gfx{}{}{}".format(*ISA)
 
+# No decorator matches on these, so each value may reach a schedule function. We model only the first.
+UNENFORCED = {
+    "LocalSplitU": (1, 2, 3, 4),
+    "InnerUnroll": (1, 2, 4, 8, 16, 32, 64),
+    "ScheduleIterAlg": (3, 0, 1, 2, 4),
+    "UseInstOffsetForGRO": (0, 1),
+    "HalfPLR": (0, 1, 2, 3),
+}
+UNENFORCED_OF_PROBLEM = {
+    "Sparse": (0, 1, 2),
+    **dict.fromkeys(("MXBlockA", "MXBlockB"), (0, 16, 32)),
+    **dict.fromkeys(("SwizzleTensorA", "SwizzleTensorB"), (0, 1)),
+}
 # The only value of each parameter under which the loop has the streams that we model.
 REQUIRED = {
     "WavefrontSize": LANES,
@@ -32,18 +45,14 @@ REQUIRED = {
     "DirectToVgprB": 0,
     "WaveSeparateGlobalReadA": 0,
     "WaveSeparateGlobalReadB": 0,
-    "LocalSplitU": 1,
-    "InnerUnroll": 1,
-    "ScheduleIterAlg": 3,
+    **{key: values[0] for key, values in UNENFORCED.items()},
     "1LDSBuffer": 0,
     "UnrollLoopSwapGlobalReadOrder": 0,
-    "UseInstOffsetForGRO": 0,
     "BufferLoad": 1,
     "TDMInst": 0,
-    "HalfPLR": 0,
     "UseSubtileImpl": 0,
 }
-_REQUIRED_OF_PROBLEM = dict.fromkeys(("Sparse", "MXBlockA", "MXBlockB", "SwizzleTensorA", "SwizzleTensorB"), 0)
+REQUIRED_OF_PROBLEM = {key: values[0] for key, values in UNENFORCED_OF_PROBLEM.items()}
 _CONSEQUENCES = {"UnrollLoopSwapGlobalReadOrder": " (or the function is never called)"}
 # The other parameters that `completed` reads.
 _CHOSEN = """
@@ -55,7 +64,7 @@ _CHOSEN = """
     CustomKernelName WorkGroup EnableMatrixInstruction
 """
 LOOP_PARAMETERS = frozenset((*REQUIRED, *_CHOSEN.split()))
-_LOOP_PROBLEM_KEYS = frozenset((*_REQUIRED_OF_PROBLEM, "DataType", "TransposeA", "TransposeB", "TLUA", "TLUB"))
+_LOOP_PROBLEM_KEYS = frozenset((*REQUIRED_OF_PROBLEM, "DataType", "TransposeA", "TransposeB", "TLUA", "TLUB"))
 
 Pair = tuple[int, int]
 
@@ -94,7 +103,9 @@ def completed(mapping: Any) -> dict[str, Any]:
     require_spelling(problem, _LOOP_PROBLEM_KEYS)
     require_generated_for(given, [ARCHITECTURE], "custom main-loop schedules")
     _require_values(given, REQUIRED)
-    _require_values(problem, _REQUIRED_OF_PROBLEM)
+    _require_values(problem, REQUIRED_OF_PROBLEM)
+    if given.raw("UseInstOffsetForGRO") == CHOOSE:
+        raise UnmodelledError("UseInstOffsetForGRO is -1, which means 1 with DirectToLds: use 0", "UseInstOffsetForGRO")
     letter = _data_type(given, problem)
     size = DATA_TYPES[letter].bytes
     tlu = tile_major_sides(problem)

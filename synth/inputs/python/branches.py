@@ -2,19 +2,25 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from synth.errors import InputError, refuse_misspelt
 from synth.families.choices import LAYOUTS
 from synth.families.cms.data_types import DATA_TYPES
-from synth.families.cms.defaults import REQUIRED
+from synth.families.cms.defaults import LOOP_PARAMETERS, REQUIRED, UNENFORCED, UNENFORCED_OF_PROBLEM
+from synth.families.tensile.parameters import table
 from synth.inputs.python.expressions import MISUSE, at_line
 from synth.inputs.python.operations import Native
-from synth.inputs.python.values import Deferred, Literal, Meter, Namespace, Opaque, Table, Unreadable
+from synth.inputs.python.values import Deferred, Literal, Meter, Namespace, Opaque, Stopped, Switch, Table, Unreadable
 
 # The layout and the data type's letter are tested like parameters, and are tried under these keys.
 LAYOUT, DTYPE = "layout", "DataType"
-WIDTHS = (1, 2, 4, 8, 16)
+# The keys of ProblemType are tried under this prefix.
+PROBLEM = "ProblemType."
+WIDTHS = (1, 2, 4, 8, 16, 3, 6)
+_UNENFORCED = UNENFORCED | {PROBLEM + key: values for key, values in UNENFORCED_OF_PROBLEM.items()}
+MODELLED = REQUIRED | {key: values[0] for key, values in _UNENFORCED.items()}
 _SWITCHES = ("ForceUnrollSubIter", "SwapGlobalReadOrder", "UsePLRPack", "MfmaInitCVgprs")
 _TF32_SWITCHES = ("UseMFMAF32XEmulation", "UseDot2F32XEmulation", "UseDirect32XEmulation")
 # The values to try for a parameter that a guard reads, the likeliest first.
@@ -26,9 +32,12 @@ CANDIDATES: dict[str, Sequence[Any]] = {
     "VectorWidthA": WIDTHS,
     "VectorWidthB": WIDTHS,
     **dict.fromkeys((*_SWITCHES, *_TF32_SWITCHES), (False, True)),
+    **_UNENFORCED,
 }
 # A function is called only for kernels with these.
-_GIVEN = {"UnrollLoopSwapGlobalReadOrder": 0, "UseCustomMainLoopSchedule": 1, "EnableMatrixInstruction": True}
+_GIVEN = {key: value for key, value in REQUIRED.items() if key not in UNENFORCED}
+_GIVEN |= {"UseCustomMainLoopSchedule": 1, "EnableMatrixInstruction": True}
+_DERIVED_BOOLEANS = ("DirectToLdsA", "DirectToLdsB", "EnableMatrixInstruction", "ForceUnrollSubIter")
 _TYPE_TESTS = {
     "isHalf": ("H",),
     "isBFloat16": ("B",),
@@ -54,6 +63,11 @@ class Branch(Generic[Outcome]):
     settings: dict[str, Any]  # the kernel keys that it sets
     outcome: Outcome | Unreadable
 
+    @property
+    def unmodelled(self) -> list[str]:
+        """The parameters that have, on this way, a value that synth does not model."""
+        return [key for key, value in (self.guards | self.settings).items() if MODELLED.get(key, value) != value]
+
 
 class _Undecided(Exception):
     def __init__(self, key: str, values: Sequence[Any]) -> None:
@@ -61,13 +75,13 @@ class _Undecided(Exception):
 
 
 def branches(
-    follow: Callable[..., Outcome | None], known: Mapping[str, Any], letters: Sequence[str], meter: Meter
+    follow: Callable[..., Outcome | None], known: Mapping[str, Any], tried: Mapping[str, Sequence[Any]], meter: Meter
 ) -> Iterator[Branch[Outcome]]:
-    """Each way through `follow(kernel, useLDSTr, TLDS)` that does not end in None."""
+    """Each way through `follow(kernel, useLDSTr, TLDS)` that does not end in None. `tried` adds to CANDIDATES."""
     pending: list[dict[str, Any]] = [{}]
     while pending:
         guards = pending.pop()
-        kernel = _Kernel({**REQUIRED, **_GIVEN, **known, **guards}, letters, meter)
+        kernel = _Kernel({**_GIVEN, **known, **guards}, tried, meter)
         try:
             meter.spend(100)
             outcome: Outcome | Unreadable | None = follow(*kernel.arguments())
@@ -83,10 +97,10 @@ def branches(
 class _Kernel:
     """Stands in for Tensile's kernel on one way through a function."""
 
-    def __init__(self, parameters: dict[str, Any], letters: Sequence[str], meter: Meter) -> None:
+    def __init__(self, parameters: dict[str, Any], tried: Mapping[str, Sequence[Any]], meter: Meter) -> None:
         self.settings: dict[str, Any] = {}
         self._parameters, self._meter = parameters, meter
-        self._candidates = CANDIDATES | {DTYPE: letters}
+        self._candidates = {**CANDIDATES, **tried}
 
     def arguments(self) -> tuple[Table, Deferred, Deferred]:
         lds_tr, transpose = (Deferred(partial(self._parameter, key)) for key in ("LDSTrInst", "TransposeLDS"))
@@ -106,7 +120,8 @@ class _Kernel:
     def _write(self, key: str, value: Any) -> None:
         if not isinstance(key, str) or not isinstance(value, int | float | str | None):
             raise Unreadable("a parameter of the kernel is set to something other than a number")
-        self.settings[key] = int(value) if isinstance(value, Literal) else value
+        self._require_spelling(key)
+        self.settings[key] = int(value) if isinstance(value, Literal | Switch) else value
 
     def _read_problem(self, key: str) -> Any:
         if key in ("TransposeA", "TransposeB", "TLUA", "TLUB"):
@@ -116,7 +131,7 @@ class _Kernel:
             answers = {test: letter in letters for test, letters in _TYPE_TESTS.items()}
             answers_and_size = {**answers, "numBytes": DATA_TYPES[letter].bytes}
             return Namespace({name: self._constant(answer) for name, answer in answers_and_size.items()})
-        return self._parameter(f"ProblemType.{key}")
+        return self._parameter(f"{PROBLEM}{key}")
 
     def _constant(self, answer: object) -> Native:
         return Native(lambda: answer, self._meter)
@@ -124,15 +139,37 @@ class _Kernel:
     def _parameter(self, key: str) -> Any:
         if key not in self._parameters and key in self._candidates:
             raise _Undecided(key, self._candidates[key])
-        value = self._parameters.get(key, Other(()))
-        return _Open(str(key)[:60], value.than) if isinstance(value, Other) else value
+        value, kind = self._parameters.get(key, Other(())), _kinds().get(key)
+        if isinstance(value, Other):
+            self._require_spelling(key)
+            return _Open(str(key)[:60], value.than, may_be_none=kind is None)
+        if value in (0, 1):
+            return bool(value) if kind == "boolean" else Switch(value)
+        return value
+
+    def _require_spelling(self, key: str) -> None:
+        if key not in self._parameters and key not in _kinds():
+            self._meter.spend(10 * len(_kinds()))
+            # With their prefix, all the keys of ProblemType would be near one another.
+            names = {name.removeprefix(PROBLEM) for name in _kinds()}
+            try:
+                refuse_misspelt([str(key).removeprefix(PROBLEM)], names, "the kernel")
+            except InputError as error:
+                raise Stopped(str(error)) from None
+
+
+@cache
+def _kinds() -> dict[str, str]:
+    """The type of each parameter whose name we know."""
+    kinds = dict.fromkeys(LOOP_PARAMETERS, "any") | dict.fromkeys(_DERIVED_BOOLEANS, "boolean")
+    return {**kinds, **table().solution, **{PROBLEM + key: kind for key, kind in table().problem.items()}}
 
 
 class _Open(Opaque):
     """A parameter that synth does not know. It can be tested for a value, which parts the ways, but not used."""
 
-    def __init__(self, key: str, excluded: tuple[Any, ...]) -> None:
-        self._key, self._excluded = key, excluded
+    def __init__(self, key: str, excluded: tuple[Any, ...], may_be_none: bool) -> None:
+        self._key, self._excluded, self.may_be_none = key, excluded, may_be_none
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, int | str):

@@ -3,16 +3,20 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
+from math import prod
 from typing import Any
 
 from synth.errors import InputError
 from synth.families.choices import USUAL_LAYOUT, Choices
 from synth.families.cms import streams
 from synth.families.cms.data_types import DATA_TYPES, DTYPE_OF_LETTER
+from synth.families.cms.defaults import ISA, LANES
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.reading import assumed_parameters, cms_kernel
 from synth.families.tensile.data_types import problem_type
-from synth.inputs.python.branches import CANDIDATES, DTYPE, LAYOUT, WIDTHS, Branch, Other, branches
+from synth.families.tensile.origin import Origin
+from synth.families.tensile.values import CHOOSE
+from synth.inputs.python.branches import CANDIDATES, DTYPE, LAYOUT, MODELLED, PROBLEM, WIDTHS, Branch, Other, branches
 from synth.inputs.python.module import Criteria
 from synth.inputs.python.values import Instance, Meter, Unreadable
 
@@ -51,15 +55,31 @@ class Registration:
 
     def known(self, kernel: CmsKernel | None) -> dict[str, Any]:
         """What a function may read off its kernel without parting the ways."""
-        given = kernel.record() | {LAYOUT: kernel.layout, DTYPE: kernel.data_type} if kernel else self.parameters
+        given = self.parameters
+        if kernel:
+            given = MODELLED | kernel.record() | {LAYOUT: kernel.layout, DTYPE: kernel.data_type}
+        threads = LANES * prod(given["MIWaveGroup"])
+        elements = {side: given[f"MacroTile{index}"] * given["DepthU"] for index, side in enumerate("AB")}
         shape, width = given["MatrixInstruction"], given["LocalReadVectorWidthA"]
         return given | {
             **{f"MatrixInst{axis}": size for axis, size in zip("MNKB", shape, strict=True)},
             **dict.fromkeys(("LocalReadVectorWidth", "LocalReadVectorWidthB"), width),
+            **{f"NumLoads{side}": elements[side] // given[f"GlobalReadVectorWidth{side}"] // threads for side in "AB"},
+            "ISA": ISA,
+            "NumThreads": threads,
             "MacroTileA": given["MacroTile0"],
             "MacroTileB": given["MacroTile1"],
             "MIWaveTile": [given["MIWaveTileA"], given["MIWaveTileB"]],
         }
+
+    def tried(self, kernel: CmsKernel | None) -> dict[str, Sequence[Any]]:
+        """The data types, and the one value of each further parameter that the kernel's name or file states."""
+        origin = kernel.origin if kernel else Origin()
+        stated = origin.parameters | {PROBLEM + key: value for key, value in origin.problem.items()}
+        # A schedule is for the kernel without it, as the kernel's own assumptions say.
+        stated.pop("TailloopInNll", None)
+        numbers = {key: [value] for key, value in stated.items() if isinstance(value, int) and value != CHOOSE}
+        return {**numbers, DTYPE: self.letters}
 
 
 def registration(criteria: Criteria, meter: Meter) -> Registration:
@@ -82,7 +102,8 @@ def registration(criteria: Criteria, meter: Meter) -> Registration:
     parameters |= {f"MIWaveTile{side}": tile[i] // (shape[i] * group[i]) for i, side in enumerate("AB")}
     parameters |= {"MatrixInstruction": list(map(int, shape)), "MIWaveGroup": list(map(int, group))}
     every = Registration(parameters)
-    ways = list(branches(lambda kernel, *_: bool(predicate(kernel)) or None, every.known(None), every.letters, meter))
+    known, tried = every.known(None), every.tried(None)
+    ways = list(branches(lambda kernel, *_: bool(predicate(kernel)) or None, known, tried, meter))
     if not ways or any(isinstance(way.outcome, Unreadable) or way.guards.keys() - {DTYPE} for way in ways):
         raise InputError("cannot read RegisterSchedule's dtype_predicate: use is16bit, is8bit or isTF32")
     return Registration(parameters, tuple(way.guards[DTYPE] for way in ways if way.guards) or every.letters)
@@ -93,7 +114,7 @@ def branch_words(ways: Sequence[Mapping[str, Any]]) -> str:
     words = []
     for key in sorted(ways[0], key=lambda key: key != LAYOUT):
         values = list(dict.fromkeys(guards.get(key) for guards in ways))
-        if None not in values and len(values) < len(CANDIDATES.get(key, (0, 1))):
+        if None not in values and MODELLED.get(key) not in values and len(values) < len(CANDIDATES.get(key, (0, 1))):
             shown = " or ".join(map(_value_words, values))
             words.append(shown if key == LAYOUT else f"{key!s:.60} {shown}")
     return ", ".join(words)
@@ -112,7 +133,10 @@ def fitting_kernel(
 ) -> tuple[CmsKernel, tuple[str, ...]]:
     """Among the kernels that reach a schedule, the first whose streams are as long as its lists."""
     if named:
-        return cms_kernel(named.record() | ways[0].settings, choices), ()
+        stated_by_it = registered.tried(named)
+        read = branch_words([{key: value for key, value in ways[0].guards.items() if key in stated_by_it}])
+        note = f"the function reads what the kernel states, which Tensile is assumed to keep: {read}"
+        return cms_kernel(named.record() | ways[0].settings, choices), (note,) if read else ()
     layout = ways[0].guards.get(LAYOUT, choices.layout)
     notes = () if layout else (f"the function tests no layout, so {USUAL_LAYOUT} is assumed",)
     stated = [one for way in ways for one in _stated(way, registered, layout or USUAL_LAYOUT, choices)]
@@ -149,7 +173,7 @@ def _stated(way: Branch[Any], registered: Registration, layout: str, choices: Ch
 def _guesses() -> Iterator[dict[str, Any]]:
     """Values for the parameters that shape streams and that a function may rely on without testing them."""
     keys = ("VectorWidthA", "VectorWidthB", "LDSTrInst", "UseMFMAF32XEmulation")
-    widths = (None, *WIDTHS[:-1])
+    widths = (None, *WIDTHS[:4])
     for values in product(widths, widths, (None, False, True), (None, False)):
         yield dict(zip(keys, values, strict=True))
 

@@ -74,6 +74,7 @@ class Module:
         names |= modules["dataclasses"].attributes | modules["copy"].attributes
         names |= {"product": modules["itertools"].attributes["product"], "printWarning": Native(_nothing, meter)}
         names |= {REGISTER: Native(self._register, meter), "CallableGuard": Native(lambda function: function, meter)}
+        names |= {"IsaVersion": Native(lambda major, minor, patch: (major, minor, patch), meter)}
         scope = Scope(interpreter.operations.built_in() | names)
         interpreter.run(_standard_statements(), scope)
         interpreter.standard = scope.names

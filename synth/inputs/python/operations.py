@@ -19,6 +19,7 @@ from synth.inputs.python.values import (
     Opaque,
     Stopped,
     Stream,
+    Switch,
     Table,
     Unreadable,
 )
@@ -126,8 +127,8 @@ class Operations:
         if not isinstance(kind, ast.Is | ast.IsNot):
             self._meter.weigh(left)
             self._meter.weigh(None if isinstance(kind, ast.In | ast.NotIn) and isinstance(right, dict | set) else right)
-        elif isinstance(left, Opaque) != isinstance(right, Opaque) and left is not None and right is not None:
-            raise Unreadable("`is` tests a parameter whose type is not known")
+        elif _hides_identity(left, right) or _hides_identity(right, left):
+            raise Stopped("`is` tests a parameter whose type is not known: use ==, or test its truth")
         elif not any(side is None or isinstance(side, bool | list | dict | Instance) for side in (left, right)):
             raise Stopped("`is` between such values depends on the Python that runs it: use ==")
         return _COMPARISONS[type(kind)](left, right)
@@ -149,8 +150,11 @@ class Operations:
             return Native(partial(self._format, receiver), self._meter)
         if isinstance(receiver, Native) and (receiver.function, name) == (dict, "fromkeys"):
             return Native(dict.fromkeys, self._meter)
-        is_container = type(receiver) in (list, dict, set, tuple, str)
-        if (is_container and (name in _READING or name in _CHANGING)) or (type(receiver), name) == (Table, "get"):
+        if isinstance(receiver, Native) and (receiver.function, name) == (itertools.chain, "from_iterable"):
+            return Native(lambda lists: itertools.chain.from_iterable(map(in_order, lists)), self._meter)
+        if isinstance(receiver, Table) and name in ("get", "update"):
+            return Native(getattr(receiver, name), self._meter, receiver)
+        if type(receiver) in (list, dict, set, tuple, str) and (name in _READING or name in _CHANGING):
             return Native(partial(self._call_method, receiver, name), self._meter, receiver)
         return None
 
@@ -165,7 +169,7 @@ class Operations:
         contents: dict[str, dict[str, Any]] = {
             "copy": {"deepcopy": lambda value: _deep_copy(value, {})},
             "math": {"ceil": math.ceil, "floor": math.floor, "gcd": math.gcd},
-            "itertools": {"product": self._product, "chain": lambda *lists: itertools.chain(*lists)},
+            "itertools": {"product": self._product, "chain": itertools.chain},
             "dataclasses": {"dataclass": self._dataclass, "field": _field},
         }
         return {name: Namespace(self._natives(functions)) for name, functions in contents.items()}
@@ -217,7 +221,7 @@ class Operations:
     def _is_instance(self, value: Any, kind: Any) -> bool:
         if isinstance(kind, tuple):
             return any(self._is_instance(value, one) for one in kind)
-        if isinstance(value, Opaque):
+        if isinstance(value, Opaque | Switch):
             raise Unreadable("the type of a function or of a kernel's parameter is tested")
         if isinstance(kind, Class):
             return isinstance(value, Instance) and value.kind is kind
@@ -229,6 +233,12 @@ class Operations:
         if kind is None:
             return Native(partial(self._dataclass, frozen=frozen), self._meter)
         return replace(kind, is_dataclass=True, is_frozen=frozen)
+
+
+def _hides_identity(value: Any, other: Any) -> bool:
+    if other is None:
+        return isinstance(value, Opaque) and value.may_be_none
+    return isinstance(value, Switch) or (isinstance(value, Opaque) and not isinstance(other, Opaque))
 
 
 def _round(number: float, ndigits: int | None = None) -> float:

@@ -46,7 +46,7 @@ Ways = list[Branch[_Info]]
 class _Failure(NamedTuple):
     place: str
     error: Exception
-    # Whether no kernel that synth models takes this way, as against a fault in the code.
+    # Whether no kernel takes this way, as against a fault in the code or a kernel that is not modelled.
     is_idle: bool = False
 
     def refusal(self, with_dump_lines: bool) -> InputError:
@@ -137,8 +137,8 @@ class _Reader:
     ) -> list[Pasted | _Failure]:
         if not (self._kernel or registered.parameters):
             raise InputError("no RegisterSchedule decorator gives the kernel: name it with --kernel")
-        known = registered.known(self._kernel)
-        groups = _alike(branches(follow, known, registered.letters, self._interpreter.meter))
+        known, tried = registered.known(self._kernel), registered.tried(self._kernel)
+        groups = _alike(branches(follow, known, tried, self._interpreter.meter))
         name = node.name[:80] if node else ""
         found: list[tuple[str | None, Pasted | _Failure]] = []
         for count, ways in enumerate(groups, 1):
@@ -156,8 +156,12 @@ class _Reader:
         place = f"{selector} ({words})" if selector and words else selector or words
         if isinstance(info, Unreadable):
             return _Failure(place, info, isinstance(info, Declined))
+        if not (modelled := [way for way in ways if not way.unmodelled]):
+            cause = f"synth models no kernel with this {' and '.join(ways[0].unmodelled)}, so it is not judged"
+            return _Failure(place, InputError(f"{cause}: decline such kernels, or check their assembly"))
+        table = info.record["optSchedule"]
         try:
-            kernel, assumed = fitting_kernel(ways, info.record["optSchedule"], registered, self._kernel, self._choices)
+            kernel, assumed = fitting_kernel(modelled, table, registered, self._kernel, self._choices)
         except InputError as error:
             return _Failure(place, error, is_idle=True)
         record, filled = completed(info.record, kernel)

@@ -108,6 +108,8 @@ def _number(value: Any, what: str) -> int:
 def _instruction(item: Any, code: str) -> dict[str, Any]:
     if not isinstance(item, Instance):
         raise Stopped(f"{code} must hold only instructions, such as SWaitCnt(...): is a slot among them?")
+    if "waitAll" in item.attributes:
+        raise Stopped("TensileLite's validator sees a wait's counts, and not its waitAll: write dscnt=0, vlcnt=0")
     name = item.kind.name
     fields = {
         key: value if key == "comment" and isinstance(value, str) else _number(value, f"{name}'s {key[:40]}")

@@ -10,10 +10,20 @@ from synth.families.cms.validator.passes import Pass
 
 
 class SWaitCnt:
-    def __init__(self, vlcnt: int = -1, vscnt: int = -1, dscnt: int = -1, kmcnt: int = -1, comment: str = ""):
+    def __init__(
+        self,
+        vlcnt: int = -1,
+        vscnt: int = -1,
+        dscnt: int = -1,
+        kmcnt: int = -1,
+        comment: str = "",
+        waitAll: bool = False,
+    ):
         self.dscnt, self.vlcnt, self.vscnt, self.comment = dscnt, vlcnt, vscnt, comment
         if kmcnt != -1:
             self.kmcnt = kmcnt
+        if waitAll:
+            self.waitAll = waitAll
 
 
 @dataclass

@@ -40,6 +40,10 @@ class Literal(int):
     node: ast.expr
 
 
+class Switch(int):
+    """A parameter's 0 or 1, which Tensile holds as a number or as a boolean, by where the kernel comes from."""
+
+
 class Deferred(NamedTuple):
     """The value of a name, worked out when the name is read."""
 
@@ -48,6 +52,8 @@ class Deferred(NamedTuple):
 
 class Opaque:
     """Passed around and compared by identity. What Python would make of it as a condition is not known."""
+
+    may_be_none = False
 
     def __bool__(self) -> bool:
         raise Unreadable("a function or the kernel stands as a condition: call it, or test one of its parameters")
@@ -73,6 +79,10 @@ class Table(Opaque):
 
     def get(self, key: str, _default: Any = None) -> Any:
         return self.read(key)
+
+    def update(self, /, *values: Any, **keywords: Any) -> None:
+        for key, value in dict(*values, **keywords).items():
+            self[key] = value
 
 
 @dataclass(eq=False)
