@@ -1,4 +1,5 @@
 import re
+import textwrap
 from collections import defaultdict
 from dataclasses import replace
 from functools import cache
@@ -33,6 +34,10 @@ KERNELS = {
 ONE_LOOP = """\
         for key, lists in listed.items():
             emit(key, lists[0] if len(lists) == 1 else lists[path], slot)
+"""
+BY_NAME = """\
+        for key in keys:
+            emit(key, listed[key][path], slot)
 """
 SHARED_FIRST = """\
         for key, lists in listed.items():
@@ -260,6 +265,32 @@ def test_an_emitter_that_writes_one_macro_for_all_code_paths_is_understood(tmp_p
     require_key_order(Source(tmp_path, MACRO_EMITTER + PATHS_IN_TURN))
     with pytest.raises(synth.InputError, match="does not follow key order"):
         require_key_order(Source(tmp_path, MACRO_EMITTER + PATHS_AFTERWARDS))
+
+
+SYNC_ALONE = '        emit("SYNC", info.syncSlots, slot)\n'
+OTHER_ORDERS = {
+    "two passes": "        for shared in range(2):\n" + textwrap.indent(ONE_LOOP, "    "),
+    "two rounds": "        while again():\n" + textwrap.indent(ONE_LOOP, "    "),
+    "sorted in place": "        keys = list(listed)\n        keys.sort()\n" + BY_NAME,
+    "shuffled by a helper": "        keys = list(listed)\n        arrange(keys)\n" + BY_NAME,
+    "sorted at times": "        keys = ORDER\n        if path:\n            keys = list(listed)\n" + BY_NAME,
+    "seeded": '        keys = {"SYNC": 0}\n        for key in listed:\n            keys[key] = 0\n' + BY_NAME,
+    "moved to the end": '        listed["SYNC"] = listed.pop("SYNC")\n' + ONE_LOOP,
+    "moved at the source": '        info.optSchedule.pop("SYNC")\n' + ONE_LOOP,
+    "one key first": SYNC_ALONE + ONE_LOOP,
+    "one key last": ONE_LOOP + SYNC_ALONE,
+    "one key added directly": "        macro.extend(waits[slot])\n" + ONE_LOOP,
+    "one key inserted": ONE_LOOP + "        macro.insert(0, waits[slot])\n",
+    "sorted afterwards": ONE_LOOP + "    macro = sorted(macro)\n",
+}
+
+
+@pytest.mark.parametrize("case", OTHER_ORDERS)
+def test_an_emitter_that_could_move_a_key_is_refused(folder, case):
+    text = (folder / SCHEDULES).read_text()
+    require_key_order(Source(folder, text.replace(ONE_LOOP, "        keys = list(listed)\n" + BY_NAME)))
+    with pytest.raises(synth.InputError, match="cannot be seen to follow key order"):
+        require_key_order(Source(folder, text.replace(ONE_LOOP, OTHER_ORDERS[case])))
 
 
 def test_the_users_file_is_never_run(folder, tmp_path):

@@ -1,9 +1,11 @@
 """Whether a CustomSchedule.py emits a slot's instructions in the order of optSchedule's keys, told from its text.
 
-It does if one loop over those keys emits them all. Older emitters have two: shared lists first, then each code path's.
+One shape is accepted: a loop over the slots that emits the MFMA, and then all else in one loop over those keys.
+Older emitters have two: shared lists first, then each code path's.
 """
 
 import ast
+from collections import Counter
 from collections.abc import Iterator
 
 from synth.errors import InputError
@@ -13,6 +15,7 @@ EMITTER = "customMainLoopSchedule"
 _ADDING = ("add", "addItems", "append", "extend")
 _COPYING = ("list", "dict", "tuple", "enumerate", "deepcopy")
 _VIEWS = ("items", "keys", "values", "copy")
+_COMPREHENSIONS = ast.ListComp | ast.DictComp | ast.SetComp | ast.GeneratorExp
 
 
 def find_emitter(source: Source) -> ast.FunctionDef | None:
@@ -27,18 +30,14 @@ def require_key_order(source: Source) -> None:
     if (emitter := find_emitter(source)) is None:
         return
     reading = _Reading(source.tree, emitter)
-    loops = [(loop, outer) for loop, outer in reading.loops(emitter, ()) if outer and reading.receivers(loop)]
-    over_keys = [(loop, outer) for loop, outer in loops if reading.is_in_key_order(loop.iter)]
-    if len(over_keys) == 1:
-        ((loop, outer),) = over_keys
-        if len(reading.receivers(loop)) == 1 and not any(isinstance(one.iter, ast.Tuple | ast.List) for one in outer):
-            return
-    lines = " and ".join(str(loop.lineno) for loop, _ in over_keys)
-    cause = (
-        f"does not follow key order: it goes over a slot's keys more than once (lines {lines})"
-        if len(over_keys) > 1
-        else "cannot be seen to follow key order"
-    )
+    loops = reading.emitting_loops()
+    if len(loops) > 1:
+        lines = " and ".join(str(loop.lineno) for loop in loops)
+        cause = f"does not follow key order: it goes over a slot's keys more than once (lines {lines})"
+    elif doubt := next(reading.doubts(loops[0]), None) if loops else emitter:
+        cause = f"cannot be seen to follow key order (line {getattr(doubt, 'lineno', emitter.lineno)})"
+    else:
+        return
     raise InputError(
         f"{source.path}: the emitter {EMITTER} {cause}. A schedule is safe only in the order of optSchedule's keys: "
         "update TensileLite to a revision that emits a slot's shared and per-path lists in one loop"
@@ -47,63 +46,140 @@ def require_key_order(source: Source) -> None:
 
 class _Reading:
     def __init__(self, module: ast.Module, emitter: ast.FunctionDef) -> None:
+        self._nodes = list(ast.walk(emitter))
+        self._parents = {child: node for node in self._nodes for child in ast.iter_child_nodes(node)}
         self._functions = {
-            node.name: node for node in (*module.body, *ast.walk(emitter)) if isinstance(node, ast.FunctionDef)
+            node.name: node for node in (*module.body, *self._nodes) if isinstance(node, ast.FunctionDef)
         }
         # The variables that hold optSchedule's keys in their order.
-        self._ordered = {"optSchedule"}
-        statements = [node for node in ast.walk(emitter) if isinstance(node, ast.Assign | ast.For)]
-        for statement in sorted(statements, key=lambda node: node.lineno):
-            self._follow(statement)
+        self._ordered: set[str] = set()
+        self._find_ordered()
 
-    def _follow(self, statement: ast.Assign | ast.For) -> None:
-        if isinstance(statement, ast.Assign):
-            names = {target.id for target in statement.targets if isinstance(target, ast.Name)}
-            self._ordered = self._ordered | names if self.is_in_key_order(statement.value) else self._ordered - names
-        elif self.is_in_key_order(statement.iter):
-            for inner in statement.body:
-                match inner:
-                    case ast.Assign([ast.Subscript(ast.Name(table))]):
-                        self._ordered.add(table)
+    def emitting_loops(self) -> list[ast.For]:
+        """Those over the keys, inside another loop, that add to something."""
+        loops = (node for node in self._nodes if isinstance(node, ast.For) and self._is_ordered(node.iter))
+        return [loop for loop in loops if self._loops_around(loop) and self._receivers(loop)]
 
-    def is_in_key_order(self, node: ast.expr) -> bool:
+    def doubts(self, keys: ast.For) -> Iterator[ast.AST]:
+        """Each part of the emitter that could put an instruction elsewhere than the loop `keys` does."""
+        slots, *further = self._loops_around(keys)
+        receivers = self._receivers(keys)
+        if further or len(receivers) > 1 or not _is_slot_loop(slots):
+            yield slots
+        elsewhere = [
+            node
+            for node in self._nodes
+            if isinstance(node, ast.Call)
+            and self._receivers(node) & receivers
+            and slots in (around := self._around(node))
+            and not any(one is keys or isinstance(one, ast.FunctionDef) for one in around[: around.index(slots)])
+        ]
+        for index, call in enumerate(elsewhere):
+            is_single = isinstance(call.func, ast.Attribute) and self._loops_around(call) == [slots]
+            # Only the slot's MFMA may come before the keys.
+            if index or not is_single or call.lineno > keys.lineno:
+                yield call
+        for node in self._nodes:
+            if isinstance(node, ast.expr) and self._is_ordered(node) and not self._keeps_order(node):
+                yield node
+            if isinstance(node, ast.Name) and node.id in receivers and not self._only_grows(node):
+                yield node
+
+    def _find_ordered(self) -> None:
+        bindings = Counter(node.id for node in self._nodes if isinstance(node, ast.Name) and _is_stored(node))
+        items = [node for node in self._nodes if isinstance(node, ast.Subscript) and _is_stored(node)]
+        fillings = Counter(_variable(item) for item in items)
+        empty = set()
+        assignments = [node for node in self._nodes if isinstance(node, ast.Assign)]
+        for statement in sorted(assignments, key=lambda node: node.lineno):
+            match statement.targets, statement.value:
+                case [ast.Name(name)], value if bindings[name] == 1 and self._is_ordered(value):
+                    self._ordered.add(name)
+                case [ast.Name(name)], (ast.Dict([]) | ast.Call(ast.Name("dict"), [], [])) if bindings[name] == 1:
+                    empty.add(name)
+                case [ast.Subscript(ast.Name(name)) as item], _ if name in empty and fillings[name] == 1:
+                    is_one_pass = all(map(_is_slot_loop, self._loops_around(item)[1:]))
+                    self._ordered |= {name} if is_one_pass and self._is_at_current_key(item) else set()
+
+    def _is_ordered(self, node: ast.AST) -> bool:
         match node:
             case ast.Name(name):
                 return name in self._ordered
             case ast.Attribute(_, "optSchedule"):
                 return True
             case ast.Call(ast.Attribute(holder, view), []) if view in _VIEWS:
-                return self.is_in_key_order(holder)
+                return self._is_ordered(holder)
             case ast.Call(ast.Name(function), [argument]) if function in _COPYING:
-                return self.is_in_key_order(argument)
+                return self._is_ordered(argument)
             case ast.DictComp(generators=[generator]) | ast.ListComp(generators=[generator]):
-                return self.is_in_key_order(generator.iter)
+                return self._is_ordered(generator.iter)
         return False
 
-    def loops(self, node: ast.AST, outer: tuple[ast.For, ...]) -> Iterator[tuple[ast.For, tuple[ast.For, ...]]]:
-        """Each loop under `node`, with the loops around it."""
-        for child in ast.iter_child_nodes(node):
-            if isinstance(child, ast.For):
-                yield child, outer
-            yield from self.loops(child, (*outer, child) if isinstance(child, ast.For) else outer)
+    def _keeps_order(self, table: ast.expr) -> bool:
+        """Whether this use of the keys can neither move one nor single one out."""
+        match parent := self._parents[table]:
+            case ast.For() | ast.comprehension() | ast.Compare() | ast.Call(ast.Name("len")):
+                return True
+            case ast.Assign([ast.Name(name)]):
+                return name in self._ordered
+            case ast.Attribute():
+                return self._is_ordered(self._parents[parent])
+            case ast.Subscript(ctx=ast.Load() | ast.Store()):
+                return self._is_at_current_key(parent)
+        return self._is_ordered(parent)
 
-    def receivers(self, node: ast.AST, entered: frozenset[str] = frozenset()) -> set[str]:
+    def _only_grows(self, receiver: ast.Name) -> bool:
+        """Whether this use of the emitted code makes it, adds to its end or hands it on."""
+        match parent := self._parents[receiver]:
+            case ast.Assign() if _is_stored(receiver):
+                return not self._loops_around(receiver) and receiver.id not in _names(parent.value)
+            case ast.Attribute(_, method) if isinstance(call := self._parents[parent], ast.Call):
+                return method.startswith(_ADDING) and call.func is parent and len(call.args + call.keywords) == 1
+            case ast.Call(ast.Attribute(_, method)):
+                return method in _ADDING
+            case ast.Tuple():
+                return isinstance(self._parents[parent], ast.Return)
+        return isinstance(parent, ast.Return)
+
+    def _is_at_current_key(self, item: ast.Subscript) -> bool:
+        loops = [loop for loop in self._around(item) if isinstance(loop, ast.For) and self._is_ordered(loop.iter)]
+        return isinstance(item.slice, ast.Name) and any(item.slice.id in _names(loop.target) for loop in loops)
+
+    def _around(self, node: ast.AST) -> list[ast.AST]:
+        """The innermost first."""
+        found = []
+        while node in self._parents:
+            found.append(node := self._parents[node])
+        return found
+
+    def _loops_around(self, node: ast.AST) -> list[ast.AST]:
+        return [one for one in self._around(node) if isinstance(one, ast.For | ast.While | _COMPREHENSIONS)]
+
+    def _receivers(self, node: ast.AST, entered: frozenset[str] = frozenset()) -> set[str]:
         """The variables from outside `node` to which it adds something, itself or through the functions it calls."""
         found, own = set(), set()
         for inner in ast.walk(node):
             match inner:
                 case ast.Name(name, ast.Store()):
                     own.add(name)
-                case ast.Yield() | ast.YieldFrom():
-                    found.add("yield")
                 case ast.Call(ast.Attribute(holder, method)) if method in _ADDING:
                     found.add(_variable(holder))
-                case ast.AugAssign(target, ast.Add(), ast.List() | ast.ListComp()):
-                    found.add(f"{_variable(target)} +=")
                 case ast.Call(ast.Name(name)) if name in self._functions and name not in entered:
                     entered |= {name}
-                    found |= self.receivers(self._functions[name], entered)
+                    found |= self._receivers(self._functions[name], entered)
         return found - own
+
+
+def _is_slot_loop(node: ast.AST) -> bool:
+    return isinstance(node, ast.For) and ast.unparse(node.iter).startswith("range(-1, ")
+
+
+def _is_stored(node: ast.Name | ast.Subscript) -> bool:
+    return not isinstance(node.ctx, ast.Load)
+
+
+def _names(node: ast.AST) -> set[str]:
+    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
 
 
 def _variable(node: ast.expr) -> str:
