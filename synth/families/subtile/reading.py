@@ -7,6 +7,7 @@ from synth.errors import InputError
 from synth.families.choices import LDS_LAYOUT_KEYS, USUAL_LAYOUT, Choices, Configuration, as_typed, without_none
 from synth.families.kernels import SEARCHED_WAVE_GROUPS, Assumptions, Kernels
 from synth.families.subtile.adapter.refusals import kernel_obstacles
+from synth.families.subtile.adapter.upstream import OTHER_LOOPS
 from synth.families.subtile.baseline import baseline_main, why_no_baseline
 from synth.families.subtile.catalogue import known_kernels
 from synth.families.subtile.config import DATA_TYPES, MI_SIZE, SMALL_WAVE_GROUPS
@@ -19,6 +20,7 @@ from synth.families.subtile.tiles import kernel_from_tile
 from synth.families.subtile.variants import fitted
 from synth.families.tensile.data_types import dtype_named, input_type, layout_of
 from synth.families.tensile.origin import ORIGIN_KEY, Origin, Solution
+from synth.families.tensile.parameters import typed
 from synth.families.tensile.refusal import UnmodelledError
 from synth.families.tensile.spelling import require_spelling
 from synth.families.tensile.target import architecture, require_generated_for
@@ -72,6 +74,9 @@ class SubtileKernels(Kernels[SubtileKernel]):
             kernel, _ = self.of_tile(tile, choices._replace(pgr=pgr, **found))
         except InputError as error:
             raise UnmodelledError(str(error), "Subtile's tile") from None
+        # Export must see these, also those that Tensile derives and that no benchmark file sets.
+        switches = {name: typed(name, given.raw(name)) for name in OTHER_LOOPS if given.integer(name)}
+        solution = solution._replace(others={**switches, **solution.others})
         origin = Origin.of(solution, (MI_SIZE, MI_SIZE, inst_k, 1, 1, *tiles, *waves), depth)
         taken = {"DepthU": depth} | ({"PrefetchGlobalRead": pgr} if choices.pgr is None else {})
         missing = ", ".join(f"{key} {value}" for key, value in taken.items() if given.integer(key) is None)

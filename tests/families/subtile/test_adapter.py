@@ -4,13 +4,14 @@ import pickle
 import random
 import re
 from dataclasses import replace
+from importlib.resources import files
 
 import pytest
 
 import synth
 from synth.errors import InputError
 from synth.families.subtile.adapter.module import entries_in
-from synth.families.subtile.adapter.upstream import SWITCH
+from synth.families.subtile.adapter.upstream import OTHER_LOOPS, SWITCH
 from synth.families.subtile.baseline import baseline
 from synth.families.subtile.exporter import EXPORTER
 from synth.families.subtile.family import FAMILY
@@ -20,6 +21,7 @@ from synth.families.subtile.order import carried_order
 from synth.families.subtile.paths import Node, NodeKind, PathsSchedule
 from synth.families.subtile.tiles import kernel_from_tile
 from synth.families.subtile.verdict import completed
+from synth.inputs.kernels import read_kernel
 from synth.loop.instruction import Kind, Unit
 from synth.patches.checkout import REVISION, Checkout
 from synth.patches.source import Source
@@ -266,6 +268,23 @@ def test_what_cannot_be_built_is_refused_before_solving(arguments, words, run, f
     for flags in (["subtile"], ["patch", "--against", folder], ["tensile-yaml", "--family", "subtile"]):
         code, _, message = run("solve", *arguments.split(), "--format", *flags)
         assert code == 2 and words in message
+
+
+@pytest.mark.parametrize("switch", OTHER_LOOPS)
+def test_a_switch_that_the_module_passes_over_is_refused_at_export(folder, capsys, switch):
+    patched(folder, shuffled(KERNEL))
+    assert is_stock(subtile.built(folder, KERNEL, **{switch: 1})) and switch in capsys.readouterr().err
+    solution = {"UseSubtileImpl": True, "MatrixInstruction": [16, 16, 32, 1, 1, 2, 2, 2, 2], "DepthU": 64, switch: 1}
+    solution["ProblemType"] = {"DataType": "B", "TransposeA": True, "TransposeB": False}
+    with pytest.raises(InputError, match=f"{switch} changes the loop"):
+        EXPORTER.require_patchable(read_kernel(solution).kernel, Checkout.at(folder))
+
+
+def test_the_module_passes_a_kernel_over_for_no_other_switch():
+    template = (files("synth.families.subtile.adapter") / "SynthSchedules.py.tmpl").read_text()
+    named = {name for line in template.splitlines() if "obstacles" in line for name in re.findall(r'"(\w+)"', line)}
+    of_the_config = {"pgl": "PrefetchGL2", "directToVgprB": "DirectToVgprB"}
+    assert named and {of_the_config.get(name, name) for name in named} <= set(OTHER_LOOPS)
 
 
 def test_a_loop_with_more_copies_than_a_branch_can_cross_is_refused(monkeypatch):

@@ -34,6 +34,7 @@ METHODS = (
 OTHER_LOOPS = (
     "DirectToVgprA",
     "DirectToVgprB",
+    "PostLoopStoreInNll",
     "PrefetchAcrossPersistent",
     "PrefetchGL2",
     "enableTDMA",
