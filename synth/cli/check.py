@@ -1,6 +1,7 @@
 """`synth check`"""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from synth.cli import options as opt
 from synth.cli.exits import Exit, say
 from synth.cli.output import emit, say_assumptions
 from synth.errors import InputError
+from synth.files import name_of
 from synth.inputs.options import NO_OPTIONS, KernelOptions
 from synth.inputs.schedules import read_schedules
 from synth.report.summary import verdict_text
@@ -53,16 +55,18 @@ def check(
 
     # One bad file, function or record does not cost the others their verdicts.
     for file in files:
+        prefix = f"{name_of(file)}: " if len(files) > 1 else ""
         try:
             for given in read_schedules(file, kernel, options, refuse):
-                say_assumptions(given)
+                say_assumptions(replace(given, name=prefix + given.name))
                 try:
                     verdict = verdict_on(given, rules.lower(), only, reasons, corners=corners, originals=originals)
                 except InputError as error:
                     refuse(error)
                     continue
                 origin = {"function": given.origin.function, "branch": given.origin.branch} if given.origin else {}
-                emit(f"{json.dumps(verdict.record() | origin) if as_json else verdict_text(verdict)}\n", None)
+                origin |= {"file": name_of(file)} if prefix else {}
+                emit(f"{json.dumps(verdict.record() | origin) if as_json else prefix + verdict_text(verdict)}\n", None)
                 statuses.add(Exit.REFUTED if verdict.violations else Exit.DONE if verdict.valid else Exit.UNDECIDED)
         except InputError as error:
             refuse(error)

@@ -33,6 +33,15 @@ def test_a_malformed_file_does_not_cost_the_others_their_verdicts(run, record):
     assert "bad.json" in err
 
 
+def test_the_verdicts_of_several_files_name_their_file(run, record):
+    for name in ("a.json", "b.json"):
+        Path(name).write_text(json.dumps(record))
+    heads = [line.split(": ")[0] for line in run("check", "a.json", "b.json").out.splitlines() if line[0] != " "]
+    lines = run("check", "a.json", "b.json", "--json").out.splitlines()
+    assert heads == [json.loads(line)["file"] for line in lines] == ["a.json", "b.json"]
+    assert "a.json" not in run("check", "a.json").out
+
+
 def test_a_pass_is_switched_off_only_for_a_reason(run):
     Path("cms.json").write_text(json.dumps(small_record()))
     assert run("check", "cms.json", "--disable", "VERIFY_SCC_OVERLAP").status == 2
