@@ -7,6 +7,7 @@ from typing import NamedTuple
 from synth.errors import InputError
 from synth.families.cms import streams
 from synth.families.cms.catalogue import known_kernels
+from synth.families.cms.defaults import UNENFORCED, UNENFORCED_OF_PROBLEM
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.schedule import Barrier, CmsSchedule, Nop, Wait
 from synth.patches.checkout import WRITTEN_FOR
@@ -121,7 +122,8 @@ def guards(kernel: CmsKernel) -> list[str]:
         f"TLDS == {kernel.transpose_lds}",
         f'kernel["Use64bShadowLimit"] == {int(kernel.use_64b_shadow_limit)}',
         *(f'kernel.get("VectorWidth{side}") == {width}' for side, width in assumed_widths(kernel).items()),
-        'kernel.get("LocalSplitU", 1) == 1',
+        *(f'kernel.get("{key}", {value}) == {value}' for key, (value, *_) in UNENFORCED.items()),
+        *(f'not kernel["ProblemType"].get("{key}")' for key in UNENFORCED_OF_PROBLEM),
         # Tensile rejects a kernel with either of these if it finds a schedule for it.
         'not (kernel.get("TailloopInNll") or kernel.get("UseSubtileImpl"))',
     ]

@@ -1,14 +1,18 @@
 import pytest
 
+from synth.errors import InputError
+from synth.families.cms.defaults import REQUIRED, UNENFORCED, UNENFORCED_OF_PROBLEM
 from synth.families.cms.export import branch_source, function_source, registration_notice
 from synth.families.cms.kernel import CmsKernel
 from synth.families.cms.schedule import CmsSchedule
+from synth.inputs.schedules import read_schedule
 from synth.patches.checkout import REVISION
 from tests.families.cms.samples import small_record, wait
 from tests.reference import needs_reference, records
 from tests.stand_in.checkout import live, registry
 
 SET_BY_THE_FUNCTION = ("SwapGlobalReadOrder", "UsePLRPack", "MfmaInitCVgprs", "UseMFMAF32XEmulation")
+TF32_NN = {"DataType": "S", "TransposeA": False, "TransposeB": False, "TLUA": True}
 
 
 def served(module, schedule):
@@ -52,7 +56,8 @@ def test_users_text_stays_text(words):
         {"Use64bShadowLimit": 0},
         {"ForceUnrollSubIter": False},
         {"UseDirect32XEmulation": False},
-        {"LocalSplitU": 2},
+        *({key: values[-1]} for key, values in UNENFORCED.items()),
+        *({"ProblemType": TF32_NN | {key: values[-1]}} for key, values in UNENFORCED_OF_PROBLEM.items()),
         {"TailloopInNll": True},
         {"UseSubtileImpl": True},
         {"ProblemType": {"DataType": "S", "TransposeA": True, "TransposeB": False, "TLUA": False}},
@@ -65,6 +70,27 @@ def test_another_kernel_is_declined_and_left_untouched(change):
     kernel = live(schedule.kernel.record() | change | {"UsePLRPack": False})
     assert module.hasCustomSchedule(kernel) == (False, None)
     assert kernel["UsePLRPack"] is False
+
+
+def test_what_is_required_and_not_guarded_is_matched_by_the_decorator_or_rejected_by_tensile():
+    matched = {"PrefetchGlobalRead", "DirectToLds", "WaveSeparateGlobalReadA", "WaveSeparateGlobalReadB"}
+    matched |= {"UnrollLoopSwapGlobalReadOrder"}
+    change_direct_to_lds = {"DirectToLdsA", "DirectToLdsB", "DirectToVgprA", "DirectToVgprB", "BufferLoad"}
+    rejected = {"1LDSBuffer", "WavefrontSize", "TDMInst"}
+    source = function_source(CmsSchedule.from_record(small_record()))
+    assert {key for key in REQUIRED if f'"{key}"' not in source} == matched | change_direct_to_lds | rejected
+
+
+def test_the_guards_are_read_back_as_one_branch():
+    schedule = CmsSchedule.from_record(small_record())
+    found = read_schedule(function_source(schedule))
+    assert found.schedule.opt_schedule == schedule.opt_schedule
+    assert not any(key in found.origin.branch for key in (*UNENFORCED, *UNENFORCED_OF_PROBLEM))
+
+
+def test_a_kernel_that_leaves_its_load_offsets_to_tensile_is_refused_since_the_guard_would_decline_it():
+    with pytest.raises(InputError, match="UseInstOffsetForGRO is -1"):
+        CmsKernel.from_tensile(CmsKernel.from_tile((64, 64, 64)).record() | {"UseInstOffsetForGRO": -1})
 
 
 def test_a_placeholder_vector_width_is_not_guarded():
