@@ -37,7 +37,7 @@ def calibrate(
 
     It changes only the few figures that the traces determine, and gives each a range.
     """
-    require_writable(output, inputs=[*traces, *(file for trace in traces for file in trace_files(trace))])
+    require_writable(output, inputs=[machine, *traces, *(file for trace in traces for file in trace_files(trace))])
     options = KernelOptions(arch=arch, machine=given_machine(machine), label=label, waves=waves)
     loops, before, assumptions = traced_loops(traces, kernel, options)
     for assumption in assumptions:

@@ -32,7 +32,7 @@ def layout(
     """Price a kernel's LDS bank conflicts, and propose the best pad or swizzle."""
     if picture and picture.suffix.lower() != ".svg":
         raise InputError(f"-o draws an SVG picture, and {picture} is not named so: end the name with .svg")
-    require_writable(picture)
+    require_writable(picture, inputs=[kernel])
     found = read_kernel(kernel, options)
     for assumption in found.assumptions:
         say(f"assumed: {assumption}")

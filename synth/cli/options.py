@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from synth.cli.output import require_apart
 from synth.inputs.options import ASSEMBLY_OPTIONS, KernelOptions
 from synth.solving.requests import given_machine
 
@@ -98,6 +99,8 @@ def with_kernel_options(**overrides: Any) -> Callable[[Command], Command]:
         @wraps(command)
         def run(**arguments: Any) -> None:
             typed = {name: arguments.pop(name) for name in flags}
+            # The command itself gets the machine, and never learns of its file.
+            require_apart(*map(arguments.get, ("output", "certificate", "picture")), inputs=[typed["machine"]])
             machine = given_machine(typed.pop("machine"))
             command(**arguments, options=KernelOptions(**typed, machine=machine))
 

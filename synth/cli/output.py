@@ -35,14 +35,24 @@ def emit(text: str, output: Path | None) -> None:
 
 def require_writable(*paths: Path | None, inputs: Iterable[Path | str | None] = ()) -> None:
     """Refuses a path before the work that it would lose, and one that would overwrite one of the `inputs`."""
-    files = (file for given in inputs if given for file in (given, os.fspath(given).rpartition("::")[0]))
-    taken = {os.path.realpath(file) for file in files if os.path.exists(file)}  # noqa: PTH110
     for path in filter(None, paths):
         if problem := _obstacle(path):
             raise InputError(f"cannot write {path}: {problem}")
-        if os.path.realpath(path) in taken:
+    require_apart(*paths, inputs=inputs)
+
+
+def require_apart(*paths: Path | None, inputs: Iterable[Path | str | None]) -> None:
+    inputs, outputs = list(inputs), set()
+    for path in filter(None, paths):
+        if is_among(path, inputs) or os.path.realpath(path) in outputs:
             raise InputError(f"{path} is already an input or an output of this command: name another file")
-        taken.add(os.path.realpath(path))
+        outputs.add(os.path.realpath(path))
+
+
+def is_among(path: Path, inputs: Iterable[Path | str | None]) -> bool:
+    """An input may be given as FILE::NAME."""
+    files = (file for given in inputs if given for file in (given, os.fspath(given).rpartition("::")[0]))
+    return os.path.realpath(path) in {os.path.realpath(file) for file in files if os.path.exists(file)}  # noqa: PTH110
 
 
 def _obstacle(path: Path) -> str | None:

@@ -7,6 +7,7 @@ from typer import Argument
 
 from synth.cli import options as opt
 from synth.cli.exits import say
+from synth.cli.in_place import require_nothing_lost
 from synth.cli.output import require_writable
 from synth.cli.results import emit_patch, emit_result
 from synth.inputs.options import NO_OPTIONS, KernelOptions
@@ -30,7 +31,8 @@ def repair(
     output: opt.Output = None,
 ) -> None:
     """Make an invalid schedule valid with the fewest edits, and show them."""
-    require_writable(output)
+    require_writable(output, inputs=[kernel, against])
+    require_nothing_lost(output, file, kernel, format)
     given = read_schedule(file, kernel, options)
     if is_patch(format):
         require_rewritable(given, against)

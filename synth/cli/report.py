@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from synth.cli import options as opt
+from synth.cli.in_place import require_nothing_lost
 from synth.cli.output import emit, require_writable, say_assumptions
 from synth.errors import InputError
 from synth.inputs.options import NO_OPTIONS, KernelOptions
@@ -27,6 +28,7 @@ def report(
     files = [first, second] if second else [first]
     subjects, machines = [], []
     for file in files:
+        require_nothing_lost(output, file, kernel, "html")
         given = read_schedule(file, kernel, options)
         say_assumptions(given)
         subjects.append((str(file) if second and first.name == second.name else file.name, given.schedule))

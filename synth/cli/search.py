@@ -48,7 +48,7 @@ def search(
     It ranks DepthU, wave group, PGR, partition, LDS buffers and family by cycles per unit of K, with as many
     workgroups on a compute unit as fit. An option that is given pins its dimension.
     """
-    require_writable(output)
+    require_writable(output, inputs=[against])
     choices = for_format(replace(options, waves=None), format, against).choices()
     with Console(stderr=True).status("bounding") as status:
         found = search_tile(

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from synth import api
 from synth.cli import options as opt
 from synth.cli.exits import say
+from synth.cli.in_place import require_nothing_lost
 from synth.cli.output import require_writable
 from synth.cli.results import emit_result, for_format
 from synth.errors import InputError
@@ -41,6 +42,8 @@ def solve(
 ) -> None:
     """Find the best schedule for a kernel, or prove that there is none."""
     require_writable(output, certificate, inputs=[kernel, against])
+    require_nothing_lost(output, start_from, kernel, format, part)
+    require_nothing_lost(certificate, start_from, kernel, "certificate")
     implied = for_format(options, format, against, kernel)
     # A schedule to start from states its own family.
     options = options if start_from and (format or "").lower() in SHARED_FORMATS else implied

@@ -13,6 +13,7 @@ from typer import Argument, Option
 
 from synth.cli import options as opt
 from synth.cli.exits import Exit, say
+from synth.cli.output import require_apart
 from synth.errors import InputError, validated
 from synth.explore.candidates import SEARCH_TIME_LIMIT
 from synth.explore.cluster import run_on_cluster
@@ -71,6 +72,7 @@ def sweep(
         raise InputError("--max-barriers and --max-vgprs are for a plain solve: drop them, or --search")
     if beyond_tensile and not search:
         raise InputError("--beyond-tensile widens a search: add --search")
+    require_apart(output / CSV_TABLE, output / JSON_TABLE, inputs=sources or ())
     if format is not None:
         collecting_family(format)
     default = SEARCH_TIME_LIMIT if search else DEFAULT_TIME_LIMIT
