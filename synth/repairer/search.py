@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Generic, NamedTuple
 
 from synth.checker.verdict import Violation
-from synth.families.editor import HIDING, Edit, Editor, Schedule
+from synth.families.editor import HIDING, INCOMPLETE, Edit, Editor, Schedule
 
 # Work is charged by the size of the loop, and not by the clock, so that equal input gives equal output.
 _SECONDS_PER_INSTRUCTION = 150e-6
@@ -47,11 +47,11 @@ class Attempt(NamedTuple, Generic[Schedule]):
 
 class Search(Generic[Schedule]):
     def __init__(self, editor: Editor[Schedule], bound: Fraction, seconds: float) -> None:
-        self.editor = editor
+        self.editor, self._bound = editor, bound
         each = editor.size * _SECONDS_PER_INSTRUCTION
         self._attempts = int(max(min(_LEAST_ATTEMPTS, _LEAST_SECONDS / each), seconds / each, 2))
-        # The cycles to keep: the given ones, as far as a safe schedule can have them.
-        self.goal = max(cycles, bound) if (cycles := editor.cycles(editor.given)) else None
+        # The cycles to keep: those of the first schedule that can be timed, as far as a safe one can have them.
+        self.goal: Fraction | None = None
         self.best = self._given = self._attempt(editor.given)
         # The first schedule that has all its instructions.
         self.runnable: Attempt[Schedule] | None = None
@@ -117,9 +117,13 @@ class Search(Generic[Schedule]):
 
     def _attempt(self, schedule: Schedule) -> Attempt[Schedule]:
         editor, loss = self.editor, Fraction(0)
+        if not self.goal and (cycles := editor.cycles(schedule)):
+            self.goal = max(cycles, self._bound)
         faults = editor.faults(schedule)
         recounted, remaining = editor.recounted(schedule, faults)
-        if not remaining and self.goal and (cycles := editor.cycles(recounted)):
+        # The place that a missing instruction gets is kept while the next is filled in, so its cycles count already.
+        is_timed = not remaining or any(fault.kind in INCOMPLETE for fault in remaining)
+        if is_timed and self.goal and (cycles := editor.cycles(recounted)):
             loss = cycles / self.goal - 1
         is_harder = not remaining and editor.is_harder_to_build(recounted)
         return Attempt(schedule, faults, recounted, remaining, loss, editor.edits(recounted), is_harder)

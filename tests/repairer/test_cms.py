@@ -196,3 +196,11 @@ def test_seeded_wrong_slots_are_mended_reproducibly(seed):
     result = mended(record, 0.5)
     assert 1 <= len(result.edits) <= 3 * damage
     assert seed > 2 or synth.repair(record, time_limit=0.5).record() == result.record()
+
+
+def test_a_load_that_is_too_early_moves_behind_the_barrier_that_is_there():
+    tuned = synth.solve("64x64x32", dtype="tf32", time_limit=0.5)
+    record = tuned.record()["schedule"]
+    loads = record["optSchedule"]["GRA"][0]
+    result = mended(with_slots(record, GRA=[loads[0], loads[0], *loads[2:]]))
+    assert (kinds(result), result.cycles) == (["move"], tuned.cycles)

@@ -179,3 +179,63 @@ def test_a_mend_that_tensilelites_registers_cannot_hold_is_the_last_choice(good,
     spot = next(spot for spot, node in spots_of(good.main).items() if node.kind is NodeKind.LR and spot.slot)
     too_early = replace(good, main=moved(good.main, spot, Spot(0, len(chains_of(good.main[0])) - 1, 0)))
     assert (editor.is_harder_to_build(good), editor.is_harder_to_build(too_early)) == (False, True)
+
+
+FP4 = {"tile": "128x128x256", "dtype": "fp4", "pgr": 1}
+FP4_LOOP = """\
+MAINLOOP (dependency paths):
+  Partition 0:
+    subIterK=0:
+      MFMA: [ 0] MFMAs (MT n, subIterK 0  ) A : [0-3] , B : [0-3] <- [14]
+      preMFMA path 0:
+        [17] wait_gr    wait_gr(A=2,B=4,SA=1,SB=1)
+        [18] sync       sync
+        [ 8] gr         GR A (MT n+1, subIterK [0,1]) ids [0-3]
+        [ 9] gr         GR B (MT n+1, subIterK [0,1]) ids [0-2]
+        [ 1] lr         LR A  (MT n, subIterK [0]) [0-2]
+        [15] wait_gr    wait_gr(A=1)
+        [16] sync       sync
+        [ 2] lr         LR A  (MT n, subIterK [0]) [3-3]
+        [ 4] lr         LR B  (MT n, subIterK [0]) [0-3]
+        [ 6] lr         LR SA (MT n, subIterK [0,1]) [0-3]
+        [ 7] lr         LR SB (MT n, subIterK [0,1]) [0-3]
+        [14] wait_lr    wait_lr
+      path 0:
+        [ 3] lr         LR A  (MT n, subIterK [1]) [0-3]
+        [ 5] lr         LR B  (MT n, subIterK [1]) [0-3]
+        [21] lr_inc     lr_inc(A)
+        [22] lr_inc     lr_inc(B)
+        [23] lr_inc     lr_inc(SA)
+        [24] lr_inc     lr_inc(SB)
+      path 1:
+        [10] gr         GR B (MT n+1, subIterK [0,1]) ids [3-3]
+        [19] gr_inc     gr_inc(SA)
+        [11] gr         GR SA (MT n+1, subIterK [0,1]) ids [0-3]
+        [20] gr_inc     gr_inc(SB)
+        [12] gr         GR SB (MT n+1, subIterK [0,1]) ids [0-3]
+        [13] gr         GR A (MT n+1, subIterK [0,1]) ids [3-3]
+        [25] gr_inc     gr_inc(A)
+    subIterK=1:
+      MFMA: [ 0] MFMAs (MT n, subIterK 1  ) A : [0-3] , B : [0-3] <- [1]
+      preMFMA path 0:
+        [ 1] wait_lr    wait_lr
+      path 0:
+        [ 2] gr_inc     gr_inc(B)
+"""
+
+
+def without_nodes(text, *openings):
+    return "".join(line for line in text.splitlines(keepends=True) if not line.lstrip().startswith(openings))
+
+
+def test_a_loop_that_cannot_be_timed_gets_its_speed_back():
+    read, load = "[ 6] lr         LR SA (MT n, subIterK [0,1]) [0-3]", "[ 9] gr "
+    early = without_nodes(FP4_LOOP, read).replace(load, f"{read}\n{load}")
+    broken = early.replace("LR A  (MT n, subIterK [1])", "LR A  (MT n, subIterK [3])")
+    assert synth.check(broken, FP4).cycles is None
+    assert synth.repair(broken, FP4, time_limit=2).cycles <= synth.check(FP4_LOOP, FP4).cycles
+
+
+def test_of_two_missing_nodes_the_first_gets_a_fast_place_too():
+    broken = without_nodes(FP4_LOOP, "[ 9] gr ", "[24] lr_inc")
+    assert synth.repair(broken, FP4, time_limit=1).cycles <= synth.check(FP4_LOOP, FP4).cycles

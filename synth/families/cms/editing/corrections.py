@@ -1,4 +1,4 @@
-"""What a fault of a complete CMS schedule calls for: a setting, a wait, a barrier, a nop or another order of keys."""
+"""What a fault of a complete CMS schedule calls for: a setting, a wait, a barrier, a nop, a move or an order of keys."""
 
 from collections.abc import Iterator, Sequence
 from itertools import permutations
@@ -45,6 +45,8 @@ def corrections(schedule: CmsSchedule, faults: Sequence[Violation], machine: Mac
         if queue in _QUEUES and fault.kind in (*_NEEDS_WAIT, *_NEEDS_BARRIER):
             unit = _QUEUES[queue]
             yield from _fences(schedule, fault, access, followers, COUNTERS[unit], machine.pipe(unit).max_count)
+            if fault.kind in _NEEDS_BARRIER:
+                yield from _behind_next_barrier(schedule, followers)
         elif fault.kind in ("wait-states", "pack"):
             users = [timeline[fault.places[fault.kind == "pack"]] for timeline in timelines]
             rows, slots = rows_of(schedule, "SNOP"), _slots_before(schedule, "SNOP", users)
@@ -100,6 +102,16 @@ def _inserted(
 
 def _position(rows: Sequence[Row], slots: tuple[int, ...]) -> int:
     return sum(row.slots <= slots for row in rows)
+
+
+def _behind_next_barrier(schedule: CmsSchedule, followers: Sequence[Entry]) -> Iterator[CmsSchedule]:
+    """The follower moves, and takes along the later entries of its list that it would pass."""
+    key, index, keys, rows = followers[0].key, followers[0].index, list(schedule.opt_schedule), rows_of(schedule)
+    later = rows[_position(rows, _slots_before(schedule, "SYNC", followers)) :]
+    if barrier := next((row for row in later if isinstance(row.code, Barrier)), None):
+        least = max(barrier.slots) + (keys.index(key) < keys.index("SYNC"))
+        lists = [(*own[:index], *(max(slot, least) for slot in own[index:])) for own in schedule.opt_schedule[key]]
+        yield with_lists(schedule, key, lists)
 
 
 def _fences(
