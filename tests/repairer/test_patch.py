@@ -205,3 +205,14 @@ def test_a_record_needs_a_checkout_to_go_into(run, tmp_path):
     assert "add --against" in run("repair", path, "--format", "patch").err
     apply(run("repair", path, "--format", "patch", "--against", folder).out, folder)
     assert synth.check(f"{folder / SCHEDULES}::{NAME}").valid
+
+
+@pytest.mark.parametrize("frame", ["{}", "```\n{}```\n", 'expected = """\\\n{}"""\n'])
+def test_a_path_that_has_lost_its_nodes_is_filled_again(tmp_path, frame):
+    path, right = tmp_path / "loop.txt", synth.baseline("64x64x64").text()
+    broken = re.sub(r"(preMFMA path 0:\n)(?: +\[.*\n)+", r"\1", right, count=1)
+    path.write_text(frame.format(broken))
+    assert not synth.check(path, "64x64x64").valid
+    result = synth.repair(path, "64x64x64", time_limit=1)
+    apply(result.text("patch"), tmp_path)
+    assert path.read_text() == frame.format(result.text())

@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from itertools import dropwhile
 
 from synth.patches.source import lines_of
 
@@ -9,17 +10,18 @@ from synth.patches.source import lines_of
 _LINE = re.compile(r'([ \t]*)(.*?)((?:""")?[ \t]*(?:#.*)?\n?)', re.DOTALL)
 
 
-def with_lines_of(text: str, before: str, after: str) -> str | None:
-    """`before` is our printing of `text`. None if their statements cannot be paired."""
-    lines, old, new = lines_of(text), before.splitlines(), after.splitlines()
+def with_lines_of(text: str, printing: str) -> str | None:
+    """Statements that differ only in spacing stay as they are. None if the text has no partition."""
+    # The first line is a heading, which may share its line with the quotes of a string.
+    lines, new = lines_of(text), printing.splitlines()[1:]
     parts = {number: found for number, line in enumerate(lines) if (found := _LINE.fullmatch(line)) and found[2]}
-    first = next((number for number, found in parts.items() if _bare(old[1]) == _bare(found[2])), None)
-    # The first line is a heading, which a text may lack.
-    numbers, old, new = [number for number in parts if first is not None and number >= first], old[1:], new[1:]
-    if len(numbers) < len(old):
+    statements = {number: _bare(found[2]) for number, found in parts.items() if not found[2].startswith("```")}
+    numbers = list(dropwhile(lambda number: not statements[number].startswith("partition"), statements))
+    if not numbers:
         return None
-    margin = parts[numbers[0]][1].removesuffix(old[0][: -len(old[0].lstrip())])
-    for tag, start, end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+    margin = parts[numbers[0]][1].removesuffix(new[0][: -len(new[0].lstrip())])
+    matcher = SequenceMatcher(None, [statements[number] for number in numbers], list(map(_bare, new)), autojunk=False)
+    for tag, start, end, new_start, new_end in matcher.get_opcodes():
         if tag == "equal":
             continue
         fresh = [margin + line for line in new[new_start:new_end]]

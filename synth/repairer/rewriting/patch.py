@@ -54,7 +54,7 @@ def repair_patch(result: Answer, given: ScheduleInput, edits: Sequence[str], aga
     if given.origin and isinstance(old, CmsSchedule) and isinstance(new, CmsSchedule):
         patch = _python_patch(result, source, given.origin.function, old, new, named)
     else:
-        text, new = _printed_patch(source, old, new, result.machine)
+        text, new = _printed_patch(source, new, result.machine)
         patch, result = Patch(named, {source: text}), replace(result, schedule=new)
     checked = ("The patched text was read again, and gives the mended schedule.",) if patch.present is None else ()
     return result, replace(patch, changes=(*edits, *patch.changes), checked=(*checked, *patch.checked))
@@ -99,11 +99,11 @@ def _others_changed(before: str, after: str, function: str, ours: CmsSchedule, m
             yield f"`{name}` for {was.kernel.name}"
 
 
-def _printed_patch(source: Source, old: Schedule, new: Schedule, machine: Machine) -> tuple[str, Schedule]:
-    exporter = exporter_of(old.kernel)
-    before, after = (exporter.text(one, exporter.formats[0], "main", ()) for one in (old, new))
+def _printed_patch(source: Source, new: Schedule, machine: Machine) -> tuple[str, Schedule]:
+    exporter = exporter_of(new.kernel)
+    after = exporter.text(new, exporter.formats[0], "main", ())
     with suppress(InputError):
-        if text := with_lines_of(source.text, before, after):
+        if text := with_lines_of(source.text, after):
             schedule = read_schedule(text, kernel_record(new.kernel)).schedule
             if exporter.text(schedule, exporter.formats[0], "main", ()) == after and judge(schedule, machine).valid:
                 return text, schedule
