@@ -1,6 +1,7 @@
 import random
 import re
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 
@@ -8,7 +9,7 @@ import synth
 from synth.families.cms.export import function_source
 from synth.families.cms.schedule import Barrier, CmsSchedule, Nop, Wait
 from synth.inputs.schedules import read_schedule
-from synth.repairer.rewriting.python import rewritten
+from synth.repairer.rewriting.python import Unwritable, rewritten
 from tests.families.cms.samples import small_record
 from tests.stand_in.checkout import SCHEDULES, apply, copy_into, live, registry
 
@@ -216,3 +217,19 @@ def test_a_path_that_has_lost_its_nodes_is_filled_again(tmp_path, frame):
     result = synth.repair(path, "64x64x64", time_limit=1)
     apply(result.text("patch"), tmp_path)
     assert path.read_text() == frame.format(result.text())
+
+
+def test_a_mend_that_makes_two_branches_alike_is_written_in_place(tmp_path):
+    path, right = tmp_path / "schedule.py", STYLES["table"].replace("vlcnt=loads", "vlcnt=4 if useLDSTr else 4")
+    path.write_text(right.replace("vlcnt=4", "vlcnt=9"))
+    apply(synth.repair(f"{path}::{NAME}#1", time_limit=1).text("patch"), tmp_path)
+    assert path.read_text() == right
+
+
+def test_a_new_first_branch_says_that_the_fault_stays(run, tmp_path):
+    path = copy_into(tmp_path) / SCHEDULES
+    path.write_text(path.read_text().replace("SWaitCnt(vlcnt=2+1", "SWaitCnt(vlcnt=5"))
+    with patch("synth.repairer.rewriting.patch.rewritten", side_effect=Unwritable):
+        ran = run("repair", f"{path}::_get_schedule_64x32x64_16bit", "--format", "patch", "--time-limit", 1)
+    assert "Adds a first branch" in ran.err
+    assert "Their fault stays too" in ran.err

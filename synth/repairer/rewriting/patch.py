@@ -21,7 +21,10 @@ from synth.repairer.rewriting.python import Unwritable, meaning, rewritten, sche
 from synth.report.formats import Against
 from synth.report.render import patch_of, require_printable
 
-_AS_A_BRANCH = "The old lines serve other kernels too, or are computed, so they stay as they are."
+_AS_A_BRANCH = (
+    "The old lines serve other kernels too, or are computed, so they stay as they are. "
+    "Their fault stays too, and a kernel that the new branch does not take still reaches it."
+)
 
 
 def require_rewritable(given: ScheduleInput, against: Against) -> Source | None:
@@ -82,21 +85,30 @@ def _others_changed(before: str, after: str, function: str, ours: CmsSchedule, m
         {(one.origin.function, one.origin.branch): one.record for one in schedules_in(text, None, "")}
         for text in (before, after)
     )
-    if old.keys() - new.keys():
-        raise Unwritable
-    for (name, branch), record in old.items():
-        if record == new[name, branch]:
-            continue
-        try:
-            was, now = CmsSchedule.from_record(record), CmsSchedule.from_record(new[name, branch])
-            is_valid = judge(now, machine, timed=False).valid
-            was_valid = judge(was, machine, timed=False).valid
-        except InputError:
-            raise Unwritable from None
-        if (name, was.kernel.name, meaning(was)) != (function, ours.kernel.name, meaning(ours)):
-            if was_valid or not is_valid:
+    try:
+        # A branch that was split may have been mended in part.
+        if not all(_is_valid(CmsSchedule.from_record(new[key]), machine) for key in new.keys() - old.keys()):
+            raise Unwritable
+        changed = [(key, CmsSchedule.from_record(record)) for key, record in old.items() if record != new.get(key)]
+        for (name, branch), was in changed:
+            # Branches that now end alike are read as one, under other words, so the kernel has to find its own.
+            records = (
+                [new[name, branch]] if (name, branch) in new else [one.record for one in schedules_in(after, was, name)]
+            )
+            if not records:
                 raise Unwritable
-            yield f"`{name}` for {was.kernel.name}"
+            now = CmsSchedule.from_record(records[0])
+            is_ours = (name, was.kernel.name, meaning(was)) == (function, ours.kernel.name, meaning(ours))
+            if not is_ours and (now.kernel, meaning(now)) != (was.kernel, meaning(was)):
+                if _is_valid(was, machine) or not _is_valid(now, machine):
+                    raise Unwritable
+                yield f"`{name}` for {was.kernel.name}"
+    except InputError:
+        raise Unwritable from None
+
+
+def _is_valid(schedule: CmsSchedule, machine: Machine) -> bool:
+    return judge(schedule, machine, timed=False).valid
 
 
 def _printed_patch(source: Source, new: Schedule, machine: Machine) -> tuple[str, Schedule]:
