@@ -233,3 +233,39 @@ def test_a_new_first_branch_says_that_the_fault_stays(run, tmp_path):
         ran = run("repair", f"{path}::_get_schedule_64x32x64_16bit", "--format", "patch", "--time-limit", 1)
     assert "Adds a first branch" in ran.err
     assert "Their fault stays too" in ran.err
+
+
+AUTHORS = (
+    STYLES["calls"]
+    .replace("barrier=False, **counts", "barrier=False, barrier_idx=None, **counts")
+    .replace("[(idx, SBarrier())]", "[(barrier_idx or idx, SBarrier())]")
+    .replace("    loads = 4", "    increments = [2] * 9\n    ngl = nll = 4\n    loads = 4")
+    .replace("[[2] * 9]", "[increments]")
+    .replace("vlcnt=4", "vlcnt=loads")
+    .replace("loads, loads)", "ngl, nll)")
+)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("add(2, ", "add(1, "),
+        ("add(5, ", "add(4, "),
+        ("add(2, dscnt=0, barrier=True", "add(1, dscnt=0, barrier=True, barrier_idx=2"),
+        ("add(5, vlcnt=loads, barrier=True", "add(5, vlcnt=loads, barrier=True, barrier_idx=6"),
+        ("add(-1, dscnt=0", "add(-1, dscnt=0, barrier=True"),
+        ("ngl = nll = 4", "ngl = nll = 3"),
+        ("ngl = nll = 4", "nll = 3\n    ngl = 4"),
+        ("increments = [2] * 9", "increments = [2, 2, 2, 2, 2, 2, 2, 2, 3]"),
+    ],
+)
+def test_a_change_goes_into_the_line_that_the_author_wrote(old, new):
+    right = AUTHORS.replace(old, new)
+    given, wanted = (read_schedule(text).schedule for text in (AUTHORS, right))
+    assert rewritten(AUTHORS, NAME, given, wanted, in_place=True) == right
+
+
+def test_of_the_computed_lists_only_the_changed_one_is_written_out():
+    text = STYLES["table"].replace("[[2] * 9]", "[[2] * 9,\n    [2] * 9]").replace("Info(1,", "Info(2,")
+    right = text.replace("[[2] * 9,", "[[2, 2, 2, 2, 2, 2, 2, 2, 3],")
+    assert rewritten(text, NAME, read_schedule(text).schedule, read_schedule(right).schedule, in_place=True) == right

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
-from synth.inputs.python.origin import Span
+from synth.inputs.python.origin import Source, Span
 from synth.patches.source import Edit
 
 _REST_OF_LINE = re.compile(r"[ \t]*(,?)[ \t]*(#.*)?$", re.MULTILINE)
@@ -71,6 +71,36 @@ def with_argument(text: str, call: Span, name: str, value: str, positional: Sequ
     ends = [place(one.end_lineno, one.end_col_offset) for one in arguments]
     end = max(ends, default=call.end - 1)
     return [Edit(end, end, f"{', ' if ends else ''}{name}={value}")]
+
+
+def elements(text: str, display: Span | None) -> list[Span]:
+    """Nothing, unless it is a list in brackets."""
+    if display is None or text[display.start] != "[":
+        return []
+    # The outer brackets let an expression run over several lines.
+    source = Source(f"({text[display.start : display.end]})", None)
+    match source.tree.body:
+        case [ast.Expr(ast.List(nodes))]:
+            shift = display.start - 1
+            return [Span(shift + start, shift + end) for start, end in filter(None, map(source.span, nodes))]
+    return []
+
+
+def reassignments(text: str, within: Span, variable: str, value: str) -> Iterator[list[Edit]]:
+    """For each statement that sets the variable, the last first. Others that it sets keep their value."""
+    if not variable.isidentifier():
+        return
+    source = Source(text, None)
+    statements = (node for node in ast.walk(source.tree) if isinstance(node, ast.Assign))
+    for node in sorted(statements, key=lambda node: -node.lineno):
+        names, whole, old = list(map(ast.unparse, node.targets)), source.span(node), source.span(node.value)
+        if not (variable in names and whole and old and within.start <= whole.start < within.end):
+            continue
+        if others := "".join(f"{name} = " for name in names if name != variable):
+            indent = text[line_start(text, whole.start) : whole.start]
+            yield [Edit(whole.start, old.start, f"{variable} = {value}\n{indent}{others}")]
+        elif "#" not in text[old.start : old.end]:
+            yield [Edit(*old, value)]
 
 
 def _call(source: str) -> ast.Call | None:

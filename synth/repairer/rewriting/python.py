@@ -1,6 +1,7 @@
 """Turns the Python of one CMS schedule into that of another, one change at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from difflib import SequenceMatcher
 from itertools import islice
 from typing import Any
@@ -44,6 +45,10 @@ def rewritten(text: str, function: str, given: CmsSchedule, wanted: CmsSchedule,
         draft.set_argument("num_code_paths", wanted.num_code_paths)
     _rewrite_syncs(draft, wanted)
     _rewrite_table(draft, wanted)
+    # One number often gives both shifts.
+    with suppress(Unwritable):
+        literal = islice(attempts.argument(draft.origin, "nglshift", str(wanted.nglshift), in_place), 1)
+        draft.change(literal, nglshift=wanted.nglshift, nllshift=wanted.nllshift)
     for name in ("num_code_paths", *_ARGUMENTS):
         draft.set_argument(name, getattr(wanted, name))
     return draft.text
@@ -53,16 +58,16 @@ class _Draft:
     """A text, and the schedule that it is known to give."""
 
     def __init__(self, text: str, function: str, schedule: CmsSchedule, in_place: bool) -> None:
-        self._function, self._in_place = function, in_place
+        self._function, self.in_place = function, in_place
         if (origin := self._origin_of(text, schedule)) is None:
             raise Unwritable
         self.text, self.schedule, self.origin = text, schedule, origin
 
-    def change(self, ways: Attempts, *, opens_in_place: bool = False, **changes: Any) -> None:
+    def change(self, ways: Attempts, **changes: Any) -> None:
         wanted = self.schedule.model_copy(update=changes)
         if meaning(wanted) == meaning(self.schedule):
             return
-        for edits in filter(None, islice(ways, int(opens_in_place and not self._in_place), None)):
+        for edits in filter(None, ways):
             text = edited(self.text, edits)
             if origin := self._origin_of(text, wanted):
                 self.text, self.schedule, self.origin = text, wanted, origin
@@ -70,8 +75,8 @@ class _Draft:
         raise Unwritable
 
     def set_argument(self, name: str, value: Any) -> None:
-        ways = attempts.argument(self.origin, to_camel(name), _source(value))
-        self.change(ways, opens_in_place=True, **{name: value})
+        ways = attempts.argument(self.origin, to_camel(name), _source(value), self.in_place)
+        self.change(ways, **{name: value})
 
     def with_lists(self, key: str, lists: Iterable[Sequence[int]]) -> dict[str, Any]:
         return self.schedule.opt_schedule | {key: tuple(map(tuple, lists))}
@@ -154,7 +159,7 @@ def _rewrite_sync(draft: _Draft, wanted: CmsSchedule, index: int | None, target:
         for counter in _COUNTERS:
             code, value = draft.schedule.sync_code, getattr(wait, counter)
             recounted = (*code[:index], code[index].model_copy(update={counter: value}), *code[index + 1 :])
-            draft.change(attempts.count(draft.origin, index, counter, value), opens_in_place=True, sync_code=recounted)
+            draft.change(attempts.count(draft.origin, index, counter, value, draft.in_place), sync_code=recounted)
 
 
 def _rewrite_table(draft: _Draft, wanted: CmsSchedule) -> None:
@@ -166,7 +171,9 @@ def _rewrite_table(draft: _Draft, wanted: CmsSchedule) -> None:
     except Unwritable:
         draft.text, draft.schedule, draft.origin = before
         source = str(wanted.record()["optSchedule"])
-        draft.change(attempts.argument(draft.origin, "optSchedule", source), opt_schedule=wanted.opt_schedule)
+        draft.change(
+            attempts.argument(draft.origin, "optSchedule", source, draft.in_place), opt_schedule=wanted.opt_schedule
+        )
 
 
 def _rewrite_keys(draft: _Draft, wanted: dict[str, tuple[tuple[int, ...], ...]]) -> None:
@@ -179,9 +186,8 @@ def _rewrite_keys(draft: _Draft, wanted: dict[str, tuple[tuple[int, ...], ...]])
             ways = attempts.new_key(draft.origin, list(table), key, wanted[key])
             draft.change(ways, opt_schedule=draft.with_lists(key, wanted[key]))
         else:
-            ways = attempts.slots(draft.origin, key, table[key], wanted[key])
-            is_alike = list(map(len, table[key])) == list(map(len, wanted[key]))
-            draft.change(ways, opens_in_place=is_alike, opt_schedule=draft.with_lists(key, wanted[key]))
+            ways = attempts.slots(draft.origin, key, table[key], wanted[key], draft.in_place)
+            draft.change(ways, opt_schedule=draft.with_lists(key, wanted[key]))
 
 
 def _reorder_keys(draft: _Draft, order: list[str]) -> None:
