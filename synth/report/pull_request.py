@@ -21,11 +21,18 @@ def description(result: Answer, patch: Patch, before: Schedule | None = None) ->
     machine, family = result.machine, family_of(result.kernel)
     if not patch.diff():
         return f"{result.kernel.name}: the patch is empty, since {patch.named} needs no change"
-    present = before or _present(patch)
-    rivals = {"Before": present, "TensileLite's heuristic": family.baseline(result.kernel)}
+    present = _present(patch)
+    # A mended schedule may go into files that hold another.
+    replaced = present if before and present != before else None
+    rivals = {
+        "Before": before or present,
+        "In the files today": replaced,
+        "TensileLite's heuristic": family.baseline(result.kernel),
+    }
     schedules = {"This patch": result.schedule} | {name: rival for name, rival in rivals.items() if rival}
     verdict = judge(result.schedule, machine, timed=False)
     sections = {
+        "Warnings": list(dict.fromkeys([*_warnings(result, present), *result.warnings, *verdict.warnings])),
         "Checked": ["`synth check` finds no broken rule in the loop, its prologue or its drain loops.", *patch.checked],
         "Not checked": [
             "No real Tensile has built this, and no GPU has run it: validate and time it (`--format tensile-yaml`).",
@@ -33,7 +40,6 @@ def description(result: Answer, patch: Patch, before: Schedule | None = None) ->
             *([_NOT_COMPARED] if patch.present and not present else []),
         ],
         "Assumed": result.assumptions,
-        "Warnings": list(dict.fromkeys([*_warnings(result, present), *result.warnings, *verdict.warnings])),
     }
     parts = [
         f"# {'Mend' if before else 'Schedule'} the main loop of {result.kernel.name}",

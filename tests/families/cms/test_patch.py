@@ -1,3 +1,4 @@
+import json
 import re
 from collections import defaultdict
 from dataclasses import replace
@@ -278,6 +279,16 @@ def test_the_command_describes_its_patch_as_a_pull_request(run, folder):
     assert least < cycles < most
     assert cycles == pytest.approx(synth.check(served(folder, CmsKernel.from_tile((64, 32, 64)))).cycles, abs=0.01)
     assert "No real Tensile has built this" in ran.err.split("## Not checked")[1]
+
+
+@pytest.mark.parametrize("fault", [{}, {"LWSA": [0]}])
+def test_a_slower_schedule_is_warned_of_right_below_the_cycles(run, folder, tmp_path, fault):
+    apply(synth.repair(small_record()).text("patch", against=folder), folder)
+    record = small_record(LRA1=[7, 7], LRB1=[7, 7], **fault)
+    (slow := tmp_path / "slow.json").write_text(json.dumps(record))
+    sections = run("repair", slow, "--format", "patch", "--against", folder).err.split("\n## ")
+    assert sections[1].startswith("Cycles")
+    assert "slower than the valid schedule that it replaces" in sections[2]
 
 
 @pytest.mark.parametrize(
