@@ -1,6 +1,6 @@
 """Every rule on the schedules of one CMS kernel: the validator's and the abstract machine's, each fault once."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -57,7 +57,7 @@ class Examiner:
         """Each wrong count once, with the right one, and whatever remains once the counts are right."""
         faults, races = self.faults(schedule)
         if any(fault.wait for fault in faults) and gaps(schedule):
-            return without_counts(faults), races
+            return without_counts(_once_each(faults)), races
         recounts, mended, remaining = recounted(schedule, faults, with_counts, lambda one: self.faults(one)[0])
         if recounts:
             as_given = {_identity(fault): fault for fault in faults if not fault.wait}
@@ -68,7 +68,9 @@ class Examiner:
             found += [as_given.get(_identity(fault), fault) for fault in remaining]
             faults = sorted(found, key=lambda fault: ranks.get(_identity(fault), len(ranks)))
             races = self.faults(mended)[1]
-        return faults, {_with_count(schedule, race, race.safe_count): when for race, when in races.items()}
+        return list(_once_each(faults)), {
+            _with_count(schedule, race, race.safe_count): when for race, when in races.items()
+        }
 
     def cycles(self, schedule: CmsSchedule) -> Fraction | None:
         """Those of the slowest code path, if there is a loop to time."""
@@ -91,6 +93,23 @@ def with_counts(schedule: CmsSchedule, recounts: Recounts) -> CmsSchedule:
 def without_counts(faults: Iterable[Violation]) -> tuple[Violation, ...]:
     """No count can be called safe unless every rule has run."""
     return tuple(replace(fault, wait=None, counter=None, safe_count=None) for fault in faults)
+
+
+def _once_each(faults: Iterable[Violation]) -> Iterator[Violation]:
+    """The validator objects anew on each code path, and for each entry of a run that has one cause."""
+    seen: set[tuple[object, int]] = set()
+    for fault in faults:
+        offender, *others = fault.places or [""]
+        stream, _, number = offender.removesuffix("]").partition("[")
+        # A wait or an SCC group is a cause of its own. Other entries go with the offender's.
+        causes = tuple(place if place.startswith(("SYNC", "GRInc")) else place.partition("[")[0] for place in others)
+        what = (stream, causes) if offender else fault.message.removeprefix(f"Code path {fault.code_path}: ")
+        cause, index = (fault.kind, what, fault.wait, fault.counter), int(number) if number.isdigit() else 0
+        # Loads are every second entry of their stream.
+        reach = 2 if stream in ("GRA", "GRB") else int(stream != "SYNC")
+        if not any((cause, index + step) in seen for step in range(-reach, reach + 1)):
+            yield fault
+        seen.add((cause, index))
 
 
 def _identity(fault: Violation) -> tuple[object, ...]:

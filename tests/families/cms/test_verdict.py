@@ -158,6 +158,19 @@ def test_each_wrong_count_is_reported_once_with_the_right_one(options):
     assert found[1]["message"].endswith("The largest safe vlcnt for SYNC[3] is 4.")
 
 
+def test_a_missing_barrier_is_reported_once_for_the_loads_of_a_stream_on_all_code_paths():
+    record = small_record(SYNC=[-1, 2, 5, 5])
+    del record["syncCode"][2]
+    found = faults(with_second_path(record, LRB1=[6, 7]))
+    assert found == [("gr-not-too-early", "GRA[1]", "LRA0[0]"), ("gr-not-too-early", "GRB[1]", "LRB0[0]")]
+
+
+def test_a_wrong_length_is_reported_once_unless_the_code_paths_differ_in_it():
+    short = small_record(LCC=[7])
+    assert faults(with_second_path(short, LRB1=[6, 7])) == [("instruction-count",)]
+    assert faults(with_second_path(short, LCC=[7, 7, 7])) == [("instruction-count",)] * 2
+
+
 def test_a_later_wait_is_not_blamed_for_an_earlier_ones_count():
     record = small_record(SYNC=[-1, 1, 2, 2, 5, 5], LRA0=[1, 1], LRB1=[5, 5], LRA1=[5, 6])
     record["syncCode"][:1] = [wait(dscnt=3), wait(dscnt=3)]

@@ -1,4 +1,4 @@
-"""What a fault of a complete CMS schedule calls for: a setting, a wait, a barrier, a nop, a move or an order of keys."""
+"""What a fault of a complete CMS schedule calls for: a setting, a wait, a barrier, a nop, a move or a key order."""
 
 from collections.abc import Iterator, Sequence
 from itertools import permutations
