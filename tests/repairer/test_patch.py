@@ -1,6 +1,7 @@
 import random
 import re
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 
@@ -8,7 +9,7 @@ import synth
 from synth.families.cms.export import function_source
 from synth.families.cms.schedule import Barrier, CmsSchedule, Nop, Wait
 from synth.inputs.schedules import read_schedule
-from synth.repairer.rewriting.python import rewritten
+from synth.repairer.rewriting.python import Unwritable, rewritten
 from tests.families.cms.samples import small_record
 from tests.stand_in.checkout import SCHEDULES, apply, copy_into, live, registry
 
@@ -205,3 +206,66 @@ def test_a_record_needs_a_checkout_to_go_into(run, tmp_path):
     assert "add --against" in run("repair", path, "--format", "patch").err
     apply(run("repair", path, "--format", "patch", "--against", folder).out, folder)
     assert synth.check(f"{folder / SCHEDULES}::{NAME}").valid
+
+
+@pytest.mark.parametrize("frame", ["{}", "```\n{}```\n", 'expected = """\\\n{}"""\n'])
+def test_a_path_that_has_lost_its_nodes_is_filled_again(tmp_path, frame):
+    path, right = tmp_path / "loop.txt", synth.baseline("64x64x64").text()
+    broken = re.sub(r"(preMFMA path 0:\n)(?: +\[.*\n)+", r"\1", right, count=1)
+    path.write_text(frame.format(broken))
+    assert not synth.check(path, "64x64x64").valid
+    result = synth.repair(path, "64x64x64", time_limit=1)
+    apply(result.text("patch"), tmp_path)
+    assert path.read_text() == frame.format(result.text())
+
+
+def test_a_mend_that_makes_two_branches_alike_is_written_in_place(tmp_path):
+    path, right = tmp_path / "schedule.py", STYLES["table"].replace("vlcnt=loads", "vlcnt=4 if useLDSTr else 4")
+    path.write_text(right.replace("vlcnt=4", "vlcnt=9"))
+    apply(synth.repair(f"{path}::{NAME}#1", time_limit=1).text("patch"), tmp_path)
+    assert path.read_text() == right
+
+
+def test_a_new_first_branch_says_that_the_fault_stays(run, tmp_path):
+    path = copy_into(tmp_path) / SCHEDULES
+    path.write_text(path.read_text().replace("SWaitCnt(vlcnt=2+1", "SWaitCnt(vlcnt=5"))
+    with patch("synth.repairer.rewriting.patch.rewritten", side_effect=Unwritable):
+        ran = run("repair", f"{path}::_get_schedule_64x32x64_16bit", "--format", "patch", "--time-limit", 1)
+    assert "Adds a first branch" in ran.err
+    assert "Their fault stays too" in ran.err
+
+
+AUTHORS = (
+    STYLES["calls"]
+    .replace("barrier=False, **counts", "barrier=False, barrier_idx=None, **counts")
+    .replace("[(idx, SBarrier())]", "[(barrier_idx or idx, SBarrier())]")
+    .replace("    loads = 4", "    increments = [2] * 9\n    ngl = nll = 4\n    loads = 4")
+    .replace("[[2] * 9]", "[increments]")
+    .replace("vlcnt=4", "vlcnt=loads")
+    .replace("loads, loads)", "ngl, nll)")
+)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("add(2, ", "add(1, "),
+        ("add(5, ", "add(4, "),
+        ("add(2, dscnt=0, barrier=True", "add(1, dscnt=0, barrier=True, barrier_idx=2"),
+        ("add(5, vlcnt=loads, barrier=True", "add(5, vlcnt=loads, barrier=True, barrier_idx=6"),
+        ("add(-1, dscnt=0", "add(-1, dscnt=0, barrier=True"),
+        ("ngl = nll = 4", "ngl = nll = 3"),
+        ("ngl = nll = 4", "nll = 3\n    ngl = 4"),
+        ("increments = [2] * 9", "increments = [2, 2, 2, 2, 2, 2, 2, 2, 3]"),
+    ],
+)
+def test_a_change_goes_into_the_line_that_the_author_wrote(old, new):
+    right = AUTHORS.replace(old, new)
+    given, wanted = (read_schedule(text).schedule for text in (AUTHORS, right))
+    assert rewritten(AUTHORS, NAME, given, wanted, in_place=True) == right
+
+
+def test_of_the_computed_lists_only_the_changed_one_is_written_out():
+    text = STYLES["table"].replace("[[2] * 9]", "[[2] * 9,\n    [2] * 9]").replace("Info(1,", "Info(2,")
+    right = text.replace("[[2] * 9,", "[[2, 2, 2, 2, 2, 2, 2, 2, 3],")
+    assert rewritten(text, NAME, read_schedule(text).schedule, read_schedule(right).schedule, in_place=True) == right

@@ -21,7 +21,10 @@ from synth.repairer.rewriting.python import Unwritable, meaning, rewritten, sche
 from synth.report.formats import Against
 from synth.report.render import patch_of, require_printable
 
-_AS_A_BRANCH = "The old lines serve other kernels too, or are computed, so they stay as they are."
+_AS_A_BRANCH = (
+    "The old lines serve other kernels too, or are computed, so they stay as they are. "
+    "Their fault stays too, and a kernel that the new branch does not take still reaches it."
+)
 
 
 def require_rewritable(given: ScheduleInput, against: Against) -> Source | None:
@@ -54,7 +57,7 @@ def repair_patch(result: Answer, given: ScheduleInput, edits: Sequence[str], aga
     if given.origin and isinstance(old, CmsSchedule) and isinstance(new, CmsSchedule):
         patch = _python_patch(result, source, given.origin.function, old, new, named)
     else:
-        text, new = _printed_patch(source, old, new, result.machine)
+        text, new = _printed_patch(source, new, result.machine)
         patch, result = Patch(named, {source: text}), replace(result, schedule=new)
     checked = ("The patched text was read again, and gives the mended schedule.",) if patch.present is None else ()
     return result, replace(patch, changes=(*edits, *patch.changes), checked=(*checked, *patch.checked))
@@ -82,28 +85,37 @@ def _others_changed(before: str, after: str, function: str, ours: CmsSchedule, m
         {(one.origin.function, one.origin.branch): one.record for one in schedules_in(text, None, "")}
         for text in (before, after)
     )
-    if old.keys() - new.keys():
-        raise Unwritable
-    for (name, branch), record in old.items():
-        if record == new[name, branch]:
-            continue
-        try:
-            was, now = CmsSchedule.from_record(record), CmsSchedule.from_record(new[name, branch])
-            is_valid = judge(now, machine, timed=False).valid
-            was_valid = judge(was, machine, timed=False).valid
-        except InputError:
-            raise Unwritable from None
-        if (name, was.kernel.name, meaning(was)) != (function, ours.kernel.name, meaning(ours)):
-            if was_valid or not is_valid:
+    try:
+        # A branch that was split may have been mended in part.
+        if not all(_is_valid(CmsSchedule.from_record(new[key]), machine) for key in new.keys() - old.keys()):
+            raise Unwritable
+        changed = [(key, CmsSchedule.from_record(record)) for key, record in old.items() if record != new.get(key)]
+        for (name, branch), was in changed:
+            # Branches that now end alike are read as one, under other words, so the kernel has to find its own.
+            records = (
+                [new[name, branch]] if (name, branch) in new else [one.record for one in schedules_in(after, was, name)]
+            )
+            if not records:
                 raise Unwritable
-            yield f"`{name}` for {was.kernel.name}"
+            now = CmsSchedule.from_record(records[0])
+            is_ours = (name, was.kernel.name, meaning(was)) == (function, ours.kernel.name, meaning(ours))
+            if not is_ours and (now.kernel, meaning(now)) != (was.kernel, meaning(was)):
+                if _is_valid(was, machine) or not _is_valid(now, machine):
+                    raise Unwritable
+                yield f"`{name}` for {was.kernel.name}"
+    except InputError:
+        raise Unwritable from None
 
 
-def _printed_patch(source: Source, old: Schedule, new: Schedule, machine: Machine) -> tuple[str, Schedule]:
-    exporter = exporter_of(old.kernel)
-    before, after = (exporter.text(one, exporter.formats[0], "main", ()) for one in (old, new))
+def _is_valid(schedule: CmsSchedule, machine: Machine) -> bool:
+    return judge(schedule, machine, timed=False).valid
+
+
+def _printed_patch(source: Source, new: Schedule, machine: Machine) -> tuple[str, Schedule]:
+    exporter = exporter_of(new.kernel)
+    after = exporter.text(new, exporter.formats[0], "main", ())
     with suppress(InputError):
-        if text := with_lines_of(source.text, before, after):
+        if text := with_lines_of(source.text, after):
             schedule = read_schedule(text, kernel_record(new.kernel)).schedule
             if exporter.text(schedule, exporter.formats[0], "main", ()) == after and judge(schedule, machine).valid:
                 return text, schedule
